@@ -1,0 +1,45 @@
+// Chips as data. The figures are the vendor's published ones; none was measured by this project.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace toprope {
+
+struct Architecture {
+    std::string_view name;  // as --npu-arch takes it
+    int npu_arch;           // __NPU_ARCH__
+    int cce_aicore;         // __CCE_AICORE__
+    uint32_t ub_bytes;
+    uint32_t ub_reserved_bytes;  // at the top of UB; some calls keep temporaries there
+    uint32_t l1_bytes;
+    uint32_t l0a_bytes;
+    uint32_t l0b_bytes;
+    uint32_t l0c_bytes;
+    uint32_t bias_bytes;
+    uint32_t fixpipe_bytes;
+    uint32_t l2_bytes_per_cycle;  // for one core
+    uint32_t memory_bytes_per_cycle;
+    uint32_t event_ids;
+    uint32_t system_clock_mhz;
+};
+
+struct Chip {
+    const char* name;
+    const Architecture* architecture;
+    uint32_t cube_cores;
+    uint32_t vector_cores;
+    uint32_t clock_mhz;
+    uint64_t l2_bytes;
+    uint64_t memory_bytes;
+};
+
+std::span<const Chip> chips();
+const Chip& default_chip();
+
+// Names match in any letter case. Both throw a Failure that tells a chip we lack from one that does not exist.
+const Chip& chip_named(std::string_view name);
+const Chip& first_chip_of(std::string_view architecture);
+
+}  // namespace toprope

@@ -1,0 +1,25 @@
+// The file through which programs tell `toprope run` and `toprope check` what they found, whatever scripts lie
+// between. Each line is one JSON object. It lives for one command, so it is not a stored format.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "common/finding.h"
+
+namespace toprope {
+
+inline constexpr const char* kJournalVariable = "TOPROPE_JOURNAL";
+
+// These do nothing when the program runs on its own.
+void journal_finding(const Finding& finding);
+void journal_launches(uint64_t count);
+
+struct Journal {
+    std::vector<Finding> findings;
+    uint64_t launches = 0;
+};
+
+Journal read_journal(const std::filesystem::path& path);
+
+}  // namespace toprope

@@ -1,0 +1,8 @@
+// The Ascend C interface for kernels that work on pointers.
+#pragma once
+
+#include "toprope/language/builtins.h"
+
+#include "toprope/c_api/copy.h"
+#include "toprope/c_api/system.h"
+#include "toprope/c_api/vector.h"

@@ -1,0 +1,4 @@
+// CPU mode, for programs that launch with <<<>>>.
+#pragma once
+
+#include "tikicpulib.h"

@@ -1,0 +1,82 @@
+// Synchronisation, control registers and debugging output.
+#pragma once
+
+#include "toprope/abi/types.h"
+
+// The language's built-in variables. A local of the same name hides them, as on the chip.
+extern "C" {
+TOPROPE_API extern __thread int64_t block_idx;
+TOPROPE_API extern __thread int64_t block_num;
+}
+
+namespace toprope::abi {
+
+TOPROPE_API void set_flag(Pipe from, Pipe to, int32_t id, Site site);
+TOPROPE_API void wait_flag(Pipe from, Pipe to, int32_t id, Site site);
+TOPROPE_API void pipe_barrier(Pipe pipe, Site site);
+TOPROPE_API int32_t find_event(Pipe from, Pipe to, bool reserve, Site site);
+TOPROPE_API void release_event(Pipe from, Pipe to, int32_t id, Site site);
+// `cores` is 0 for all of them.
+TOPROPE_API void sync_all(int32_t cores, bool with_cube_cores, Site site);
+TOPROPE_API void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site site);
+// `address` is null for the whole cache.
+TOPROPE_API void flush_scalar_cache(const void* address, Site site);
+// Called by every loop that might wait for another core.
+TOPROPE_API void poll(Site site);
+
+enum class Register : uint8_t {
+    CounterMode,
+    DequantScale,
+    PadValue,
+    AtomicCombine,
+    AtomicType,
+    SaturateFloats,
+    SaturateCasts,
+    ReducedValue,
+    ReducedIndex,
+    GatheredCount,
+    Count
+};
+TOPROPE_API void write_register(Register which, uint64_t value, Site site);
+TOPROPE_API uint64_t read_register(Register which, Site site);
+TOPROPE_API void set_mask_bits(uint64_t high, uint64_t low, Site site);
+TOPROPE_API void set_mask_lanes(int64_t lanes, uint32_t element_bits, Site site);
+TOPROPE_API void move_compare_mask(const Ref& tensor, bool to_register, Site site);
+TOPROPE_API void reset_registers(Site site);
+
+enum class CoreKind : uint8_t { Vector, Cube };
+TOPROPE_API CoreKind core_kind(Site site);
+TOPROPE_API int64_t system_cycle(Site site);
+TOPROPE_API bool on_core();
+
+struct PrintArgument {
+    enum class Kind : uint8_t { Signed, Unsigned, Real, Text, Pointer };
+    Kind kind;
+    uint8_t bytes;
+    union {
+        uint64_t integer;
+        double real;
+        const void* pointer;
+    };
+};
+TOPROPE_API int print(const char* format, const PrintArgument* arguments, size_t count, Site site);
+
+struct TensorDump {
+    Ref ref;
+    Space space;
+    Type type;
+    uint32_t label;
+    uint32_t elements;
+    const uint32_t* shape;
+    uint32_t rank;
+};
+TOPROPE_API void dump(const TensorDump& tensor, Site site);
+
+[[noreturn]] TOPROPE_API void assertion_failed(const char* text, const char* format, const PrintArgument* arguments,
+                                               size_t count, Site site);
+[[noreturn]] TOPROPE_API void trap(Site site);
+[[noreturn]] TOPROPE_API void unimplemented(const char* what, Site site);
+// An argument did not fit the parameter that it was passed to.
+TOPROPE_API void narrowed(int64_t given, int64_t kept, Site site);
+
+}  // namespace toprope::abi

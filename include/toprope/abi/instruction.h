@@ -1,0 +1,90 @@
+// Instruction records. The public headers fill them; the machine executes them; observers read them.
+#pragma once
+
+#include "toprope/abi/types.h"
+#include "toprope/abi/vector_ops.h"
+
+namespace toprope::abi {
+
+// Which lanes of which repeats take part.
+struct Extent {
+    enum class Form : uint8_t {
+        Count,          // the first `low` elements, packed
+        CountRegister,  // packed, as many as the mask register says
+        Lanes,          // the first `low` lanes of each repeat
+        Bits,           // the lanes whose bit is set in `high`:`low`
+        Register,       // the lanes that the mask register holds
+        Whole,          // every lane; the mask register is left alone
+    };
+    Form form;
+    int32_t repeats;
+    uint64_t low;
+    uint64_t high;
+};
+
+struct VectorOperand {
+    Ref ref;
+    Type type = Type::None;
+    // In 32-byte blocks, and unused in the packed forms. A reduction's result counts in results instead.
+    int32_t block_stride = 1;
+    int32_t repeat_stride = 8;
+};
+
+enum class SelectMode : uint8_t { OneMask, Scalar, Tensor };
+enum class ReduceLayout : uint8_t { ValueIndex, IndexValue, Value, Index };
+
+struct VectorInstruction {
+    const char* name;  // as the user wrote it
+    Site site;
+    VectorOp op;
+    uint8_t mode;     // by op: a Rounding, Comparison, SelectMode or Combine; for ShiftRight, whether it rounds
+    uint64_t scalar;  // by op: the scalar operand's bits, a ReduceLayout, a base offset or a fixed pattern
+    Extent extent;
+    VectorOperand dst;
+    VectorOperand src0;
+    VectorOperand src1;
+    VectorOperand extra;  // Select's mask, or a reduction's scratch space
+};
+
+enum class Route : uint8_t { GlobalToLocal, LocalToGlobal, LocalToLocal };
+
+struct CopyInstruction {
+    enum class Form : uint8_t {
+        Count,   // one burst of `length` bytes, rounded down to blocks
+        Blocks,  // `length` and both gaps count blocks
+        Padded,  // `length` counts bytes; a gap counts bytes in global memory and blocks on chip
+    };
+    const char* name;
+    Site site;
+    Route route;
+    Form form;
+    uint8_t element_bytes;
+    Ref dst;
+    Ref src;
+    uint32_t bursts;
+    uint64_t length;
+    uint32_t src_gap = 0;
+    uint32_t dst_gap = 0;
+    uint8_t left_pad = 0;  // elements
+    uint8_t right_pad = 0;
+    bool has_pad_value = false;
+    uint64_t pad_value = 0;
+};
+
+// One element, read or written by the scalar unit.
+struct ScalarAccess {
+    enum class Kind : uint8_t { Read, Write, Reference };
+    const char* name;
+    Site site;
+    Ref ref;
+    uint32_t bytes;
+    Space space;
+    Kind kind;
+    void* value;  // what is written, or where what is read goes; null for a reference
+};
+
+TOPROPE_API void execute(const VectorInstruction& instruction);
+TOPROPE_API void execute(const CopyInstruction& instruction);
+TOPROPE_API void execute(const ScalarAccess& access);
+
+}  // namespace toprope::abi

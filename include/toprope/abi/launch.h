@@ -1,0 +1,56 @@
+// Starting kernels.
+#pragma once
+
+#include "toprope/abi/types.h"
+
+namespace toprope::abi {
+
+// Cube and vector cores per block.
+struct KernelShape {
+    uint8_t cube_cores;
+    uint8_t vector_cores;
+};
+
+struct KernelParameter {
+    uint32_t offset;
+    uint32_t bytes;
+    bool is_pointer;
+};
+
+// A kernel as a function of its packed arguments.
+struct KernelEntry {
+    const char* name;
+    void (*invoke)(const void* callee, const char* arguments);
+    const void* callee;
+    uint32_t callee_bytes;
+    const KernelParameter* parameters;
+    uint32_t parameter_count;
+    uint32_t argument_bytes;
+};
+
+struct LaunchRequest {
+    KernelEntry entry;
+    const char* arguments;
+    int64_t blocks;
+    uint64_t dynamic_ub_bytes;
+    void* stream;
+    Site site;
+    bool cpu_mode;       // runs at once, and needs no device or context
+    const void* caller;  // a return address that stands in for the site, or null
+};
+
+// Returns an ACL status. Everything that the request points to is copied.
+TOPROPE_API int launch(const LaunchRequest& request);
+
+// The compiler puts this first in every kernel.
+TOPROPE_API void enter_kernel(KernelShape shape, bool auto_sync, const char* name, Site site);
+TOPROPE_API void set_kernel_shape(KernelShape shape, Site site);
+
+TOPROPE_API void set_cpu_mode_shape(KernelShape shape);
+TOPROPE_API void* allocate_global(size_t bytes, Site site);
+TOPROPE_API void free_global(void* address, Site site);
+
+// Names the chip that the program was built for. TOPROPE_SOC overrides it.
+TOPROPE_API bool prefer_chip(const char* name);
+
+}  // namespace toprope::abi

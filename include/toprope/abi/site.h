@@ -1,0 +1,37 @@
+// The place in the user's source that a call came from.
+#pragma once
+
+#include <cstdint>
+
+#define TOPROPE_API __attribute__((visibility("default")))
+// Wrappers vanish even at -O0, so that a debugger steps from the user's line to the next one.
+// A checked build watches the memory accesses of the user's code, and there they stay apart, unwatched.
+#if defined(__TOPROPE_CHECKED__)
+#define TOPROPE_INLINE __attribute__((disable_sanitizer_instrumentation, no_sanitize("thread"))) inline
+#else
+#define TOPROPE_INLINE __attribute__((always_inline, artificial)) inline
+#endif
+
+namespace toprope {
+
+class Site {
+public:
+    // Not an aggregate, so that a stray argument can never land in a defaulted Site parameter.
+    constexpr explicit Site(const char* file = nullptr, uint32_t line = 0) : file_(file), line_(line) {}
+
+    // As a default argument, this is evaluated where the outermost call is written.
+    static constexpr Site here(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE()) {
+        return Site(file, line);
+    }
+
+    constexpr const char* file() const { return file_; }
+    constexpr uint32_t line() const { return line_; }
+
+private:
+    const char* file_;
+    uint32_t line_;
+};
+
+}  // namespace toprope
+
+#define TOPROPE_SITE ::toprope::Site site = ::toprope::Site::here()

@@ -1,0 +1,51 @@
+// The vocabulary that instruction records are written in.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "toprope/abi/site.h"
+
+namespace toprope::abi {
+
+// `Bit` is one bit per lane. `Register` marks an operand that is the compare register, not memory.
+enum class Type : uint8_t { None, Register, Bit, I4, I8, U8, I16, U16, F16, BF16, I32, U32, F32, I64, U64, F64, Other };
+
+constexpr uint32_t bits_of(Type type) {
+    constexpr uint8_t kBits[] = {0, 0, 1, 4, 8, 8, 16, 16, 16, 16, 32, 32, 32, 64, 64, 64, 8};
+    return kBits[static_cast<size_t>(type)];
+}
+
+using TypeSet = uint32_t;
+
+template <class... Types>
+constexpr TypeSet type_set(Types... types) {
+    return (TypeSet{0} | ... | (TypeSet{1} << static_cast<unsigned>(types)));
+}
+
+constexpr bool contains(TypeSet set, Type type) { return (set & type_set(type)) != 0; }
+
+enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, All, Fix };
+inline constexpr size_t kPipeCount = 8;
+
+enum class Space : uint8_t { Global, UB, L1, L0A, L0B, L0C, Bias, Fixpipe };
+
+enum class Rounding : uint8_t { None, Even, Floor, Ceil, Away, Trunc, Odd, Hybrid };
+enum class Comparison : uint8_t { LT, GT, EQ, LE, GE, NE };
+enum class Combine : uint8_t { None, Sum, Max, Min };
+
+inline constexpr uint32_t kBlockBytes = 32;
+inline constexpr uint32_t kRepeatBytes = 256;
+inline constexpr uint16_t kNoSlot = 0xFFFF;
+
+// An address, and what is known of the memory that it was derived from.
+struct Ref {
+    char* data = nullptr;
+    // On chip: the end of the owning buffer. In global memory: the address given to SetGlobalBuffer.
+    // Null for a raw pointer.
+    char* bound = nullptr;
+    uint16_t slot = kNoSlot;  // the buffer's row in the core's table
+    uint16_t lease = 0;       // which AllocTensor of that buffer this came from
+};
+
+}  // namespace toprope::abi

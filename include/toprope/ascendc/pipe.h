@@ -1,0 +1,323 @@
+// TPipe, its queues, buffers and pools, and the allocator for static tensors.
+#pragma once
+
+#include "toprope/abi/buffers.h"
+#include "toprope/ascendc/sync.h"
+#include "toprope/ascendc/tensor.h"
+
+namespace toprope {
+
+// The pipe that fills a tensor which travels between two positions, and the pipe that empties it.
+constexpr abi::Pipe producer_of(AscendC::TPosition from, AscendC::TPosition to) {
+    using AscendC::TPosition;
+    return from == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE2
+                                                                                          : abi::Pipe::V;
+}
+
+constexpr abi::Pipe consumer_of(AscendC::TPosition from, AscendC::TPosition to) {
+    using AscendC::TPosition;
+    return to == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE3
+                                                                                        : abi::Pipe::V;
+}
+
+constexpr AscendC::TPosition origin_of(AscendC::TPosition position) {
+    return position == AscendC::TPosition::VECIN ? AscendC::TPosition::GM : position;
+}
+
+constexpr AscendC::TPosition target_of(AscendC::TPosition position) {
+    return position == AscendC::TPosition::VECOUT ? AscendC::TPosition::GM : position;
+}
+
+template <class Owner>
+class BufferSource;
+
+}  // namespace toprope
+
+namespace AscendC {
+
+// Tuning hints: they change no result.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+    static_assert(depth >= 0 && depth <= static_cast<int32_t>(toprope::abi::kMaxBuffers), "a depth is 0 to 64");
+    static constexpr TPosition kPosition = src == TPosition::GM ? dst : src;
+    static constexpr toprope::abi::Pipe kProducer = toprope::producer_of(src, dst);
+    static constexpr toprope::abi::Pipe kConsumer = toprope::consumer_of(src, dst);
+
+public:
+    template <class T>
+    TOPROPE_INLINE LocalTensor<T> AllocTensor(TOPROPE_SITE) {
+        static_assert(depth != 0, "a queue of depth 0 takes the tensor as an argument: AllocTensor(tensor)");
+        return {toprope::abi::alloc_tensor(queue_, site), kPosition};
+    }
+
+    template <class T>
+    TOPROPE_INLINE void AllocTensor(LocalTensor<T>& tensor, TOPROPE_SITE) {
+        static_assert(depth == 0, "AllocTensor(tensor) needs a queue of depth 0");
+        tensor = LocalTensor<T>(toprope::abi::alloc_tensor(queue_, site), kPosition);
+    }
+
+    template <class T>
+    TOPROPE_INLINE bool EnQue(const LocalTensor<T>& tensor, TOPROPE_SITE) {
+        toprope::abi::enqueue(queue_, tensor.ref(), kProducer, kConsumer, site);
+        return true;
+    }
+
+    template <TPosition from, TPosition to, class T>
+    TOPROPE_INLINE bool EnQue(const LocalTensor<T>& tensor, TOPROPE_SITE) {
+        toprope::abi::enqueue(queue_, tensor.ref(), toprope::producer_of(from, to), toprope::consumer_of(from, to),
+                              site);
+        return true;
+    }
+
+    template <class T>
+    TOPROPE_INLINE LocalTensor<T> DeQue(TOPROPE_SITE) {
+        static_assert(depth != 0, "a queue of depth 0 takes the tensor as an argument: DeQue(tensor)");
+        return {toprope::abi::dequeue(queue_, kProducer, kConsumer, site), kPosition};
+    }
+
+    template <TPosition from, TPosition to, class T>
+    TOPROPE_INLINE LocalTensor<T> DeQue(TOPROPE_SITE) {
+        return {toprope::abi::dequeue(queue_, toprope::producer_of(from, to), toprope::consumer_of(from, to), site),
+                kPosition};
+    }
+
+    template <class T>
+    TOPROPE_INLINE void DeQue(LocalTensor<T>& tensor, TOPROPE_SITE) {
+        static_assert(depth == 0, "DeQue(tensor) needs a queue of depth 0");
+        toprope::abi::dequeue_in_place(queue_, tensor.ref(), site);
+    }
+
+    template <class T>
+    TOPROPE_INLINE void FreeTensor(const LocalTensor<T>& tensor, TOPROPE_SITE) {
+        toprope::abi::free_tensor(queue_, tensor.ref(), site);
+    }
+
+    // Assumed: the producer waits for the consumer, which is what the flags being released stood for.
+    void FreeAllEvent(TOPROPE_SITE) { toprope::abi::drain_queue(queue_, site); }
+
+    bool VacantInQue() const { return queue_.size < depth; }
+    bool HasTensorInQue() const { return queue_.size != 0; }
+    int32_t GetTensorCountInQue() const { return queue_.size; }
+    bool HasIdleBuffer(TOPROPE_SITE) const { return toprope::abi::has_idle_buffer(queue_, site); }
+
+private:
+    friend class TPipe;
+    template <class>
+    friend class toprope::BufferSource;
+
+    toprope::abi::Queue queue_{toprope::space_of(kPosition), kProducer, kConsumer, depth};
+};
+
+template <TPosition position, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<toprope::origin_of(position), toprope::target_of(position), depth, mask> {};
+
+template <TPosition position = TPosition::LCM>
+class TBuf {
+public:
+    template <class T>
+    TOPROPE_INLINE LocalTensor<T> Get(TOPROPE_SITE) const {
+        return {toprope::abi::buffer_view(span_, 0, span_.bytes, "Get", site), position};
+    }
+
+    template <class T>
+    TOPROPE_INLINE LocalTensor<T> Get(uint32_t elements, TOPROPE_SITE) const {
+        return {toprope::abi::buffer_view(span_, 0, toprope::bytes_of<T>(elements), "Get", site), position};
+    }
+
+    template <class T>
+    TOPROPE_INLINE LocalTensor<T> GetWithOffset(uint32_t elements, uint32_t offset, TOPROPE_SITE) const {
+        return {toprope::abi::buffer_view(span_, offset, toprope::bytes_of<T>(elements), "GetWithOffset", site),
+                position};
+    }
+
+    // A TBuf is a queue that never synchronises, and older code uses it as one.
+    template <class T>
+    TOPROPE_INLINE LocalTensor<T> AllocTensor(TOPROPE_SITE) const {
+        return Get<T>(site);
+    }
+
+    template <class T>
+    void FreeTensor(const LocalTensor<T>&) const {}
+
+private:
+    template <class>
+    friend class toprope::BufferSource;
+
+    toprope::abi::Span span_;
+};
+
+template <TPosition position, uint32_t bufIDSize = 4>
+class TBufPool;
+
+}  // namespace AscendC
+
+namespace toprope {
+
+// What TPipe and TBufPool share: they hand out their memory to queues, buffers and pools.
+template <class Owner>
+class BufferSource {
+    using TPosition = AscendC::TPosition;
+
+public:
+    template <TPosition src, TPosition dst, int32_t depth, auto mask>
+    TOPROPE_INLINE bool InitBuffer(AscendC::TQueBind<src, dst, depth, mask>& queue, Narrow<uint8_t> count,
+                                   Narrow<uint32_t> bytes, TOPROPE_SITE) {
+        abi::init_queue(arena(), queue.queue_, count, bytes, site);
+        return true;
+    }
+
+    template <TPosition position>
+    TOPROPE_INLINE bool InitBuffer(AscendC::TBuf<position>& buffer, Narrow<uint32_t> bytes, TOPROPE_SITE) {
+        buffer.span_ = abi::init_buffer(arena(), space_of(position), bytes, site);
+        return true;
+    }
+
+    template <TPosition position, uint32_t size>
+    bool InitBufPool(AscendC::TBufPool<position, size>& pool, uint32_t bytes, TOPROPE_SITE) {
+        pool.arena_ = abi::init_pool(arena(), space_of(position), bytes, nullptr, site);
+        return true;
+    }
+
+    template <TPosition position, uint32_t size, class Shared>
+    bool InitBufPool(AscendC::TBufPool<position, size>& pool, uint32_t bytes, Shared& shared, TOPROPE_SITE) {
+        pool.arena_ = abi::init_pool(arena(), space_of(position), bytes, &shared.arena_, site);
+        return true;
+    }
+
+private:
+    abi::Arena* arena() { return static_cast<Owner*>(this)->own_arena(); }
+};
+
+}  // namespace toprope
+
+namespace AscendC {
+
+template <TPosition position, uint32_t bufIDSize>
+class TBufPool : public toprope::BufferSource<TBufPool<position, bufIDSize>> {
+public:
+    void Reset(TOPROPE_SITE) { toprope::abi::reset_pool(arena_, site); }
+
+private:
+    template <class>
+    friend class toprope::BufferSource;
+
+    toprope::abi::Arena* own_arena() { return &arena_; }
+
+    toprope::abi::Arena arena_;
+};
+
+class TPipe : public toprope::BufferSource<TPipe> {
+    using Action = toprope::abi::PipeAction;
+
+public:
+    TPipe(TOPROPE_SITE) : site_(site) { Init(site); }
+    ~TPipe() { Destroy(site_); }
+    TPipe(const TPipe&) = delete;
+    TPipe& operator=(const TPipe&) = delete;
+
+    void Init(TOPROPE_SITE) { toprope::abi::manage_pipe(this, Action::Open, site); }
+    void Reset(TOPROPE_SITE) { toprope::abi::manage_pipe(this, Action::Reset, site); }
+    void Destroy(TOPROPE_SITE) { toprope::abi::manage_pipe(this, Action::Close, site); }
+    void DestroyWithoutPipeAll(TOPROPE_SITE) { toprope::abi::manage_pipe(this, Action::CloseWithoutBarrier, site); }
+
+    using BufferSource::InitBuffer;
+
+    // Each place is a tuple of an address and a length.
+    template <class Queue, template <class...> class Tuple, class Address, class Length, class... Places>
+    bool InitBuffer(Queue& queue, const Tuple<Address, Length>& place, const Places&... places) {
+        const auto placement = [](const auto& tuple) {
+            const auto& [address, bytes] = tuple;
+            return toprope::abi::Placement{static_cast<uint32_t>(address), static_cast<uint32_t>(bytes)};
+        };
+        const toprope::abi::Placement all[] = {placement(place), placement(places)...};
+        toprope::abi::init_placed_queue(queue.queue_, all, 1 + sizeof...(places), site_);
+        return true;
+    }
+
+    TEventID FetchEventID(HardEvent event, TOPROPE_SITE) { return find(event, false, site); }
+
+    template <HardEvent event>
+    TEventID FetchEventID(TOPROPE_SITE) {
+        return find(event, false, site);
+    }
+
+    template <HardEvent event>
+    TEventID AllocEventID(TOPROPE_SITE) {
+        return find(event, true, site);
+    }
+
+    template <HardEvent event>
+    void ReleaseEventID(TEventID id, TOPROPE_SITE) {
+        toprope::abi::release_event(toprope::source_of(event), toprope::destination_of(event), id, site);
+    }
+
+private:
+    friend class toprope::BufferSource<TPipe>;
+
+    static toprope::abi::Arena* own_arena() { return nullptr; }
+
+    static TEventID find(HardEvent event, bool reserve, toprope::Site site) {
+        return static_cast<TEventID>(
+            toprope::abi::find_event(toprope::source_of(event), toprope::destination_of(event), reserve, site));
+    }
+
+    toprope::Site site_;
+};
+
+template <class T, TPosition position>
+bool PopStackBuffer(LocalTensor<T>& tensor, TOPROPE_SITE) {
+    tensor = LocalTensor<T>(toprope::abi::unclaimed_space(toprope::space_of(position), site), position);
+    return tensor.GetLength() != 0;
+}
+
+template <Hardware hardware = Hardware::UB>
+class LocalMemAllocator {
+public:
+    LocalMemAllocator(TOPROPE_SITE)
+        : arena_(toprope::abi::open_allocator(static_cast<toprope::abi::Space>(hardware), site)) {}
+
+    uint32_t GetCurAddr() const { return arena_.next; }
+
+    template <TPosition position, class T>
+    LocalTensor<T> Alloc(uint32_t elements, TOPROPE_SITE) {
+        static_assert(toprope::space_of(position) == static_cast<toprope::abi::Space>(hardware),
+                      "this position lies in another memory than the allocator's");
+        return {toprope::abi::allocate_tensor(arena_, toprope::bytes_of<T>(elements), site), position};
+    }
+
+    template <TPosition position, class T, uint32_t elements>
+    LocalTensor<T> Alloc(TOPROPE_SITE) {
+        return Alloc<position, T>(elements, site);
+    }
+
+    template <class T>
+    LocalTensor<T> Alloc(uint32_t elements, TOPROPE_SITE) {
+        return {toprope::abi::allocate_tensor(arena_, toprope::bytes_of<T>(elements), site), TPosition::VECCALC};
+    }
+
+    template <class T, uint32_t elements>
+    LocalTensor<T> Alloc(TOPROPE_SITE) {
+        return Alloc<T>(elements, site);
+    }
+
+private:
+    toprope::abi::Arena arena_;
+};
+
+inline TPipe* GetTPipePtr(TOPROPE_SITE) { return static_cast<TPipe*>(toprope::abi::current_pipe(site)); }
+
+}  // namespace AscendC
+
+using AscendC::GetTPipePtr;

@@ -1,0 +1,80 @@
+// What Ascend C source may use without including anything. `toprope cc` includes it first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "toprope/abi/control.h"
+#include "toprope/abi/launch.h"
+#include "toprope/language/half_support.h"
+#include "toprope/language/launch.h"
+#include "toprope/language/on_chip.h"
+#include "toprope/language/print.h"
+#include "toprope/language/qualifiers.h"
+
+enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
+enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+};
+
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::toprope::set_kernel_type(type)
+
+namespace toprope {
+
+constexpr abi::Pipe to_pipe(pipe_t pipe) { return static_cast<abi::Pipe>(pipe); }
+
+TOPROPE_INLINE void set_kernel_type(KernelMetaType type, TOPROPE_SITE) {
+    constexpr abi::KernelShape kShapes[] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
+    abi::set_kernel_shape(kShapes[type], site);
+}
+
+// The compiler puts this at the top of `while` and endless `for` loops, so that a core which waits lets others run.
+TOPROPE_INLINE constexpr void loop_tick(TOPROPE_SITE) {
+    if (!__builtin_is_constant_evaluated()) abi::poll(site);
+}
+
+// Templates, so that the standard library's and the user's functions of these names win wherever they fit.
+namespace scalar_builtins {
+
+template <class T>
+inline constexpr bool kIsNumber = std::is_arithmetic_v<T> || std::is_same_v<T, half>;
+
+template <class A, class B, std::enable_if_t<kIsNumber<A> && kIsNumber<B>, int> = 0>
+constexpr std::common_type_t<A, B> max(const A& a, const B& b) {
+    using Common = std::common_type_t<A, B>;
+    return static_cast<Common>(a) < static_cast<Common>(b) ? static_cast<Common>(b) : static_cast<Common>(a);
+}
+
+template <class A, class B, std::enable_if_t<kIsNumber<A> && kIsNumber<B>, int> = 0>
+constexpr std::common_type_t<A, B> min(const A& a, const B& b) {
+    using Common = std::common_type_t<A, B>;
+    return static_cast<Common>(b) < static_cast<Common>(a) ? static_cast<Common>(b) : static_cast<Common>(a);
+}
+
+template <class T, std::enable_if_t<std::is_same_v<T, float> || std::is_same_v<T, half>, int> = 0>
+T sqrt(T value) {
+    return static_cast<T>(__builtin_sqrtf(static_cast<float>(value)));
+}
+
+template <class T, std::enable_if_t<std::is_signed_v<T> || std::is_same_v<T, half>, int> = 0>
+constexpr T abs(T value) {
+    return value <= T{0} ? static_cast<T>(T{0} - value) : value;
+}
+
+}  // namespace scalar_builtins
+
+#if defined(TOPROPE_BUILT_FOR)
+[[maybe_unused]] static const bool kChipNamed = abi::prefer_chip(TOPROPE_BUILT_FOR);
+#endif
+
+}  // namespace toprope
+
+using namespace toprope::scalar_builtins;  // NOLINT(google-global-names-in-headers): built into the language

@@ -1,0 +1,21 @@
+// The qualifiers, as a C++ compiler has to see them. `toprope cc` defines these only after it has read them.
+#pragma once
+
+// A kernel keeps a frame of its own, for debuggers and reports.
+#define __global__ __attribute__((noinline))
+#define __aicore__
+#define __host__
+#define __host_aicore__
+#define __vector__
+#define __cube__
+#define __mix__(...)
+#define __schedmode__(...)
+#define __gm__
+#define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
+#define __biasbuf__
+#define __local_mem__

@@ -1,0 +1,19 @@
+// For a compiler that knows nothing of Ascend C, as in CPU mode: the qualifiers mean nothing.
+// Under `toprope cc` they stay in the text, for the rewriter to read.
+#pragma once
+
+#if !defined(__TOPROPE_REWRITTEN__)
+#include "toprope/language/erased.h"
+#endif
+
+#define __kfc_workspace__
+#define __BLOCK_LOCAL__
+#define __inout_pipe__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __forceinline__ inline
+#define __force_inline__ inline
+
+#if !defined(GM_ADDR)
+#define GM_ADDR __gm__ uint8_t*
+#endif
