@@ -1,0 +1,187 @@
+#include "machine/bounds.h"
+
+#include <fmt/format.h>
+
+#include "common/text.h"
+#include "machine/launch.h"
+#include "machine/report.h"
+#include "machine/symbolize.h"
+
+namespace toprope::machine {
+namespace {
+
+constexpr size_t kRememberedAllocations = 32;
+
+// The first argument of the InitBuffer call on that line.
+std::string name_in_source(Site site) {
+    const std::string line = source_line(place_of(site)).value_or("");
+    constexpr std::string_view kCall = "InitBuffer(";
+    const size_t call = line.find(kCall);
+    if (call == std::string::npos || line.find(kCall, call + 1) != std::string::npos) return {};
+    const std::string_view arguments = std::string_view(line).substr(call + kCall.size());
+    std::string_view name = trim(arguments.substr(0, arguments.find(',')));
+    if (name.starts_with("this->")) name.remove_prefix(std::string_view("this->").size());
+    return std::string(name);
+}
+
+const Buffer* buffer_of(const Core& core, uint16_t slot, uint64_t offset) {
+    if (slot < core.local.buffers.size()) return &core.local.buffers[slot];
+    return offset < core.local.ub_bytes ? variable_at(core, static_cast<uint32_t>(offset)) : nullptr;
+}
+
+[[noreturn]] void fail_not_local(Core& core, const abi::Ref& ref, const Accessor& who) {
+    const bool near = core.fiber->on_chip().reserves(ref.data) || core.fiber->on_chip().reserves(ref.bound);
+    if (near) {
+        fault(core, Kind::OutOfBounds, who.site,
+              fmt::format("{} {} {} at UB byte {}, and UB has {} bytes", who.call, who.verb, who.role,
+                          ref.data - core.local.ub, core.local.ub_bytes));
+    }
+    if (ref.bound == nullptr && reinterpret_cast<uintptr_t>(ref.data) < (uintptr_t{1} << 32U)) {
+        fault(core, Kind::OutOfBounds, who.site,
+              fmt::format("{} {} {}, which has no memory", who.call, who.verb, who.role),
+              "take the tensor from AllocTensor, DeQue, TBuf::Get or an allocator before you use it");
+    }
+    fault(
+        core, Kind::BadParameter, who.site,
+        fmt::format("{} {} {} at {}, which is not in this core's UB", who.call, who.verb, who.role, fmt::ptr(ref.data)),
+        "this operand must be __ubuf__ memory: copy the data there first");
+}
+
+}  // namespace
+
+const Buffer* variable_at(const Core& core, uint32_t offset) {
+    for (const uint16_t slot : core.local.variable_slots) {
+        const Buffer& buffer = core.local.buffers[slot];
+        if (offset - buffer.begin < buffer.bytes) return &buffer;
+    }
+    return nullptr;
+}
+
+std::string name_of(const Buffer& buffer) {
+    if (buffer.variable != nullptr) return buffer.variable->name;
+    std::string name = name_in_source(buffer.declared);
+    if (name.empty()) name = buffer.state == Buffer::State::Plain ? "a TBuf" : "queue";
+    return buffer.state == Buffer::State::Plain ? name : fmt::format("{}[{}]", name, buffer.index);
+}
+
+std::string describe_local(const Core& core, uint16_t slot, uint64_t begin, uint64_t end) {
+    std::string bytes = fmt::format("UB bytes {}..{}", begin, end - 1);
+    const Buffer* buffer = buffer_of(core, slot, begin);
+    return buffer == nullptr ? bytes : fmt::format("{} ({})", name_of(*buffer), bytes);
+}
+
+std::string describe_global(const Allocation& allocation, const char* address, uint64_t bytes) {
+    const int64_t begin = address - allocation.data;
+    const std::string range = bytes == 1 ? fmt::format("byte {}", begin)
+                                         : fmt::format("bytes {}..{}", begin, begin + static_cast<int64_t>(bytes) - 1);
+    return fmt::format("{} of a {}-byte {} buffer", range, allocation.bytes,
+                       allocation.kind == MemoryKind::Pinned ? "host" : "device");
+}
+
+void note_allocation(Finding& finding, const Allocation& allocation) {
+    Place place = place_of_call(allocation.allocated_by);
+    if (!place.file.empty()) finding.notes.push_back({std::move(place), "the buffer was allocated here"});
+}
+
+void check_local_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who) {
+    if (!core.is_local(ref.data)) fail_not_local(core, ref, who);
+    const uint32_t offset = core.offset_of(ref.data);
+    if (offset % alignment != 0) {
+        fault(core, Kind::Misaligned, who.site,
+              fmt::format("{} {} {} at UB byte {}, which is {} past a multiple of {}", who.call, who.verb, who.role,
+                          offset, offset % alignment, alignment),
+              fmt::format("start the operand at a multiple of {} bytes; to shift data, copy it again from global "
+                          "memory or use Gather",
+                          alignment));
+    }
+    const Buffer* buffer = buffer_of(core, ref.slot, offset);
+    uint64_t limit = buffer != nullptr ? buffer->begin + buffer->bytes : core.local.ub_bytes;
+    if (ref.bound != nullptr) limit = core.offset_of(ref.bound);
+    if (offset + bytes <= limit) return;
+
+    const std::string owner = buffer != nullptr ? name_of(*buffer) : ref.bound != nullptr ? "its tensor" : "UB";
+    Finding finding{Kind::OutOfBounds, place_of(who.site),
+                    fmt::format("{} {} {} bytes of {} (UB bytes {}..{}), {} past the end of {}", who.call, who.verb,
+                                bytes, who.role, offset, offset + bytes - 1, offset + bytes - limit, owner),
+                    "check the count, repeats and strides against the buffer's size"};
+    if (buffer != nullptr) {
+        finding.notes.push_back({place_of(buffer->declared),
+                                 fmt::format("{} has {} bytes, from UB byte {}", owner, buffer->bytes, buffer->begin)});
+        if (buffer->variable == nullptr) finding.remedy += "; InitBuffer takes bytes, not elements";
+    }
+    fault(core, std::move(finding));
+}
+
+Finding explain_global_access(const Core& core, std::string_view action, const char* origin, const char* address,
+                              uint64_t bytes) {
+    const LaunchSpec& launch = core.launch->spec();
+    const std::string use_device_memory = launch.cpu_mode
+                                              ? "allocate it with GmAlloc"
+                                              : "allocate device memory with aclrtMalloc, and fill it with aclrtMemcpy";
+    if (const auto argument = LaunchSpec::host_argument_at(origin)) {
+        return Finding{
+            Kind::HostMisuse,
+            {},
+            fmt::format("{} the host's memory: the kernel's argument {} is a host pointer", action, *argument + 1),
+            use_device_memory}
+            .with_note(launch.place(), fmt::format("{} was launched here", launch.name));
+    }
+    AllocationPtr allocation = find_allocation(origin);
+    if (!allocation) allocation = find_allocation(address);
+    if (allocation) {
+        Finding finding{Kind::OutOfBounds,
+                        {},
+                        fmt::format("{} {}", action, describe_global(*allocation, address, bytes)),
+                        "check this core's offset and the length of the last tile; DataCopyPad copies an exact tail"};
+        if (allocation->kind == MemoryKind::Pinned) {
+            finding.kind = Kind::HostMisuse;
+            finding.remedy = use_device_memory;
+        } else if (allocation->freed) {
+            finding.kind = Kind::UseAfterFree;
+            finding.message += " that has been freed";
+            finding.notes.push_back({place_of_call(allocation->freed_by), "the buffer was freed here"});
+            finding.remedy = "synchronise the stream before you free the memory that its kernels use";
+        }
+        note_allocation(finding, *allocation);
+        return finding;
+    }
+    if (core.is_local(address)) {
+        return {Kind::BadParameter, {}, fmt::format("{} UB where global memory is required", action)};
+    }
+    if (is_mapped(origin)) {
+        return Finding{Kind::HostMisuse,
+                       {},
+                       fmt::format("{} the host's memory at {}", action, fmt::ptr(address)),
+                       use_device_memory}
+            .with_note(launch.place(), fmt::format("{} was launched here", launch.name));
+    }
+    const bool is_null = reinterpret_cast<uintptr_t>(origin) < (uintptr_t{1} << 24U);
+    return {Kind::OutOfBounds,
+            {},
+            fmt::format("{} address {:#x}, which is in no device buffer", action, reinterpret_cast<uintptr_t>(address)),
+            is_null ? "the pointer is null: check the launch's arguments, and call SetGlobalBuffer before you use a "
+                      "GlobalTensor"
+                    : "check the offsets that the address was computed from"};
+}
+
+Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who) {
+    const char* const origin = ref.bound != nullptr ? ref.bound : ref.data;
+    AllocationPtr allocation = find_allocation(origin);
+    if (!allocation) allocation = find_allocation(ref.data);
+    if (allocation && allocation->kind != MemoryKind::Pinned && !allocation->freed &&
+        allocation->holds(ref.data, bytes, slack)) {
+        if (std::ranges::find(core.allocations, allocation) == core.allocations.end()) {
+            if (core.allocations.size() == kRememberedAllocations) core.allocations.erase(core.allocations.begin());
+            core.allocations.push_back(allocation);
+        }
+        return allocation.get();
+    }
+    // A __gm__ variable or a string lives in the program itself.
+    if (!core.launch->spec().cpu_mode && is_in_loaded_image(ref.data) && is_in_loaded_image(ref.data + bytes - 1))
+        return nullptr;
+    Finding finding = explain_global_access(core, fmt::format("{} {}", who.call, who.verb), origin, ref.data, bytes);
+    finding.place = place_of(who.site);
+    fault(core, std::move(finding));
+}
+
+}  // namespace toprope::machine

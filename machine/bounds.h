@@ -1,0 +1,61 @@
+// Whether an access lies where it may. The checks are inline; building a report is not.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "machine/core.h"
+
+namespace toprope::machine {
+
+// Who accesses, for a report: "Add", "writes", "dst".
+struct Accessor {
+    const char* call;
+    Site site;
+    const char* verb;
+    const char* role;
+};
+
+void check_local_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who);
+
+// `alignment` is a power of two.
+inline void check_local(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who) {
+    const auto address = reinterpret_cast<uintptr_t>(ref.data);
+    const bool fine = core.is_local(ref.data) && (address & (alignment - 1)) == 0 &&
+                      address + bytes <= reinterpret_cast<uintptr_t>(ref.bound);
+    if (!fine) [[unlikely]]
+        check_local_slowly(core, ref, bytes, alignment, who);
+}
+
+Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who);
+
+// The access may end up to `slack` bytes past its allocation. Returns null for a constant in the program.
+inline Allocation* check_global(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who) {
+    const char* const origin = ref.bound != nullptr ? ref.bound : ref.data;
+    for (const AllocationPtr& allocation : core.allocations) {
+        if (!allocation->holds(origin, 0)) continue;
+        if (allocation->holds(ref.data, bytes, slack) && !allocation->freed.load(std::memory_order_relaxed)) {
+            return allocation.get();
+        }
+        break;
+    }
+    return check_global_slowly(core, ref, bytes, slack, who);
+}
+
+// Why `bytes` at `address`, reached from `origin`, are not device memory. `action` opens the message.
+Finding explain_global_access(const Core& core, std::string_view action, const char* origin, const char* address,
+                              uint64_t bytes);
+
+// The on-chip variable that holds a UB offset, or null.
+const Buffer* variable_at(const Core& core, uint32_t offset);
+
+// "inQueue[1]", as far as the source shows the name.
+std::string name_of(const Buffer& buffer);
+// "inQueue[1] (UB bytes 256..511)"
+std::string describe_local(const Core& core, uint16_t slot, uint64_t begin, uint64_t end);
+// "bytes 0..31 of a 4096-byte device buffer"
+std::string describe_global(const Allocation& allocation, const char* address, uint64_t bytes);
+// Adds where it was allocated, if the program's debug information says.
+void note_allocation(Finding& finding, const Allocation& allocation);
+
+}  // namespace toprope::machine

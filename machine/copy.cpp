@@ -1,0 +1,200 @@
+// Copies between global memory and UB, and the scalar unit's loads and stores.
+#include <fmt/format.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "machine/bounds.h"
+#include "machine/fiber.h"
+#include "machine/flags.h"
+#include "machine/report.h"
+#include "machine/simd/kernels.h"
+
+namespace toprope::abi {
+namespace {
+
+using machine::CopyStep;
+using machine::Core;
+using machine::fault;
+using Form = CopyInstruction::Form;
+
+constexpr uint32_t kMostBursts = 4095;
+constexpr uint64_t kMostPaddedBytes = (uint64_t{1} << 21U) - 1;
+// A buffer this large will have left the host's caches before anything reads it.
+constexpr size_t kStreamedBufferBytes = size_t{16} << 20U;
+constexpr size_t kStreamedBurstBytes = 1024;
+
+Pipe pipe_of(Route route) {
+    return route == Route::GlobalToLocal ? Pipe::MTE2 : route == Route::LocalToGlobal ? Pipe::MTE3 : Pipe::V;
+}
+
+[[noreturn, gnu::cold]] void fail_range(Core& core, const CopyInstruction& copy, const char* field, uint64_t value,
+                                        uint64_t most) {
+    fault(core, Kind::BadParameter, copy.site,
+          fmt::format("{} is given {} {}, and the most it takes is {}", copy.name, field, value, most));
+}
+
+[[gnu::cold]] void warn_of_rounding(Core& core, const CopyInstruction& copy) {
+    if (!machine::should_warn(core, copy.site)) return;
+    machine::warn(core, Kind::Misaligned, copy.site,
+                  fmt::format("{} is asked for {} bytes and copies only {}: it moves whole 32-byte blocks", copy.name,
+                              copy.length, copy.length / kBlockBytes * kBlockBytes),
+                  "copy a ragged tail with DataCopyPad");
+}
+
+void plan_padded(Core& core, CopyStep& step) {
+    const CopyInstruction& copy = step.instruction;
+    if (copy.length > kMostPaddedBytes) fail_range(core, copy, "a blockLen of", copy.length, kMostPaddedBytes);
+    if (copy.length % copy.element_bytes != 0) {
+        fault(core, Kind::BadParameter, copy.site,
+              fmt::format("{} is given a blockLen of {} bytes, which is not a whole number of {}-byte elements",
+                          copy.name, copy.length, copy.element_bytes),
+              "blockLen counts bytes: multiply the element count by sizeof(T)");
+    }
+    if (copy.route == Route::LocalToGlobal) {
+        step.src = {&copy.src, copy.length,
+                    machine::round_up(copy.length, kBlockBytes) + uint64_t{copy.src_gap} * kBlockBytes};
+        step.dst = {&copy.dst, copy.length, copy.length + copy.dst_gap};
+        return;
+    }
+    const uint32_t most_pad = kBlockBytes / copy.element_bytes;
+    if (copy.left_pad > most_pad) fail_range(core, copy, "a leftPadding of", copy.left_pad, most_pad);
+    if (copy.right_pad > most_pad) fail_range(core, copy, "a rightPadding of", copy.right_pad, most_pad);
+    const uint64_t pad_bytes = uint64_t{copy.element_bytes} * (copy.left_pad + copy.right_pad);
+    const uint64_t row = machine::round_up(copy.length + pad_bytes, kBlockBytes);
+    step.src = {&copy.src, copy.length, copy.length + copy.src_gap};
+    step.dst = {&copy.dst, row, row + uint64_t{copy.dst_gap} * kBlockBytes};
+    step.left_pad_bytes = uint32_t{copy.left_pad} * copy.element_bytes;
+    step.pads_with_value = pad_bytes != 0 && (copy.has_pad_value || core.registers.has_pad_value);
+}
+
+void plan(Core& core, CopyStep& step) {
+    const CopyInstruction& copy = step.instruction;
+    if (copy.bursts > kMostBursts) fail_range(core, copy, "a blockCount of", copy.bursts, kMostBursts);
+    if (copy.form == Form::Padded) {
+        plan_padded(core, step);
+        return;
+    }
+    if (copy.form == Form::Count && copy.length % kBlockBytes != 0) [[unlikely]]
+        warn_of_rounding(core, copy);
+    const uint64_t bytes = (copy.form == Form::Count ? copy.length / kBlockBytes : copy.length) * kBlockBytes;
+    step.src = {&copy.src, bytes, bytes + uint64_t{copy.src_gap} * kBlockBytes};
+    step.dst = {&copy.dst, bytes, bytes + uint64_t{copy.dst_gap} * kBlockBytes};
+}
+
+void check(Core& core, CopyStep& step) {
+    const CopyInstruction& copy = step.instruction;
+    const machine::Accessor reader{copy.name, copy.site, "reads", "its source"};
+    const machine::Accessor writer{copy.name, copy.site, "writes", "its destination"};
+    // A copy in whole blocks may run into the padding that the runtime adds to every allocation.
+    const uint32_t slack = copy.form == Form::Padded ? 0 : kBlockBytes - 1;
+    if (copy.route == Route::GlobalToLocal) {
+        step.allocation = machine::check_global(core, copy.src, step.src.span_bytes(step.bursts), slack, reader);
+    } else {
+        machine::check_local(core, copy.src, step.src.span_bytes(step.bursts), kBlockBytes, reader);
+    }
+    if (copy.route == Route::LocalToGlobal) {
+        step.allocation = machine::check_global(core, copy.dst, step.dst.span_bytes(step.bursts), slack, writer);
+    } else {
+        machine::check_local(core, copy.dst, step.dst.span_bytes(step.bursts), kBlockBytes, writer);
+    }
+}
+
+// Documented: without padding, the rest of the last block repeats the burst's first element. Padding without a value
+// is arbitrary, so it is left as it was.
+void load_padded(Core& core, const CopyStep& step) {
+    const CopyInstruction& copy = step.instruction;
+    const bool repeats_first = copy.left_pad == 0 && copy.right_pad == 0;
+    const uint64_t value = copy.has_pad_value ? copy.pad_value : core.registers[Register::PadValue];
+    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
+        char* const row = step.dst.burst(burst);
+        std::memcpy(row + step.left_pad_bytes, step.src.burst(burst), step.src.bytes);
+        if (!repeats_first && !step.pads_with_value) continue;
+        const void* const filler = repeats_first ? static_cast<const void*>(row) : &value;
+        const auto fill = [&](uint64_t begin, uint64_t end) {
+            for (uint64_t at = begin; at < end; at += copy.element_bytes)
+                std::memcpy(row + at, filler, copy.element_bytes);
+        };
+        fill(0, step.left_pad_bytes);
+        fill(step.left_pad_bytes + step.src.bytes, step.dst.bytes);
+    }
+}
+
+void store_atomically(Core& core, const CopyStep& step) {
+    const auto type = static_cast<Type>(core.registers[Register::AtomicType]);
+    const machine::simd::Kernel combine = machine::simd::atomic_kernel(step.atomic, type);
+    const machine::simd::Arguments arguments{.saturate = core.registers[Register::SaturateFloats] != 0};
+    static std::array<std::mutex, 16> locks;
+    const std::scoped_lock lock(locks[(step.allocation != nullptr ? step.allocation->serial : 0) % locks.size()]);
+    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
+        char* const target = step.dst.burst(burst);
+        combine(target, target, step.src.burst(burst), nullptr, step.dst.bytes * 8 / bits_of(type), arguments);
+    }
+}
+
+void move(Core& core, const CopyStep& step) {
+    const bool is_small_store = step.pipe == Pipe::MTE3 && step.src.bytes < kStreamedBurstBytes;
+    if (is_small_store) core.publish_stores();  // it may be a flag that announces earlier data
+    if (step.atomic != Combine::None) return store_atomically(core, step);
+    if (step.dst.bytes != step.src.bytes) return load_padded(core, step);
+    const bool large = !is_small_store && step.allocation != nullptr && step.allocation->bytes >= kStreamedBufferBytes;
+    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
+        if (large && step.pipe == Pipe::MTE3) {
+            machine::simd::store_streaming(step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
+            core.has_streamed = true;
+        } else {
+            std::memmove(step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
+        }
+    }
+}
+
+}  // namespace
+
+void execute(const CopyInstruction& instruction) {
+    const Pipe pipe = pipe_of(instruction.route);
+    Core& core = machine::issue_on(pipe, instruction.name, instruction.site);
+    CopyStep step{instruction, pipe, instruction.bursts, {}, {}};
+    plan(core, step);
+    if (step.bursts == 0 || step.src.bytes == 0) return;
+    check(core, step);
+    if (pipe == Pipe::MTE3) step.atomic = static_cast<Combine>(core.registers[Register::AtomicCombine]);
+    if (core.observer != nullptr) [[unlikely]]
+        core.observer->copy(step);
+    move(core, step);
+    if (core.observer != nullptr && pipe == Pipe::MTE3) [[unlikely]]
+        core.observer->stored();
+}
+
+void execute(const ScalarAccess& access) {
+    Core& core = machine::core_at(access.site);
+    const bool writes = access.kind == ScalarAccess::Kind::Write;
+    // A loop that waits for another core has to read a scalar, so this is where it lets the others run.
+    if (!writes && --core.polls_until_yield < 0) [[unlikely]]
+        core.fiber->yield(access.site);
+    const machine::Accessor who{access.name, access.site,
+                                writes                    ? "writes"
+                                : access.value != nullptr ? "reads"
+                                                          : "refers to",
+                                "an element"};
+    machine::Allocation* allocation = nullptr;
+    if (access.space == Space::Global) {
+        allocation = machine::check_global(core, access.ref, access.bytes, 0, who);
+    } else {
+        machine::check_local(core, access.ref, access.bytes, 1, who);
+    }
+    if (core.observer != nullptr) [[unlikely]]
+        core.observer->scalar(access, allocation);
+    core.publish_stores();
+    if (access.value == nullptr) return;
+    void* const to = writes ? access.ref.data : access.value;
+    const void* const from = writes ? access.value : access.ref.data;
+    switch (access.bytes) {  // a constant size needs no call
+        case 2: std::memcpy(to, from, 2); break;
+        case 4: std::memcpy(to, from, 4); break;
+        default: std::memcpy(to, from, access.bytes);
+    }
+    if (core.observer != nullptr && writes) [[unlikely]]
+        core.observer->stored();
+}
+
+}  // namespace toprope::abi

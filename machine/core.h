@@ -1,0 +1,141 @@
+// One AI core, while it runs one block.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/chip.h"
+#include "common/finding.h"
+#include "machine/footprint.h"
+#include "machine/global_memory.h"
+#include "machine/observer.h"
+#include "toprope/abi/buffers.h"
+#include "toprope/abi/control.h"
+
+namespace toprope::machine {
+
+class Launch;
+class Fiber;
+
+// A piece of UB with a name: a queue's buffer, a TBuf or an on-chip variable.
+struct Buffer {
+    enum class State : uint8_t { Plain, Free, Held, Queued };  // Plain is not a queue's
+
+    uint32_t begin;
+    uint32_t bytes;
+    State state;
+    bool retired = false;  // its pipe or pool was reset, so the row may be reused
+    bool pooled = false;
+    uint8_t index = 0;  // within its queue
+    uint16_t lease = 0;
+    int32_t tag = 0;
+    Site declared;
+    Site changed{};  // the last queue call on it
+    const abi::StaticBuffer* variable = nullptr;
+};
+
+struct LocalMemory {
+    char* ub = nullptr;
+    uint32_t ub_bytes = 0;
+    // What lies above has not been filled with the garbage pattern for this block yet.
+    uint32_t filled_bytes = 0;
+    uint32_t variables_end = 0;
+    uint32_t claimed_end = 0;  // the highest byte that an allocator has handed out
+    abi::Arena arena;
+    void* pipe = nullptr;
+    Site pipe_site;
+    uint32_t pipe_buffers = 0;
+    std::vector<Buffer> buffers;
+    std::vector<uint16_t> variable_slots;
+    uint16_t reuse_cursor = 0;
+};
+
+struct Registers {
+    std::array<uint64_t, static_cast<size_t>(abi::Register::Count)> values{};
+    LaneMask mask = ~LaneMask{0};
+    LaneMask compare = 0;
+    bool has_pad_value = false;
+
+    uint64_t& operator[](abi::Register which) { return values[static_cast<size_t>(which)]; }
+};
+
+// The event flags between one core's pipes.
+struct Flags {
+    struct Pending {
+        abi::Pipe from;
+        abi::Pipe to;
+        uint8_t id;
+        Site site;
+
+        bool is(abi::Pipe source, abi::Pipe destination, uint32_t number) const {
+            return from == source && to == destination && id == number;
+        }
+    };
+
+    std::vector<Pending> raised;   // set, and not yet waited for
+    std::vector<Pending> awaited;  // waited for, and not yet set
+    uint32_t blocked_pipes = 0;    // one bit for each destination in `awaited`
+    std::array<std::array<uint8_t, abi::kPipeCount>, abi::kPipeCount> reserved_ids{};
+};
+
+struct Core {
+    LocalMemory local;
+    CoreObserver* observer = nullptr;
+    int32_t polls_until_yield = 0;
+    abi::CoreKind kind = abi::CoreKind::Vector;
+    bool auto_sync = true;
+    bool was_rewritten = false;  // built by `toprope cc`, not by a host compiler
+    bool has_streamed = false;   // made stores that other threads see only after a fence
+    uint32_t block = 0;
+    Registers registers;
+    Flags flags;
+    // The device memory that this core has used, so that most accesses need no lock.
+    std::vector<AllocationPtr> allocations;
+    Launch* launch = nullptr;
+    Fiber* fiber = nullptr;
+    const Architecture* architecture = nullptr;
+    Site kernel_site;
+    std::string output;
+    bool at_line_start = true;
+    std::vector<Site> warned;
+
+    // Leaves the core as a new block finds it.
+    void reset();
+    void reset_registers();
+
+    void publish_stores() {
+        if (std::exchange(has_streamed, false)) std::atomic_thread_fence(std::memory_order_seq_cst);
+    }
+
+    uint32_t offset_of(const char* address) const { return static_cast<uint32_t>(address - local.ub); }
+    bool is_local(const void* address) const {
+        return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(local.ub) < local.ub_bytes;
+    }
+};
+
+extern __thread Core* running_core __attribute__((tls_model("initial-exec")));
+
+[[noreturn]] void fail_outside_kernel(Site site);
+
+inline Core& core_at(Site site) {
+    Core* core = running_core;
+    if (core == nullptr) [[unlikely]]
+        fail_outside_kernel(site);
+    return *core;
+}
+
+// Stops the core, and with it the program.
+[[noreturn]] void fault(Core& core, Finding finding);
+[[noreturn]] void fault(Core& core, Kind kind, Site site, std::string message, std::string remedy = {});
+
+// For a documented behaviour that is probably not what was meant. Returns whether this site has yet to be warned of.
+bool should_warn(Core& core, Site site);
+void warn(Core& core, Kind kind, Site site, std::string message, std::string remedy);
+
+// "vector core 3 of add_custom"
+std::string describe(const Core& core);
+
+}  // namespace toprope::machine

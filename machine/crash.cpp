@@ -1,0 +1,133 @@
+#include "machine/crash.h"
+
+#include <execinfo.h>
+#include <fmt/format.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+
+#include "machine/bounds.h"
+#include "machine/report.h"
+#include "machine/symbolize.h"
+
+namespace toprope::machine {
+namespace {
+
+constexpr std::array kSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+std::array<struct sigaction, NSIG> previous_actions;
+
+const void* interrupted_instruction(void* context) {
+    const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+    return reinterpret_cast<const void*>(registers.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+    return reinterpret_cast<const void*>(registers.pc);
+#else
+    return nullptr;
+#endif
+}
+
+void pass_to_previous(int number, siginfo_t* info, void* context) {
+    const struct sigaction& previous = previous_actions[number];
+    if ((previous.sa_flags & SA_SIGINFO) != 0) {
+        previous.sa_sigaction(number, info, context);
+    } else if (previous.sa_handler == SIG_DFL) {
+        std::signal(number, SIG_DFL);
+        std::raise(number);
+    } else if (previous.sa_handler != SIG_IGN) {
+        previous.sa_handler(number);
+    }
+}
+
+void on_signal(int number, siginfo_t* info, void* context) {
+    Core* core = running_core;
+    if (core == nullptr) {
+        pass_to_previous(number, info, context);
+        return;
+    }
+    Fiber::Crash crash{number, info->si_addr};
+    const void* const instruction = interrupted_instruction(context);
+    crash.frames[crash.frame_count++] = instruction;
+    std::array<void*, 16> frames{};
+    auto* const end = frames.begin() + backtrace(frames.data(), frames.size());
+    auto* const interrupted = std::find(frames.begin(), end, instruction);
+    // The rest are return addresses, which point past their calls.
+    for (auto* frame = interrupted; frame != end && frame + 1 != end; ++frame) {
+        crash.frames[crash.frame_count++] = static_cast<const char*>(frame[1]) - 1;
+    }
+    core->fiber->abandon(crash);
+}
+
+void install_handlers() {
+    void* frame = nullptr;
+    backtrace(&frame, 1);  // its first call loads a library, which a handler must not do
+    struct sigaction action{};
+    action.sa_sigaction = on_signal;
+    // The handler leaves by switching fibers, so it must not leave the signal blocked.
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+    for (const int number : kSignals) sigaction(number, &action, &previous_actions[number]);
+}
+
+// A stack overflow leaves no room for the handler on the fiber's own stack.
+class SignalStack {
+public:
+    SignalStack() {
+        const stack_t stack{memory_.begin(), 0, memory_.size()};
+        sigaltstack(&stack, &previous_);
+    }
+    ~SignalStack() { sigaltstack(&previous_, nullptr); }
+    SignalStack(const SignalStack&) = delete;
+    SignalStack& operator=(const SignalStack&) = delete;
+
+private:
+    GuardedMapping memory_{size_t{256} << 10U, 1};
+    stack_t previous_{};
+};
+
+Finding explain_address(Fiber& fiber, const char* address) {
+    if (fiber.stack().reserves(address)) {
+        return {Kind::BufferOverflow,
+                {},
+                fmt::format("the kernel's stack overflows its {} KiB", fiber.stack().size() >> 10U),
+                "keep large arrays in UB, and bound any recursion; the chip's stack is far smaller still"};
+    }
+    if (fiber.on_chip().reserves(address)) {
+        return {Kind::OutOfBounds,
+                {},
+                fmt::format("a pointer reaches UB byte {}, and UB has {} bytes", address - fiber.core.local.ub,
+                            fiber.core.local.ub_bytes)};
+    }
+    return explain_global_access(fiber.core, "a pointer reaches", address, address, 1);
+}
+
+}  // namespace
+
+void catch_kernel_crashes() {
+    static std::once_flag installed;
+    std::call_once(installed, install_handlers);
+    thread_local const SignalStack stack;
+}
+
+Finding explain(Fiber& fiber, const Fiber::Crash& crash) {
+    Finding finding = [&]() -> Finding {
+        switch (crash.signal) {
+            case SIGSEGV:
+            case SIGBUS: return explain_address(fiber, static_cast<const char*>(crash.address));
+            case SIGFPE: return {Kind::BadParameter, {}, "an integer is divided by zero, or its quotient overflows"};
+            case SIGABRT: return {Kind::Assertion, {}, "the kernel aborted"};
+            default:
+                return {Kind::Assertion,
+                        {},
+                        "the kernel reached a trap instruction",
+                        "look for a function that ends without returning its value"};
+        }
+    }();
+    finding.place = user_place(std::span(crash.frames).first(crash.frame_count));
+    if (finding.place.file.empty()) finding.place = place_of(fiber.core.kernel_site);
+    return finding;
+}
+
+}  // namespace toprope::machine

@@ -1,0 +1,205 @@
+#include "machine/fiber.h"
+
+#define XXH_INLINE_ALL
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <csetjmp>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <vector>
+
+#include "common/files.h"
+#include "machine/crash.h"
+#include "machine/flags.h"
+#include "machine/launch.h"
+#include "machine/report.h"
+#include "machine/settings.h"
+
+namespace toprope::machine {
+namespace {
+
+constexpr size_t kStackBytes = size_t{2} << 20U;
+constexpr size_t kGuardBytes = size_t{16} << 20U;
+constexpr int32_t kPollsPerTurn = 1 << 14;
+constexpr int32_t kPollsPerSpin = 1 << 8;
+
+// At a multiple of 4 GiB, the low half of a UB pointer is its chip address, which kernels rely on when they truncate
+// it.
+uintptr_t next_on_chip_address() {
+    static std::atomic<uintptr_t> next{kDeviceRegion + kRegionBytes};
+    return next += uintptr_t{1} << 32U;
+}
+
+struct Pool {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<Fiber>> idle;
+};
+
+Pool& pool() {
+    static auto* const instance = new Pool;
+    return *instance;
+}
+
+// The fiber owns its stack, so Boost has nothing to free.
+struct BorrowedStack {
+    void deallocate(boost::context::stack_context& /*stack*/) {}
+};
+
+// Everything that decides what the kernel's code does next, apart from memory: its registers and its stack.
+[[gnu::noinline]] uint64_t hash_execution_state(const char* stack_end) {
+    std::jmp_buf registers{};
+    _setjmp(registers);
+    const auto* frame = static_cast<const char*>(__builtin_frame_address(0));
+    return XXH3_64bits_withSeed(frame, static_cast<size_t>(stack_end - frame),
+                                XXH3_64bits(registers, sizeof registers));
+}
+
+bool is_under_debugger() {
+    const std::string status = try_read_file("/proc/self/status").value_or("");
+    return status.find("TracerPid:") != std::string::npos && status.find("TracerPid:\t0\n") == std::string::npos;
+}
+
+}  // namespace
+
+Fiber::Fiber()
+    : stack_(kStackBytes, kGuardBytes), on_chip_(chip().architecture->ub_bytes, kGuardBytes, next_on_chip_address()) {
+    core.fiber = this;
+    core.architecture = chip().architecture;
+    core.local.ub = on_chip_.begin();
+    core.local.ub_bytes = core.architecture->ub_bytes;
+}
+
+std::unique_ptr<Fiber> Fiber::acquire() {
+    {
+        const std::scoped_lock lock(pool().mutex);
+        if (!pool().idle.empty()) {
+            std::unique_ptr<Fiber> fiber = std::move(pool().idle.back());
+            pool().idle.pop_back();
+            return fiber;
+        }
+    }
+    return std::make_unique<Fiber>();
+}
+
+void Fiber::recycle(std::unique_ptr<Fiber> fiber) {
+    fiber->core.allocations.clear();
+    const std::scoped_lock lock(pool().mutex);
+    pool().idle.push_back(std::move(fiber));
+}
+
+void Fiber::start(Launch& launch, uint32_t block) {
+    core.launch = &launch;
+    core.block = block;
+    core.observer = nullptr;
+    boost::context::stack_context stack;
+    stack.sp = stack_.end();
+    stack.size = stack_.size();
+    self_ = boost::context::fiber(std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack),
+                                  BorrowedStack{}, [this](boost::context::fiber&& scheduler) {
+                                      scheduler_ = std::move(scheduler);
+                                      run_blocks();
+                                      return std::move(scheduler_);
+                                  });
+}
+
+void Fiber::resume() {
+    running_core = &core;
+    block_idx = core.block;
+    block_num = core.launch->spec().blocks;
+    if (core.observer != nullptr) core.observer->resumed();
+    self_ = std::move(self_).resume();
+    if (core.observer != nullptr) core.observer->suspended();
+    running_core = nullptr;
+}
+
+void Fiber::suspend() { scheduler_ = std::move(scheduler_).resume(); }
+
+void Fiber::run_blocks() {
+    do {
+        block_idx = core.block;
+        run_block();
+    } while (core.launch->finish_block(*this));
+}
+
+void Fiber::run_block() {
+    Launch& launch = *core.launch;
+    core.reset();
+    core.kind = launch.core_kind();
+    core.polls_until_yield = kPollsPerTurn;
+    yields_ = 0;
+    if (LaunchObserver* watcher = launch.observer()) {
+        core.observer = watcher->core_started(core);
+        core.observer->resumed();
+    }
+    std::string thrown;
+    try {
+        launch.spec().run();
+    } catch (const std::exception& exception) {
+        thrown = exception.what();
+    } catch (...) {
+        thrown = "not a std::exception";
+    }
+    if (!thrown.empty()) {
+        abandon(
+            {Kind::Assertion, place_of(core.kernel_site), fmt::format("the kernel threw an exception: {}", thrown)});
+    }
+    drain_pipes(core, Site());
+    if (core.observer != nullptr) {
+        core.observer->suspended();
+        std::exchange(core.observer, nullptr)->finished(true);
+    }
+}
+
+// A core whose registers, stack and UB are as they were a moment ago can only be waiting for global memory to change.
+bool Fiber::repeats_itself() {
+    Snapshot& now = history_[yields_++ % history_.size()];
+    const auto earlier = std::span(history_).first(std::min(yields_, history_.size()));
+    const auto same_stack = [&](const Snapshot& other) { return &other != &now && other.stack == now.stack; };
+    now.stack = hash_execution_state(stack_.end());
+    now.memory = 0;
+    if (std::ranges::none_of(earlier, same_stack)) return false;
+    now.memory = XXH3_64bits(core.local.ub, core.local.filled_bytes) | 1U;
+    return std::ranges::any_of(earlier,
+                               [&](const Snapshot& other) { return same_stack(other) && other.memory == now.memory; });
+}
+
+void Fiber::yield(Site site) {
+    const bool spinning = repeats_itself();
+    core.polls_until_yield = spinning ? kPollsPerSpin : kPollsPerTurn;
+    waiting_at = site;
+    core.launch->set_spinning(*this, spinning);
+    suspend();
+}
+
+void Fiber::abandon(Finding finding) {
+    if (is_under_debugger()) {
+        fmt::print(stderr, "{}", render(finding));
+        std::raise(SIGTRAP);  // the user's frames are still on this stack
+    }
+    core.launch->record_fault(*this, std::move(finding));
+    suspend();
+    std::abort();  // a faulted fiber is never resumed
+}
+
+void Fiber::abandon(const Crash& crash) {
+    crash_ = crash;
+    suspend();
+    std::abort();
+}
+
+void Fiber::finish_crash() {
+    if (crash_.signal != 0) core.launch->record_fault(*this, explain(*this, std::exchange(crash_, {})));
+}
+
+}  // namespace toprope::machine
+
+void toprope::abi::poll(Site site) {
+    machine::Core* core = machine::running_core;
+    if (core == nullptr) return;  // a function that the host calls too
+    if (core->observer != nullptr) core->observer->loop_began();
+    if (--core->polls_until_yield < 0) [[unlikely]]
+        core->fiber->yield(site);
+}

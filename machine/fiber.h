@@ -1,0 +1,75 @@
+// A stack and a core's memory, which run one block after another. A fiber never moves between threads during a launch.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <boost/context/fiber.hpp>
+#include <memory>
+
+#include "machine/core.h"
+#include "machine/mapping.h"
+
+namespace toprope::machine {
+
+class Fiber {
+public:
+    enum class State : uint8_t {
+        Ready,
+        Spinning,  // runs in a circle that only a store from elsewhere can end
+        Blocked,
+        Faulted,
+        Done,
+    };
+
+    Fiber();
+
+    // From a pool, so that a launch pays only for the cores that are resident at once.
+    static std::unique_ptr<Fiber> acquire();
+    static void recycle(std::unique_ptr<Fiber> fiber);
+
+    // The scheduler's side.
+    void start(Launch& launch, uint32_t block);
+    void resume();
+    // A crash leaves its finding to be built here, off the signal's stack.
+    void finish_crash();
+
+    // The core's side.
+    void suspend();
+    void yield(Site site);
+    [[noreturn]] void abandon(Finding finding);
+
+    struct Crash {
+        int signal = 0;
+        const void* address = nullptr;
+        std::array<const void*, 16> frames{};
+        size_t frame_count = 0;
+    };
+    [[noreturn]] void abandon(const Crash& crash);
+
+    const GuardedMapping& stack() const { return stack_; }
+    const GuardedMapping& on_chip() const { return on_chip_; }
+
+    Core core;
+    std::atomic<State> state{State::Done};
+    Site waiting_at;
+
+private:
+    void run_blocks();
+    void run_block();
+    bool repeats_itself();
+
+    GuardedMapping stack_;
+    GuardedMapping on_chip_;
+    boost::context::fiber self_;
+    boost::context::fiber scheduler_;
+    Crash crash_;
+
+    struct Snapshot {
+        uint64_t stack = 0;
+        uint64_t memory = 0;
+    };
+    std::array<Snapshot, 16> history_{};
+    size_t yields_ = 0;
+};
+
+}  // namespace toprope::machine

@@ -1,0 +1,281 @@
+#include "machine/launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+#include <thread>
+
+#include "common/exit_status.h"
+#include "machine/crash.h"
+#include "machine/report.h"
+#include "machine/settings.h"
+
+namespace toprope::machine {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Waking a thread costs tens of microseconds, so a launch shorter than this stays on one.
+constexpr auto kWorthSharing = 80us;
+// How long a thread that holds its share of the cores leaves the rest for helpers that are still waking.
+constexpr auto kHelperGrace = 500us;
+constexpr auto kBusyWait = 50us;
+constexpr auto kNap = 200us;
+
+// Kernels whose last launch was short, by a hash of their identity.
+std::array<std::atomic<uintptr_t>, 251> short_kernels;
+
+std::atomic<int> running_launches{0};
+std::atomic<int> stalled_launches{0};
+std::atomic<int> polling_launches{0};
+std::atomic<int> waiting_hosts{0};
+
+abi::CoreKind kind_of(abi::KernelShape shape) {
+    return shape.cube_cores != 0 ? abi::CoreKind::Cube : abi::CoreKind::Vector;
+}
+
+}  // namespace
+
+HostWait::HostWait() { ++waiting_hosts; }
+HostWait::~HostWait() { --waiting_hosts; }
+
+bool all_launches_stalled() { return stalled_launches != 0 && stalled_launches == running_launches; }
+
+bool is_any_launch_polling() { return polling_launches != 0; }
+
+void run_launch(const LaunchSpec& spec) {
+    if (const std::optional<Finding> fault = Launch(spec).run()) stop(*fault);
+}
+
+Launch::Launch(const LaunchSpec& spec) : spec_(spec), kind_(kind_of(spec.shape)), started_(Clock::now()) {
+    if (Observer* watcher = machine::observer()) observer_ = watcher->launch_started(spec);
+}
+
+std::optional<Finding> Launch::run() {
+    ++running_launches;
+    std::atomic<uintptr_t>& known_short = short_kernels[spec_.identity() % short_kernels.size()];
+    if (known_short.load(std::memory_order_relaxed) != spec_.identity()) recruit_once();
+    work();
+    if (recruited_) dismiss_helpers();
+    known_short.store(Clock::now() - started_ < kWorthSharing ? spec_.identity() : 0, std::memory_order_relaxed);
+    set_stalled(false);
+    if (has_polled_) --polling_launches;
+    --running_launches;
+
+    // Only the blocks up to the faulty one have run the same way whatever the threads did.
+    for (Fiber* fiber : resident_) {
+        keep_output(fiber->core);
+        if (fiber->core.observer != nullptr) fiber->core.observer->finished(false);
+    }
+    for (const auto& [block, text] : output_) {
+        if (block <= faulted_block_) queue_output(text);
+    }
+    for (const auto& [block, warning] : warnings_) {
+        if (block <= faulted_block_) report(warning);
+    }
+    if (observer_) observer_->finished(faulted_block_);
+    return std::move(fault_);
+}
+
+void Launch::recruit_once() {
+    const uint32_t helpers = std::min(settings().threads, spec_.blocks) - 1;
+    if (helpers != 0 && !recruited_.exchange(true)) recruit(helpers);
+}
+
+void Launch::work() {
+    catch_kernel_crashes();
+    std::vector<std::unique_ptr<Fiber>> fibers;
+    while (!ended_) {
+        const uint64_t epoch = epoch_;
+        bool progressed = false;
+        if (std::unique_ptr<Fiber> fiber = start_fiber(fibers.size())) fibers.push_back(std::move(fiber));
+        for (std::unique_ptr<Fiber>& fiber : fibers) {
+            const State before = fiber->state;
+            if (before != State::Ready && before != State::Spinning) continue;
+            fiber->resume();
+            fiber->finish_crash();
+            const State after = fiber->state;
+            progressed |= before == State::Ready || after != State::Spinning;
+            if (after == State::Done) Fiber::recycle(std::move(fiber));
+        }
+        std::erase(fibers, nullptr);
+        if (fibers.empty() && !progressed) {
+            const std::scoped_lock lock(mutex_);
+            if (!can_start_fiber() && count(State::Ready) != 0) break;  // the others' cores need nothing from here
+        }
+        if (!progressed && !wait_for_change(epoch)) break;
+    }
+    // Unwinding an unfinished kernel would run its destructors, so its stack is left as it is.
+    for (std::unique_ptr<Fiber>& fiber : fibers) static_cast<void>(fiber.release());
+}
+
+uint32_t Launch::physical_cores() const {
+    return kind_ == abi::CoreKind::Cube ? chip().cube_cores : chip().vector_cores;
+}
+
+bool Launch::can_start_fiber() const {
+    return !fault_ && next_block_ < spec_.blocks && resident_.size() < physical_cores();
+}
+
+std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
+    const std::scoped_lock lock(mutex_);
+    if (!can_start_fiber()) return nullptr;
+    if (fibers_on_this_thread != 0) {
+        const bool early = Clock::now() - started_ < (recruited_ ? kHelperGrace : kWorthSharing);
+        const bool has_share = fibers_on_this_thread * settings().threads >= std::min(spec_.blocks, physical_cores());
+        if (!early) recruit_once();
+        if (recruited_ && early && has_share) return nullptr;
+    }
+    std::unique_ptr<Fiber> fiber;
+    try {
+        fiber = Fiber::acquire();
+    } catch (const std::bad_alloc&) {
+        exit_with(kExitSystemError, fmt::format("there is no memory for another core of {}", spec_.name));
+    }
+    fiber->start(*this, next_block_++);
+    fiber->state = State::Ready;
+    ++counts_[static_cast<size_t>(State::Ready)];
+    resident_.push_back(fiber.get());
+    return fiber;
+}
+
+// Returns false when the launch is over.
+bool Launch::wait_for_change(uint64_t seen_epoch) {
+    const Clock::time_point now = Clock::now();
+    std::unique_lock lock(mutex_);
+    const bool stuck = count(State::Ready) == 0 && !can_start_fiber();
+    if (stuck && (fault_ || resident_.empty())) end_with(std::nullopt);
+    if (stuck && count(State::Spinning) == 0 && !ended_) end_with(explain_deadlock());
+    set_stalled(stuck && !ended_);
+
+    if (!stalled_ || waiting_hosts == 0 || !all_launches_stalled()) {
+        hopeless_since_.reset();
+    } else if (!hopeless_since_) {
+        hopeless_since_ = now;
+    } else if (now - *hopeless_since_ > settings().stall_limit) {
+        end_with(explain_deadlock());
+    }
+    if (ended_) return false;
+
+    // Those that spin are waiting for a store, which announces nothing, so look again soon.
+    const bool others_may_store = count(State::Spinning) != 0 && !stalled_;
+    const bool declined_a_block = can_start_fiber();
+    lock.unlock();
+    while (epoch_ == seen_epoch && Clock::now() - now < kBusyWait) std::this_thread::yield();
+    if (others_may_store || declined_a_block) return true;
+    lock.lock();
+    changed_.wait_for(lock, kNap, [&] { return epoch_ != seen_epoch; });
+    return true;
+}
+
+void Launch::end_with(std::optional<Finding> finding) {
+    if (finding) fault_ = std::move(finding);
+    ended_ = true;
+    ++epoch_;
+    changed_.notify_all();
+}
+
+void Launch::set_stalled(bool stalled) {
+    if (stalled != stalled_) stalled_launches += stalled ? 1 : -1;
+    stalled_ = stalled;
+}
+
+void Launch::set_state(Fiber& fiber, State state) {
+    --counts_[static_cast<size_t>(fiber.state.load(std::memory_order_relaxed))];
+    ++counts_[static_cast<size_t>(state)];
+    fiber.state.store(state, std::memory_order_release);
+    if (state == State::Spinning) return;
+    set_stalled(false);
+    hopeless_since_.reset();
+}
+
+void Launch::keep_output(Core& core) {
+    if (!core.output.empty()) output_[core.block] = std::exchange(core.output, {});
+}
+
+bool Launch::finish_block(Fiber& fiber) {
+    std::unique_lock lock(mutex_);
+    keep_output(fiber.core);
+    if (fault_ || next_block_ == spec_.blocks) {
+        set_state(fiber, State::Done);
+        std::erase(resident_, &fiber);
+        if (resident_.empty()) end_with(std::nullopt);
+        return false;
+    }
+    if (fiber.state != State::Ready) set_state(fiber, State::Ready);
+    fiber.core.block = next_block_++;
+    // Reading the clock costs as much as a small instruction, so it is read ever less often.
+    const bool is_time_to_look = !recruited_ && std::has_single_bit(fiber.core.block);
+    lock.unlock();
+    if (is_time_to_look && Clock::now() - started_ > kWorthSharing) recruit_once();
+    return true;
+}
+
+void Launch::set_spinning(Fiber& fiber, bool spinning) {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(has_polled_, true)) ++polling_launches;
+    // After a fault only lower blocks matter: one of them may have a fault of its own to report.
+    const bool superseded = fiber.core.block > faulted_block_;
+    set_state(fiber, superseded ? State::Faulted : spinning ? State::Spinning : State::Ready);
+}
+
+void Launch::wait_for_all(Fiber& fiber, uint32_t cores, Site site) {
+    std::unique_lock lock(mutex_);
+    fiber.waiting_at = site;
+    barrier_cores_ = cores;
+    set_state(fiber, State::Blocked);
+    at_barrier_.push_back(&fiber);
+    if (at_barrier_.size() == cores) {
+        for (Fiber* waiting : std::exchange(at_barrier_, {})) set_state(*waiting, State::Ready);
+        ++epoch_;
+        changed_.notify_all();
+    }
+    lock.unlock();
+    fiber.suspend();
+}
+
+void Launch::record_fault(Fiber& fiber, Finding finding) {
+    const std::scoped_lock lock(mutex_);
+    set_state(fiber, State::Faulted);
+    if (fiber.core.block > faulted_block_) return;
+    faulted_block_ = fiber.core.block;
+    finding.context = "on " + describe(fiber.core);
+    fault_ = std::move(finding);
+}
+
+void Launch::add_warning(uint32_t block, Finding finding) {
+    const std::scoped_lock lock(mutex_);
+    warnings_.emplace(block, std::move(finding));
+}
+
+void Launch::set_shape(Core& core, abi::KernelShape shape, Site site) {
+    if (shape.cube_cores != 0 && shape.vector_cores != 0)
+        abi::unimplemented("a kernel that mixes cube and vector cores", site);
+    core.kind = kind_of(shape);
+    if (kind_ != core.kind) kind_ = core.kind;
+}
+
+}  // namespace toprope::machine
+
+namespace toprope::abi {
+
+void set_kernel_shape(KernelShape shape, Site site) {
+    machine::Core& core = machine::core_at(site);
+    core.launch->set_shape(core, shape, site);
+}
+
+void enter_kernel(KernelShape shape, bool auto_sync, const char* name, Site site) {
+    if (!on_core()) {
+        machine::stop(Finding{Kind::HostMisuse, machine::place_of(site),
+                              fmt::format("the kernel {} is called like an ordinary function", name),
+                              fmt::format("launch it: {}<<<blocks, nullptr, stream>>>(...)", name)});
+    }
+    machine::Core& core = *machine::running_core;
+    core.auto_sync = auto_sync;
+    core.was_rewritten = true;
+    core.kernel_site = site;
+    if (shape.cube_cores + shape.vector_cores != 0) core.launch->set_shape(core, shape, site);
+}
+
+}  // namespace toprope::abi

@@ -1,0 +1,84 @@
+// One running launch: which blocks run where, who waits for whom, and how it ends.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "machine/fiber.h"
+#include "machine/launch_spec.h"
+#include "machine/thread_pool.h"
+
+namespace toprope::machine {
+
+class Launch final : SharedWork {
+public:
+    explicit Launch(const LaunchSpec& spec);
+
+    // Returns the fault that ended it, if any. Of several it is the lowest block's, whatever the threads did.
+    std::optional<Finding> run();
+
+    const LaunchSpec& spec() const { return spec_; }
+    LaunchObserver* observer() const { return observer_.get(); }
+    abi::CoreKind core_kind() const { return kind_; }
+
+    // The rest is called by fibers.
+    void set_shape(Core& core, abi::KernelShape shape, Site site);
+    // Returns whether the fiber has been given another block.
+    bool finish_block(Fiber& fiber);
+    void set_spinning(Fiber& fiber, bool spinning);
+    // Returns when blocks 0 to `cores` - 1 have all arrived.
+    void wait_for_all(Fiber& fiber, uint32_t cores, Site site);
+    void record_fault(Fiber& fiber, Finding finding);
+    void add_warning(uint32_t block, Finding finding);
+
+private:
+    using Clock = std::chrono::steady_clock;
+    using State = Fiber::State;
+
+    void work() override;
+    std::unique_ptr<Fiber> start_fiber(size_t fibers_on_this_thread);
+    bool wait_for_change(uint64_t seen_epoch);
+    void recruit_once();
+
+    // These need the mutex.
+    uint32_t physical_cores() const;
+    bool can_start_fiber() const;
+    void set_state(Fiber& fiber, State state);
+    size_t count(State state) const { return counts_[static_cast<size_t>(state)]; }
+    void set_stalled(bool stalled);
+    void keep_output(Core& core);
+    void end_with(std::optional<Finding> finding);
+    Finding explain_deadlock() const;
+
+    const LaunchSpec& spec_;
+    std::unique_ptr<LaunchObserver> observer_;
+    std::atomic<abi::CoreKind> kind_;
+    Clock::time_point started_;
+    std::atomic<bool> recruited_{false};
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::atomic<uint64_t> epoch_{0};  // counts the changes that may let an idle thread go on
+    std::atomic<bool> ended_{false};
+    uint32_t next_block_ = 0;
+    std::vector<Fiber*> resident_;
+    std::array<size_t, 5> counts_{};
+    std::vector<Fiber*> at_barrier_;
+    uint32_t barrier_cores_ = 0;
+    bool has_polled_ = false;
+    bool stalled_ = false;
+    std::optional<Clock::time_point> hopeless_since_;
+
+    std::optional<Finding> fault_;
+    uint32_t faulted_block_ = UINT32_MAX;
+    std::map<uint32_t, std::string> output_;
+    std::multimap<uint32_t, Finding> warnings_;
+};
+
+}  // namespace toprope::machine

@@ -1,0 +1,294 @@
+// Handing out UB: TPipe, pools, allocators, placed tensors and on-chip variables.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "machine/bounds.h"
+#include "machine/flags.h"
+#include "machine/launch.h"
+#include "machine/report.h"
+
+namespace toprope::abi {
+namespace {
+
+using machine::Buffer;
+using machine::Core;
+using machine::core_at;
+using machine::fault;
+using machine::place_of;
+using machine::round_up;
+
+// A block finds whatever the last kernel left. One fixed pattern keeps runs repeatable, and is finite in every type.
+constexpr int kGarbage = 0x4B;
+constexpr size_t kTableRows = 4096;
+
+Core& core_with(Space space, Site site) {
+    Core& core = core_at(site);
+    if (space != Space::UB) [[unlikely]]
+        unimplemented(fmt::format("a buffer in {}, for the cube unit,", machine::name_of(space)).c_str(), site);
+    return core;
+}
+
+void fill_up_to(Core& core, uint32_t end) {
+    machine::LocalMemory& local = core.local;
+    if (end <= local.filled_bytes) return;
+    std::memset(local.ub + local.filled_bytes, kGarbage, end - local.filled_bytes);
+    local.filled_bytes = end;
+}
+
+Span hand_out(Core& core, uint32_t begin, uint32_t bytes, uint16_t slot, Site site) {
+    // An operand's last block is whole, whatever the tensor's length.
+    const auto end =
+        static_cast<uint32_t>(std::min<uint64_t>(round_up(begin + bytes, kBlockBytes), core.local.ub_bytes));
+    fill_up_to(core, end);
+    if (core.observer != nullptr) core.observer->claimed(begin, end, site);
+    return {{core.local.ub + begin, core.local.ub + end, slot}, bytes};
+}
+
+[[noreturn]] void fail_full(Core& core, const Arena& arena, const char* call, uint64_t bytes, Site site) {
+    const bool is_pool = arena.end != core.local.ub_bytes;
+    const uint32_t capacity = is_pool ? arena.end - arena.begin : arena.end;
+    Finding finding{Kind::BufferOverflow, place_of(site),
+                    fmt::format("{} needs {} bytes, and only {} of {} {} are left", call, bytes, arena.end - arena.next,
+                                is_pool ? "the pool's" : "UB's", capacity),
+                    "use smaller tiles, or fewer buffers for each queue"};
+    std::vector<Buffer> largest;
+    for (const Buffer& buffer : core.local.buffers) {
+        if (buffer.retired || buffer.begin >= arena.next || (is_pool && buffer.begin < arena.begin)) continue;
+        if (buffer.index == 0 || largest.empty())
+            largest.push_back(buffer);
+        else
+            largest.back().bytes += buffer.bytes;
+    }
+    std::ranges::stable_sort(largest, std::greater<>(), &Buffer::bytes);
+    for (const Buffer& buffer : std::span(largest).first(std::min<size_t>(largest.size(), 4))) {
+        finding.notes.push_back({place_of(buffer.declared), fmt::format("{} bytes are taken here", buffer.bytes)});
+    }
+    fault(core, std::move(finding));
+}
+
+uint32_t take(Core& core, Arena& arena, const char* call, uint64_t bytes, Site site) {
+    const uint64_t rounded = round_up(bytes, kBlockBytes);
+    if (rounded > arena.end - arena.next) fail_full(core, arena, call, rounded, site);
+    const uint32_t begin = std::exchange(arena.next, arena.next + static_cast<uint32_t>(rounded));
+    core.local.claimed_end = std::max(core.local.claimed_end, arena.next);
+    return begin;
+}
+
+Arena& arena_for(Core& core, Arena* pool, uint32_t buffers, Site site) {
+    if (pool != nullptr) return *pool;
+    if (core.local.pipe == nullptr)
+        fault(core, Kind::QueueMisuse, site, "this TPipe has been destroyed", "call Init before you use it again");
+    core.local.pipe_buffers += buffers;
+    if (core.local.pipe_buffers > kMaxBuffers) {
+        fault(core, Kind::BufferOverflow, site,
+              fmt::format("this makes {} buffers, and a TPipe holds at most {}", core.local.pipe_buffers, kMaxBuffers),
+              "cut several tensors from one TBuf with GetWithOffset");
+    }
+    return core.local.arena;
+}
+
+// Consecutive rows of the core's table. A kernel that resets its pipe in a loop reuses retired ones.
+uint16_t new_rows(Core& core, uint32_t count, Site site) {
+    std::vector<Buffer>& rows = core.local.buffers;
+    if (rows.size() + count <= kTableRows) {
+        rows.resize(rows.size() + count);
+        return static_cast<uint16_t>(rows.size() - count);
+    }
+    const auto retired = [](const Buffer& row, bool) { return row.retired; };
+    auto found = std::search_n(rows.begin() + core.local.reuse_cursor, rows.end(), count, true, retired);
+    if (found == rows.end()) found = std::search_n(rows.begin(), rows.end(), count, true, retired);
+    if (found == rows.end())
+        fault(core, Kind::BufferOverflow, site, fmt::format("more than {} buffers are in use at once", kTableRows));
+    core.local.reuse_cursor = static_cast<uint16_t>(found - rows.begin() + count);
+    return static_cast<uint16_t>(found - rows.begin());
+}
+
+void add_to_queue(Core& core, Queue& queue, uint32_t begin, uint32_t bytes, bool pooled, Site site) {
+    const auto slot = static_cast<uint16_t>(queue.first_slot + queue.count);
+    core.local.buffers[slot] = {.begin = begin,
+                                .bytes = bytes,
+                                .state = Buffer::State::Free,
+                                .pooled = pooled,
+                                .index = queue.count++,
+                                .declared = site};
+    hand_out(core, begin, bytes, slot, site);
+}
+
+void start_queue(Core& core, Queue& queue, uint32_t rows, Site site) {
+    queue.first_slot = new_rows(core, rows, site);
+    queue.count = queue.next = queue.head = queue.size = 0;
+}
+
+Arena all_of_ub(const Core& core) { return {core.local.variables_end, core.local.variables_end, core.local.ub_bytes}; }
+
+}  // namespace
+
+void manage_pipe(void* pipe, PipeAction action, Site site) {
+    Core& core = core_at(site);
+    machine::LocalMemory& local = core.local;
+    if (action == PipeAction::Open && local.pipe != nullptr && local.pipe != pipe) {
+        fault(core, Finding{Kind::QueueMisuse, place_of(site),
+                            "a second TPipe is made while the first exists, which can hang the core",
+                            "share one TPipe by pointer, or call Destroy on the first"}
+                        .with_note(place_of(local.pipe_site), "the first was made here"));
+    }
+    if (action != PipeAction::Open && local.pipe != pipe) return;
+    // Assumed for Reset: it waits for the queues' outstanding flags, which leaves the pipes idle.
+    if (action == PipeAction::Close || action == PipeAction::Reset) machine::drain_pipes(core, Site());
+    for (Buffer& buffer : local.buffers) buffer.retired = buffer.variable == nullptr;
+    if (action == PipeAction::Open) {
+        core.reset_registers();
+        local.pipe_site = site;
+    }
+    local.pipe = action == PipeAction::Open || action == PipeAction::Reset ? pipe : nullptr;
+    local.arena = all_of_ub(core);
+    local.claimed_end = local.variables_end;
+    local.pipe_buffers = 0;
+    core.flags.reserved_ids = {};
+}
+
+void* current_pipe(Site site) {
+    Core& core = core_at(site);
+    if (core.local.pipe == nullptr)
+        fault(core, Kind::QueueMisuse, site, "GetTPipePtr is called, and no TPipe exists", "declare a TPipe first");
+    return core.local.pipe;
+}
+
+void init_queue(Arena* arena, Queue& queue, uint32_t count, uint32_t bytes, Site site) {
+    Core& core = core_with(queue.space, site);
+    if (count == 0 || count > kMaxBuffers) {
+        fault(core, Kind::BadParameter, site,
+              fmt::format("InitBuffer is asked for {} buffers; a queue has 1 to {}", count, kMaxBuffers));
+    }
+    const uint64_t each = round_up(bytes, kBlockBytes);
+    const uint32_t begin = take(core, arena_for(core, arena, count, site), "InitBuffer", each * count, site);
+    start_queue(core, queue, count, site);
+    for (uint32_t i = 0; i < count; ++i) {
+        add_to_queue(core, queue, static_cast<uint32_t>(begin + i * each), static_cast<uint32_t>(each),
+                     arena != nullptr, site);
+    }
+}
+
+void init_placed_queue(Queue& queue, const Placement* places, uint32_t count, Site site) {
+    Core& core = core_with(queue.space, site);
+    arena_for(core, nullptr, count, site);
+    start_queue(core, queue, count, site);
+    for (const Placement& place : std::span(places, count)) {
+        const Span span = place_tensor(queue.space, place.address, place.bytes, site);
+        add_to_queue(core, queue, place.address, static_cast<uint32_t>(span.ref.bound - span.ref.data), false, site);
+    }
+}
+
+Span init_buffer(Arena* arena, Space space, uint32_t bytes, Site site) {
+    Core& core = core_with(space, site);
+    const uint32_t begin = take(core, arena_for(core, arena, 1, site), "InitBuffer", bytes, site);
+    const auto rounded = static_cast<uint32_t>(round_up(bytes, kBlockBytes));
+    const uint16_t slot = new_rows(core, 1, site);
+    core.local.buffers[slot] = {
+        .begin = begin, .bytes = rounded, .state = Buffer::State::Plain, .pooled = arena != nullptr, .declared = site};
+    return hand_out(core, begin, rounded, slot, site);
+}
+
+Arena init_pool(Arena* arena, Space space, uint32_t bytes, const Arena* shared, Site site) {
+    Core& core = core_with(space, site);
+    Arena overlay = shared != nullptr ? Arena{shared->begin, shared->begin, shared->end} : Arena{};
+    Arena& source = shared != nullptr ? overlay : arena_for(core, arena, 0, site);
+    const uint32_t begin = take(core, source, "InitBufPool", bytes, site);
+    return {begin, begin, source.next};
+}
+
+void reset_pool(Arena& pool, Site site) {
+    Core& core = core_at(site);
+    machine::drain_pipes(core, Site());
+    pool.next = pool.begin;
+    for (Buffer& buffer : core.local.buffers) {
+        if (buffer.pooled && buffer.begin >= pool.begin && buffer.begin < pool.end) buffer.retired = true;
+    }
+}
+
+Span unclaimed_space(Space space, Site site) {
+    Core& core = core_with(space, site);
+    const uint32_t end = core.local.ub_bytes - core.architecture->ub_reserved_bytes;
+    const uint32_t begin = std::min(core.local.claimed_end, end);
+    return hand_out(core, begin, end - begin, kNoSlot, site);
+}
+
+Span buffer_view(const Span& buffer, uint64_t offset, uint64_t bytes, const char* name, Site site) {
+    if (buffer.ref.data == nullptr || offset % kBlockBytes != 0 || offset + bytes > buffer.bytes) [[unlikely]] {
+        Core& core = core_at(site);
+        if (buffer.ref.data == nullptr)
+            fault(core, Kind::QueueMisuse, site, fmt::format("{} is called on a TBuf that has no memory", name),
+                  "call InitBuffer on it first");
+        const Ref view{buffer.ref.data + offset, buffer.ref.bound, buffer.ref.slot};
+        machine::check_local_slowly(core, view, bytes, kBlockBytes, {name, site, "takes", "a tensor"});
+    }
+    return {{buffer.ref.data + offset, buffer.ref.bound, buffer.ref.slot}, static_cast<uint32_t>(bytes)};
+}
+
+Arena open_allocator(Space space, Site site) { return all_of_ub(core_with(space, site)); }
+
+Span allocate_tensor(Arena& arena, uint64_t bytes, Site site) {
+    Core& core = core_at(site);
+    arena.next = std::max(arena.next, core.local.variables_end);
+    return hand_out(core, take(core, arena, "Alloc", bytes, site), static_cast<uint32_t>(bytes), kNoSlot, site);
+}
+
+Span place_tensor(Space space, uint32_t address, uint64_t bytes, Site site) {
+    Core& core = core_with(space, site);
+    if (address + bytes > core.local.ub_bytes) {
+        fault(core, Kind::BufferOverflow, site,
+              fmt::format("a tensor of {} bytes is placed at UB byte {}, and UB has {} bytes", bytes, address,
+                          core.local.ub_bytes),
+              "the address counts bytes and the size counts elements");
+    }
+    return hand_out(core, address, static_cast<uint32_t>(bytes), kNoSlot, site);
+}
+
+void* static_address(const StaticBuffer& buffer) {
+    Core& core = core_with(buffer.space, buffer.site);
+    machine::LocalMemory& local = core.local;
+    for (const uint16_t slot : local.variable_slots) {
+        const Buffer& known = local.buffers[slot];
+        // All `extern` arrays are one.
+        if (known.variable == &buffer || (buffer.bytes == 0 && known.variable->bytes == 0))
+            return local.ub + known.begin;
+    }
+    const auto start =
+        static_cast<uint32_t>(std::min<uint64_t>(round_up(local.claimed_end, buffer.alignment), local.ub_bytes));
+    Arena rest{0, start, local.ub_bytes};
+    const uint64_t wanted = buffer.bytes != 0 ? buffer.bytes : core.launch->spec().dynamic_ub_bytes;
+    if (wanted == 0) {
+        fault(core, Kind::BadParameter, buffer.site,
+              fmt::format("{} is an extern array, and the launch gave it no bytes", buffer.name),
+              "pass its size as the second argument of <<<>>>");
+    }
+    const uint32_t begin = take(core, rest, buffer.name, wanted, buffer.site);
+    const uint16_t slot = new_rows(core, 1, buffer.site);
+    local.buffers[slot] = {.begin = begin,
+                           .bytes = rest.next - begin,
+                           .state = Buffer::State::Plain,
+                           .declared = buffer.site,
+                           .variable = &buffer};
+    local.variable_slots.push_back(slot);
+    local.variables_end = rest.next;
+    local.arena.next = std::max(local.arena.next, rest.next);
+    return hand_out(core, begin, rest.next - begin, slot, buffer.site).ref.data;
+}
+
+void* local_pointer(Space space, uint64_t address, Site site) {
+    constexpr uint64_t kLowestHostAddress = uint64_t{1} << 24U;
+    if (address >= kLowestHostAddress) return reinterpret_cast<void*>(address);
+    Core& core = core_with(space, site);
+    fill_up_to(core, core.local.ub_bytes);  // nothing says how far the pointer will go
+    return core.local.ub + address;
+}
+
+uint64_t local_address(const void* pointer) {
+    const Core* core = machine::running_core;
+    if (core == nullptr || pointer == nullptr) return 0;
+    return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(core->local.ub);
+}
+
+}  // namespace toprope::abi

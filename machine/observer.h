@@ -1,0 +1,100 @@
+// The events that the machine announces. Observers read them and never alter a result.
+#pragma once
+
+#include <memory>
+
+#include "common/finding.h"
+#include "machine/footprint.h"
+#include "toprope/abi/instruction.h"
+
+namespace toprope::machine {
+
+struct Core;
+struct Buffer;
+struct LaunchSpec;
+
+enum class QueueEvent : uint8_t { Alloc, Enqueue, Dequeue, Free, Drain };
+
+// Follows one block. Its calls all come from one thread, in program order, before the machine acts.
+class CoreObserver {
+public:
+    virtual ~CoreObserver() = default;
+
+    virtual void vector(const VectorStep& step) = 0;
+    virtual void copy(const CopyStep& step) = 0;
+    virtual void scalar(const abi::ScalarAccess& access, Allocation* allocation) = 0;
+    // Follows a copy or scalar store to global memory, once the bytes are there.
+    virtual void stored() = 0;
+    // The vector unit wrote or read the compare register's 16 bytes.
+    virtual void compare_mask_moved(const abi::Ref& tensor, bool to_register, Site site) = 0;
+    virtual void result_register_read(Site site) = 0;
+
+    virtual void flag_set(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
+    virtual void flag_awaited(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
+    virtual void barrier(abi::Pipe pipe) = 0;
+    virtual void queue(QueueEvent event, uint16_t slot, abi::Pipe from, abi::Pipe to, Site site) = 0;
+    // On-chip bytes were handed out, at `site`.
+    virtual void claimed(uint32_t begin, uint32_t end, Site site) = 0;
+
+    // `cores` is how many take part, from block 0 up.
+    virtual void sync_all(uint32_t cores) = 0;
+    virtual void scalar_cache_flushed(const void* address) = 0;
+    virtual void loop_began() = 0;
+
+    // A mistake that the chip would not stop at.
+    virtual void misuse(Finding finding) = 0;
+
+    // The core's fiber is about to run, or has stopped running, on the calling thread.
+    virtual void resumed() = 0;
+    virtual void suspended() = 0;
+    // The block has ended; `completed` is false after a fault.
+    virtual void finished(bool completed) = 0;
+};
+
+class LaunchObserver {
+public:
+    virtual ~LaunchObserver() = default;
+    // Called from any thread. The result lives until its `finished`.
+    virtual CoreObserver* core_started(Core& core) = 0;
+    // Blocks above `last_block` ran after a fault, and may not have run with other threads.
+    virtual void finished(uint32_t last_block) = 0;
+};
+
+// A task on a stream, or a call that the host makes directly.
+struct HostOperation {
+    const char* name;
+    const void* caller;  // return address
+    const void* stream;  // null for a direct call
+    uint64_t ticket;     // its place on the stream, from 1
+};
+
+class Observer {
+public:
+    virtual ~Observer() = default;
+
+    virtual std::unique_ptr<LaunchObserver> launch_started(const LaunchSpec& launch) = 0;
+    virtual void allocated(Allocation& allocation) = 0;
+    virtual void freeing(const HostOperation& operation, Allocation& allocation) = 0;
+
+    // One side of a host copy. `allocation` is null for ordinary host memory.
+    struct Region {
+        Allocation* allocation;
+        const char* data;
+    };
+    // A fill has no source data.
+    virtual void host_copy(const HostOperation& operation, Region dst, Region src, size_t bytes) = 0;
+    // An asynchronous copy that uses pinned memory was put on a stream.
+    virtual void pinned_in_flight(const HostOperation& operation, const char* data, size_t bytes, bool written) = 0;
+
+    // These three come from the host, in the order of its calls.
+    virtual void submitted(const void* stream, uint64_t ticket) = 0;
+    virtual void stream_waits(const void* stream, const void* other, uint64_t other_ticket) = 0;
+    virtual void host_synchronised(const void* stream, uint64_t ticket) = 0;
+};
+
+// Null in a plain run.
+Observer* observer();
+// Before the first launch or allocation.
+void set_observer(Observer* watcher);
+
+}  // namespace toprope::machine

@@ -1,0 +1,40 @@
+// The kernels of one instruction set. Each source file fills its part, for the set that Highway picks.
+#pragma once
+
+#include <array>
+
+#include "machine/simd/kernels.h"
+
+namespace toprope::machine::simd {
+
+class KernelTable {
+public:
+    Kernel& lane(abi::VectorOp op, abi::Type dst, abi::Type src) { return lanes_[index(op)][index(dst)][index(src)]; }
+    Kernel& atomic(abi::Combine combine, abi::Type type) { return atomics_[index(combine)][index(type)]; }
+    Kernel& tree(abi::Combine combine, abi::Type type) { return trees_[index(combine)][index(type)]; }
+
+    void (*store_streaming)(char* dst, const char* src, size_t bytes) = nullptr;
+    const char* target = nullptr;
+
+private:
+    template <class Enum>
+    static constexpr size_t index(Enum value) {
+        return static_cast<size_t>(value);
+    }
+
+    static constexpr size_t kTypes = static_cast<size_t>(abi::Type::Other) + 1;
+    using ByType = std::array<Kernel, kTypes>;
+
+    std::array<std::array<ByType, kTypes>, static_cast<size_t>(abi::VectorOp::Select) + 1> lanes_{};
+    std::array<ByType, 4> atomics_{};
+    std::array<ByType, 4> trees_{};
+};
+
+void add_arithmetic(KernelTable& table);
+void add_conversions(KernelTable& table);
+void add_movement(KernelTable& table);
+
+// Replaces Reciprocal and Rsqrt.
+void use_estimates(KernelTable& table);
+
+}  // namespace toprope::machine::simd

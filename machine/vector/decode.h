@@ -1,0 +1,75 @@
+// What every family of vector instructions does first: work out its lanes, and place and check its operands.
+#pragma once
+
+#include "machine/bounds.h"
+#include "machine/simd/kernels.h"
+
+namespace toprope::machine {
+
+using abi::VectorInstruction;
+
+inline bool is_packed(const abi::Extent& extent) {
+    return extent.form == abi::Extent::Form::Count || extent.form == abi::Extent::Form::CountRegister;
+}
+
+Lanes resolve_masked_lanes(Core& core, const VectorInstruction& instruction, uint32_t width);
+[[noreturn]] void fail_parameter(Core& core, const VectorInstruction& instruction, const char* name, int64_t value,
+                                 int64_t least, int64_t most, const char* remedy = "");
+
+// `widest_bits` is the width of the instruction's widest element. Leaves the mask register as the call would.
+inline Lanes resolve_lanes(Core& core, const VectorInstruction& instruction, uint32_t widest_bits) {
+    const uint32_t width = (abi::kRepeatBytes * 8) >> static_cast<uint32_t>(std::countr_zero(widest_bits));
+    if (instruction.extent.form != abi::Extent::Form::Count) return resolve_masked_lanes(core, instruction, width);
+    const uint64_t count = instruction.extent.low;
+    if (count > INT32_MAX) [[unlikely]]
+        fail_parameter(core, instruction, "count", static_cast<int32_t>(count), 0, INT32_MAX);
+    core.registers.mask = ~LaneMask{0};
+    core.registers[abi::Register::CounterMode] = 0;
+    return Lanes::first(count, width);
+}
+
+// An operand whose repeats follow one another, whatever its strides say.
+inline Footprint packed(const abi::VectorOperand& operand, const Lanes& lanes) {
+    const uint32_t bits = abi::bits_of(operand.type);
+    if (bits == 0) return {};
+    return {&operand.ref, &lanes, bits, abi::kBlockBytes, lanes.width * bits / 8};
+}
+
+inline Footprint strided(const VectorInstruction& instruction, const abi::VectorOperand& operand, const Lanes& lanes) {
+    Footprint footprint = packed(operand, lanes);
+    if (!is_packed(instruction.extent)) {
+        footprint.block_stride_bytes = static_cast<uint32_t>(operand.block_stride) * abi::kBlockBytes;
+        footprint.repeat_stride_bytes = static_cast<uint32_t>(operand.repeat_stride) * abi::kBlockBytes;
+    }
+    return footprint;
+}
+
+inline void check_operand(Core& core, const VectorInstruction& instruction, const Footprint& operand, const char* verb,
+                          const char* role, uint32_t alignment = abi::kBlockBytes) {
+    if (operand)
+        check_local(core, *operand.ref, operand.span_bytes(), alignment,
+                    {instruction.name, instruction.site, verb, role});
+}
+
+inline void announce(Core& core, const VectorStep& step) {
+    if (core.observer != nullptr) [[unlikely]]
+        core.observer->vector(step);
+}
+
+inline simd::Arguments arguments_of(Core& core, const VectorInstruction& instruction) {
+    return {instruction.scalar, instruction.mode, core.registers[abi::Register::SaturateFloats] != 0,
+            core.registers[abi::Register::SaturateCasts] != 0};
+}
+
+// The first `lanes` elements of one repeat, side by side: in place if they are already, otherwise in `staging`.
+const char* read_repeat(const Footprint& operand, uint32_t repeat, uint32_t lanes, char* staging);
+// Stores the active lanes of one repeat from their places in `values`.
+void write_repeat(const Footprint& operand, uint32_t repeat, const char* values);
+
+void run_lanewise(Core& core, const VectorInstruction& instruction);
+void run_reduction(Core& core, const VectorInstruction& instruction);
+void run_brcb(Core& core, const VectorInstruction& instruction);
+void run_gather(Core& core, const VectorInstruction& instruction);
+void run_gather_mask(Core& core, const VectorInstruction& instruction);
+
+}  // namespace toprope::machine

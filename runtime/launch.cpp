@@ -1,0 +1,77 @@
+#include "runtime/launch.h"
+
+#include "machine/core.h"
+#include "machine/launch_spec.h"
+#include "machine/report.h"
+#include "machine/symbolize.h"
+#include "runtime/context.h"
+
+namespace toprope::runtime {
+namespace {
+
+constexpr int64_t kMostBlocks = 65535;
+
+std::atomic<abi::KernelShape> cpu_mode_shape{{0, 1}};
+
+void check_blocks(const abi::LaunchRequest& request) {
+    if (request.blocks < 1 || request.blocks > kMostBlocks) {
+        refuse(ACL_ERROR_RT_PARAM_INVALID, "the number of blocks is {}, and must be 1 to {}", request.blocks,
+               kMostBlocks);
+    }
+}
+
+void run_in_cpu_mode(const abi::LaunchRequest& request) {
+    check_blocks(request);
+    // With <<<>>>, a program built for CPU mode may still use ACL. What it put on the stream comes first.
+    const std::shared_ptr<Stream> stream = streams().find(request.stream);
+    if (stream) stream->synchronize(stream->last_ticket());
+    settle_streams();
+    machine::LaunchSpec spec(request, true);
+    spec.shape = cpu_mode_shape;
+    const machine::HostWait waiting;
+    machine::run_launch(spec);
+    machine::flush_output();
+}
+
+}  // namespace
+
+void submit_launch(const abi::LaunchRequest& request) {
+    check_blocks(request);
+    const std::shared_ptr<Stream> stream = stream_named(request.stream);
+    log(Module::Runtime, Level::Info, "launching {} with {} blocks on stream {}", request.entry.name, request.blocks,
+        stream->id);
+    machine::LaunchSpec spec(request, false);
+    spec.stream = stream->handle;
+    stream->submit([spec = std::move(spec)](uint64_t ticket) mutable {
+        spec.ticket = ticket;
+        machine::run_launch(spec);
+    });
+}
+
+}  // namespace toprope::runtime
+
+namespace toprope::abi {
+
+void set_cpu_mode_shape(KernelShape shape) { runtime::cpu_mode_shape = shape; }
+
+// Few programs look at what a launch returns, and <<<>>> returns nothing, so a launch that cannot start is a fault.
+int launch(const LaunchRequest& request) {
+    if (machine::running_core != nullptr) {
+        machine::fault(*machine::running_core, Kind::HostMisuse, request.site,
+                       "a kernel launches another; only the host can");
+    }
+    try {
+        if (request.cpu_mode)
+            runtime::run_in_cpu_mode(request);
+        else
+            runtime::submit_launch(request);
+        return ACL_SUCCESS;
+    } catch (const runtime::Refusal& refusal) {
+        machine::stop(
+            {refusal.status == ACL_ERROR_RT_PARAM_INVALID ? Kind::BadParameter : Kind::HostMisuse,
+             request.caller != nullptr ? machine::place_of_call(request.caller) : machine::place_of(request.site),
+             fmt::format("{} cannot be launched: {}", request.entry.name, refusal.cause)});
+    }
+}
+
+}  // namespace toprope::abi
