@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(toprope VERSION 0.1.0 DESCRIPTION "Ascend C without the NPU" LANGUAGES CXX)
+
+option(TOPROPE_TESTS "Build the tests, which need GoogleTest and RapidCheck" OFF)
+option(TOPROPE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+add_compile_definitions(
+    TOPROPE_VERSION="${PROJECT_VERSION}"
+    TOPROPE_VERSION_MAJOR=${PROJECT_VERSION_MAJOR}
+    TOPROPE_VERSION_MINOR=${PROJECT_VERSION_MINOR}
+    TOPROPE_VERSION_PATCH=${PROJECT_VERSION_PATCH})
+# Results must not depend on whether the host CPU fuses a multiply and an add, and memory is read as many types.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-strict-aliasing $<$<BOOL:${TOPROPE_WERROR}>:-Werror>)
+
+# GCC 12 raises these inside std::string.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-restrict>")
+
+# The build tree has the install's layout, so that bin/toprope works in both.
+set(TOOLKIT_PATH lib/toprope)
+set(TOOLKIT_DIR ${PROJECT_BINARY_DIR}/${TOOLKIT_PATH})
+
+add_subdirectory(common)
+add_subdirectory(machine)
+add_subdirectory(runtime)
+add_subdirectory(compiler)
+add_subdirectory(cli)
+include(cmake/Toolkit.cmake)
+
+if(TOPROPE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,34 @@
+// `toprope run` and `toprope check`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "cli/environment.h"
+#include "common/process.h"
+
+namespace toprope::cli {
+
+struct MachineChoice {
+    std::string soc;
+    uint32_t threads = 0;
+
+    Variables variables() const;
+};
+
+struct RunRequest {
+    Command build_arguments;  // sources or a folder, and compiler flags
+    Command after_dashes;     // the program's arguments, or the command to run
+    MachineChoice machine;
+    std::string target;
+
+    bool checks = false;
+    Command reports;
+    Command suppression_files;
+    Command suppression_rules;
+};
+
+// Returns the exit status.
+int run(const RunRequest& request);
+
+}  // namespace toprope::cli

@@ -1,0 +1,26 @@
+# Each missing library is named with its Debian package.
+macro(require_package debian_package)
+    find_package(${ARGN} QUIET)
+    if(NOT ${ARGV1}_FOUND)
+        message(FATAL_ERROR "${ARGV1} is missing: install ${debian_package}, or let ./dev do it.")
+    endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+require_package(libfmt-dev fmt)
+require_package(nlohmann-json3-dev nlohmann_json)
+require_package(libcli11-dev CLI11)
+require_package(libhwy-dev hwy)
+require_package(libboost-context-dev Boost CONFIG COMPONENTS context)
+
+find_library(SLEEF_LIBRARY sleef)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT SLEEF_LIBRARY OR NOT XXHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "SLEEF or xxHash is missing: install libsleef-dev and libxxhash-dev, or let ./dev do it.")
+endif()
+include_directories(SYSTEM ${XXHASH_INCLUDE_DIR})
+
+if(TOPROPE_TESTS)
+    require_package(libgtest-dev GTest)
+    require_package(librapidcheck-dev rapidcheck)
+endif()

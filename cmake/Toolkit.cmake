@@ -1,0 +1,41 @@
+# Lays out the folder that existing projects take for a CANN toolkit.
+set(source ${PROJECT_SOURCE_DIR}/cmake/toolkit)
+
+file(GLOB_RECURSE files RELATIVE ${source} CONFIGURE_DEPENDS ${source}/*)
+foreach(file IN LISTS files)
+    configure_file(${source}/${file} ${TOOLKIT_DIR}/${file} COPYONLY)
+endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/compiler/unimplemented.txt ${TOOLKIT_DIR}/share/unimplemented.txt COPYONLY)
+
+function(toolkit_link path target)
+    get_filename_component(folder ${TOOLKIT_DIR}/${path} DIRECTORY)
+    file(MAKE_DIRECTORY ${folder})
+    file(CREATE_LINK ${target} ${TOOLKIT_DIR}/${path} SYMBOLIC)
+endfunction()
+
+toolkit_link(include ${PROJECT_SOURCE_DIR}/include)
+foreach(program toprope bisheng ccec)
+    toolkit_link(bin/${program} ../../../bin/toprope)
+endforeach()
+toolkit_link(compiler/tikcpp ../tools/tikcpp)
+toolkit_link(compiler/ccec_compiler/bin ../../bin)
+toolkit_link(set_env.sh bin/setenv.bash)
+foreach(folder ${CMAKE_SYSTEM_PROCESSOR}-linux runtime acllib)
+    toolkit_link(${folder}/include ../include)
+    toolkit_link(${folder}/lib64 ../lib64)
+endforeach()
+
+# One library answers to all the names that projects link. A function that it lacks fails at link time, by name.
+foreach(name ascendcl acl_rt runtime runtime_camodel npu_drv ascendc_runtime platform tiling_api register graph_base
+             c_sec ascendalog unified_dlog error_manager mmpa profapi cpudebug cpudebug_acl_stub)
+    toolkit_link(lib64/lib${name}.so libtoprope.so)
+endforeach()
+
+install(TARGETS toprope RUNTIME DESTINATION bin)
+install(TARGETS toprope_runtime LIBRARY DESTINATION ${TOOLKIT_PATH}/lib64)
+install(DIRECTORY ${TOOLKIT_DIR}/ DESTINATION ${TOOLKIT_PATH}
+    REGEX "/${TOOLKIT_PATH}/include$" EXCLUDE
+    REGEX "/libtoprope\\.so[.0-9]*$" EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION ${TOOLKIT_PATH})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/docs DESTINATION share/toprope)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/toprope)

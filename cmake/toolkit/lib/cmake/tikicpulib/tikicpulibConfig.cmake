@@ -1,0 +1,30 @@
+# find_package(tikicpulib): CPU mode, in which the host compiler builds the kernels. One target for each chip.
+include("${CMAKE_CURRENT_LIST_DIR}/../toprope/Runtime.cmake")
+include(GNUInstallDirs)
+
+execute_process(COMMAND "${TOPROPE_TOOLKIT}/bin/bisheng" --list-chips OUTPUT_VARIABLE toprope_chips)
+string(REGEX MATCHALL "[^\n]+" toprope_chips "${toprope_chips}")
+
+foreach(chip IN LISTS toprope_chips)
+    string(REPLACE " " ";" chip "${chip}")
+    list(POP_FRONT chip name npu_arch cce_aicore)
+    string(TOLOWER "${name}" lower_case_name)
+    foreach(target tikicpulib::${name} tikicpulib::${lower_case_name})
+        if(TARGET ${target})
+            continue()
+        endif()
+        add_library(${target} INTERFACE IMPORTED GLOBAL)
+        set_target_properties(${target} PROPERTIES
+            INTERFACE_LINK_LIBRARIES toprope::runtime
+            INTERFACE_INCLUDE_DIRECTORIES "${TOPROPE_TOOLKIT}/include/toprope/shim"
+            INTERFACE_COMPILE_FEATURES cxx_std_17
+            INTERFACE_COMPILE_OPTIONS "-fno-strict-aliasing;-ffp-contract=off"
+            INTERFACE_COMPILE_DEFINITIONS
+                "ASCENDC_CPU_DEBUG=1;__CCE_KT_TEST__=1;__NPU_ARCH__=${npu_arch};__CCE_AICORE__=${cce_aicore};TOPROPE_BUILT_FOR=\"${name}\"")
+    endforeach()
+endforeach()
+
+include("${CMAKE_CURRENT_LIST_DIR}/../toprope/Chip.cmake")
+if(SOC_VERSION)
+    toprope_require_chip("${SOC_VERSION}")
+endif()

@@ -1,0 +1,93 @@
+# ascendc_library and its kin: libraries of kernels that a host compiler's code launches.
+get_filename_component(toprope_here "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+include("${toprope_here}/../../../lib/cmake/toprope/Runtime.cmake")
+include("${TOPROPE_TOOLKIT}/lib/cmake/toprope/Chip.cmake")
+include(GNUInstallDirs)
+
+list(APPEND CMAKE_MODULE_PATH "${TOPROPE_TOOLKIT}/lib/cmake/ASC")
+enable_language(ASC)
+if(SOC_VERSION)
+    toprope_require_chip("${SOC_VERSION}")
+endif()
+
+if(NOT TARGET host_intf_pub)
+    add_library(host_intf_pub INTERFACE IMPORTED GLOBAL)
+    set_target_properties(host_intf_pub PROPERTIES INTERFACE_LINK_LIBRARIES toprope::runtime)
+endif()
+
+function(toprope_kernel_library target type)
+    add_library(${target} ${type} ${ARGN})
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE ASC)
+    target_compile_options(${target} PRIVATE --launch-functions)
+    if(SOC_VERSION)
+        target_compile_options(${target} PRIVATE --npu-soc=${SOC_VERSION})
+    endif()
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES toprope::runtime)
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES toprope::runtime)
+endfunction()
+
+# Writes aclrtlaunch_NAME.h for each kernel, before anything that links the library is compiled.
+function(toprope_launch_headers target)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/include/${target}")
+    file(MAKE_DIRECTORY "${folder}")
+    set(sources "")
+    foreach(source IN LISTS ARGN)
+        get_filename_component(source "${source}" ABSOLUTE)
+        list(APPEND sources "${source}")
+    endforeach()
+    set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+    set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+    separate_arguments(flags UNIX_COMMAND "${CMAKE_ASC_FLAGS}")
+    # It runs in every build, since which headers it makes is not known beforehand. Unchanged ones keep their time.
+    add_custom_target(${target}_launch_headers
+        COMMAND "${CMAKE_ASC_COMPILER}" --launch-headers -o "${folder}" ${flags}
+            "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+            "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
+            "$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>" -x asc ${sources}
+        DEPENDS ${sources}
+        COMMAND_EXPAND_LISTS VERBATIM)
+    add_dependencies(${target} ${target}_launch_headers)
+    target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${folder}>")
+    install(DIRECTORY "${folder}" DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endfunction()
+
+function(ascendc_library target type)
+    if(NOT type MATCHES "^(STATIC|SHARED)$")
+        message(FATAL_ERROR "ascendc_library(${target} ...) needs STATIC or SHARED before its sources, not '${type}'.")
+    endif()
+    toprope_kernel_library(${target} ${type} ${ARGN})
+    toprope_launch_headers(${target} ${ARGN})
+    install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endfunction()
+
+# The file that aclrtBinaryLoadFromFile takes.
+function(ascendc_fatbin_library target)
+    toprope_kernel_library(${target} MODULE ${ARGN})
+    set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX ".o")
+    install(TARGETS ${target} LIBRARY DESTINATION fatbin/${target})
+endfunction()
+
+# The scope is optional in these three.
+function(toprope_scoped result)
+    if(NOT ARGV1 MATCHES "^(PRIVATE|PUBLIC|INTERFACE)$")
+        list(PREPEND ARGN PRIVATE)
+    endif()
+    set(${result} ${ARGN} PARENT_SCOPE)
+endfunction()
+
+function(ascendc_compile_definitions target)
+    toprope_scoped(arguments ${ARGN})
+    target_compile_definitions(${target} ${arguments})
+endfunction()
+
+function(ascendc_compile_options target)
+    toprope_scoped(arguments ${ARGN})
+    # CMake would drop the second -mllvm as a repeat.
+    string(REGEX REPLACE "-mllvm[; ]+([^;]+)" "SHELL:-mllvm \\1" arguments "${arguments}")
+    target_compile_options(${target} ${arguments})
+endfunction()
+
+function(ascendc_include_directories target)
+    toprope_scoped(arguments ${ARGN})
+    target_include_directories(${target} ${arguments})
+endfunction()

@@ -1,0 +1,124 @@
+// The build cache. An entry is named by a hash of all that went into it, and appears in one rename, so that builds
+// may share the cache and be killed at any time.
+#define XXH_INLINE_ALL
+#include <fmt/format.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <chrono>
+#include <future>
+
+#include "common/exit_status.h"
+#include "common/text.h"
+#include "compiler/driver.h"
+#include "compiler/steps.h"
+#include "compiler/toolchain.h"
+
+namespace toprope::compiler {
+namespace {
+
+constexpr auto kKeptFor = std::chrono::days(14);
+
+fs::path cache_root() {
+    if (const std::string path = environment("TOPROPE_CACHE"); !path.empty()) return fs::absolute(path);
+    const std::string base = environment("XDG_CACHE_HOME");
+    const std::string home = environment("HOME");
+    const fs::path preferred = (!base.empty() ? fs::path(base) : fs::path(home) / ".cache") / "toprope";
+    std::error_code error;
+    if (preferred.is_absolute()) fs::create_directories(preferred, error);
+    if (!preferred.is_absolute() || access(preferred.c_str(), W_OK) != 0) {
+        throw Failure(kExitSystemError,
+                      fmt::format("cannot write to the cache {}; set TOPROPE_CACHE to a folder that you can write to",
+                                  preferred.string()));
+    }
+    return preferred;
+}
+
+// Only what this file named is ever removed, in case TOPROPE_CACHE points at a folder with other things in it.
+void drop_old_entries(const fs::path& folder) {
+    constexpr size_t kHashLength = 32;
+    std::error_code error;
+    const auto oldest = fs::file_time_type::clock::now() - kKeptFor;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+        const std::string name = entry.path().filename().string();
+        const bool is_ours =
+            name.size() == kHashLength && name.find_first_not_of("0123456789abcdef") == std::string::npos;
+        if (is_ours && entry.last_write_time(error) < oldest && !error) fs::remove_all(entry.path(), error);
+    }
+}
+
+std::string stamp_of(const fs::path& file) {
+    std::error_code error;
+    return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, error),
+                       fs::last_write_time(file, error).time_since_epoch().count());
+}
+
+// Calls `make` with a path to write to, unless the entry exists and `reuses`.
+template <class Make>
+fs::path cached_file(std::string_view purpose, std::string_view identity, const fs::path& name, bool reuses,
+                     Make make) {
+    const fs::path path = cache_folder(purpose, identity) / name;
+    if (std::error_code error; reuses && fs::file_size(path, error) > 0 && !error) return path;
+    const TemporaryDirectory partial(path.parent_path());
+    make(partial.path() / name);
+    fs::rename(partial.path() / name, path);
+    return path;
+}
+
+std::string cached_object(const Steps& steps, const Input& source) {
+    const std::string translated = steps.translate(source, "");
+    // The working directory goes into the debug information.
+    const std::string identity =
+        fmt::format("{}\n{}{}{}\n{}", fmt::join(steps.compile_command(source), "\n"), stamp_of(clang().path),
+                    stamp_of("/proc/self/exe"), fs::current_path().string(), translated);
+    bool is_new = false;
+    const fs::path object =
+        cached_file("objects", identity, fs::path(source.argument).stem() += ".o", true, [&](const fs::path& path) {
+            is_new = true;
+            write_file(path.parent_path().parent_path() / "warnings", steps.compile(source, translated, path.string()));
+        });
+    if (!is_new) fmt::print(stderr, "{}", try_read_file(object.parent_path() / "warnings").value_or(""));
+    return object.string();
+}
+
+}  // namespace
+
+fs::path cache_folder(std::string_view purpose, std::string_view identity) {
+    const XXH128_hash_t hash = XXH3_128bits(identity.data(), identity.size());
+    const fs::path parent = cache_root() / "v1" / purpose;
+    fs::path folder = parent / fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+    std::error_code error;
+    fs::last_write_time(folder, fs::file_time_type::clock::now(), error);
+    if (error) {
+        drop_old_entries(parent);
+        make_directories(folder);
+    }
+    return folder;
+}
+
+fs::path build_cached(const Options& options) {
+    const Steps steps(options);
+    std::vector<std::future<std::string>> builds;
+    std::vector<std::string> objects;
+    fs::path name;
+    bool links_other_files = false;
+    for (const Input& input : options.inputs) {
+        if (input.language == Language::Linkable) {
+            links_other_files = true;
+            continue;
+        }
+        if (name.empty()) name = fs::path(input.argument).stem();
+        if (builds.size() - objects.size() >= std::max(1U, std::thread::hardware_concurrency()))
+            objects.push_back(builds[objects.size()].get());
+        builds.push_back(std::async(std::launch::async, cached_object, std::cref(steps), std::cref(input)));
+    }
+    while (objects.size() < builds.size()) objects.push_back(builds[objects.size()].get());
+
+    const std::string identity =
+        fmt::format("{}\n{}", fmt::join(steps.link_command(objects), "\n"), fs::current_path().string());
+    const auto link = [&](const fs::path& path) { steps.link(objects, path.string()); };
+    // Only the linker knows which files the libraries are, so there is no telling whether they have changed.
+    return cached_file("programs", identity, name.empty() ? "program" : name, !links_other_files, link);
+}
+
+}  // namespace toprope::compiler

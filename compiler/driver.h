@@ -1,0 +1,18 @@
+// Whole builds.
+#pragma once
+
+#include "common/files.h"
+#include "compiler/options.h"
+
+namespace toprope::compiler {
+
+// `toprope cc`: makes what the options ask for, where they ask for it.
+void build(const Options& options);
+
+// Builds a program in the cache, reusing whatever is unchanged, and returns its path.
+fs::path build_cached(const Options& options);
+
+// A folder of the cache for one purpose and one identity, such as a project's path and flags.
+fs::path cache_folder(std::string_view purpose, std::string_view identity);
+
+}  // namespace toprope::compiler

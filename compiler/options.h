@@ -1,0 +1,63 @@
+// A compiler command line, in the vendor compiler's dialect, sorted by the step that needs each flag.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/chip.h"
+#include "common/process.h"
+#include "compiler/rewriter.h"
+
+namespace toprope::compiler {
+
+// Set by `toprope check`, so that whatever a script builds is built for checking.
+inline constexpr const char* kCheckVariable = "TOPROPE_CHECK";
+// More flags for every build, one to a line.
+inline constexpr const char* kFlagsVariable = "TOPROPE_FLAGS";
+
+enum class Language : uint8_t {
+    AscendC,
+    Cxx,  // Ascend C too, if it turns out to contain any
+    C,
+    Linkable,  // an object, a library, or a flag for the linker
+};
+
+struct Input {
+    std::string argument;
+    Language language;
+};
+
+enum class Goal : uint8_t {
+    Program,
+    SharedLibrary,
+    StaticLibrary,
+    Object,
+    Assembly,
+    Rewritten,
+    Dependencies,
+    SyntaxCheck,
+    LaunchHeaders
+};
+
+struct Options {
+    Goal goal = Goal::Program;
+    std::string output;
+    std::vector<Input> inputs;  // in order, which matters to the linker
+    Command preprocess;
+    Command common;  // for every step
+    RewriteOptions rewrite;
+    const Chip* chip = &default_chip();
+    bool names_chip = false;
+    bool cpu_mode = false;
+    bool checked = false;
+    bool verbose = false;
+};
+
+// Whether the argument after this flag is its value.
+bool takes_separate_value(std::string_view flag);
+
+// Throws a Failure.
+Options parse_options(std::span<const std::string> arguments);
+
+}  // namespace toprope::compiler

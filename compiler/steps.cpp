@@ -1,0 +1,189 @@
+#include "compiler/steps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "common/exit_status.h"
+#include "common/text.h"
+#include "compiler/diagnostics.h"
+#include "compiler/source_encoding.h"
+#include "compiler/toolchain.h"
+
+namespace toprope::compiler {
+namespace {
+
+bool has_flag(const Command& flags, std::string_view prefix) {
+    return std::ranges::any_of(flags, [&](const std::string& flag) { return flag.starts_with(prefix); });
+}
+
+std::string header(const char* name) { return (toolkit() / "include" / "toprope" / name).string(); }
+
+}  // namespace
+
+std::string Steps::run(const Command& command, std::string_view compiled) const {
+    if (options_.verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
+    const ProcessResult result = run_process(command, Capture::Errors);
+    Diagnosis diagnosis = diagnose(result.text, compiled);
+    fmt::print(stderr, "{}", diagnosis.text);
+    if (result.signal != 0)
+        throw Failure(kExitSystemError, fmt::format("{} was killed by signal {}", command[0], result.signal));
+    if (result.status != 0) throw Failure(diagnosis.failure_status, "");
+    return std::move(diagnosis.text);
+}
+
+Command Steps::base_command(const Input& source) const {
+    // The user's flags come later, and win.
+    Command command{clang().path,
+                    "-O1",
+                    "-fPIC",
+                    "-pthread",
+                    "-fno-caret-diagnostics",
+                    "-fno-color-diagnostics",
+                    "-Wno-unused-command-line-argument",
+                    "-Wno-unknown-warning-option",
+                    "-Wno-invalid-source-encoding"};
+    if (source.language != Language::C) command.emplace_back("-std=gnu++17");
+#if defined(__x86_64__)
+    // Without it, each operation on a half is a library call.
+    if (__builtin_cpu_supports("avx2")) command.emplace_back("-mf16c");
+#endif
+    for (const std::string& flag : options_.common) {
+        const bool is_other_standard =
+            flag.starts_with("-std=") && (flag.find("++") != std::string::npos) == (source.language == Language::C);
+        const bool predates_headers = flag.starts_with("-std=") && (flag.ends_with("++11") || flag.ends_with("++14"));
+        if (!is_other_standard && !predates_headers) command.push_back(flag);
+    }
+    return command;
+}
+
+Command Steps::preprocess_command(const Input& source, bool with_builtins) const {
+    const Architecture& architecture = *options_.chip->architecture;
+    Command command = base_command(source);
+    append(command, {"-x", source.language == Language::C ? "c" : "c++", "-D__TOPROPE__", "-D__TOPROPE_REWRITTEN__",
+                     fmt::format("-D__NPU_ARCH__={}", architecture.npu_arch),
+                     fmt::format("-D__CCE_AICORE__={}", architecture.cce_aicore), "-D__DAV_VEC__",
+                     fmt::format("-D__DAV_C{}_VEC__", architecture.cce_aicore)});
+    if (options_.names_chip) command.push_back(fmt::format("-DTOPROPE_BUILT_FOR=\"{}\"", options_.chip->name));
+    if (options_.cpu_mode) command.emplace_back("-DASCENDC_CPU_DEBUG=1");
+    if (options_.checked) command.emplace_back("-D__TOPROPE_CHECKED__");
+    if (with_builtins) append(command, {"-include", header("language/builtins.h")});
+    append(command, options_.preprocess);
+    append(command, {"-isystem", (toolkit() / "include").string(), "-isystem", header("shim")});
+    return command;
+}
+
+std::string Steps::run_preprocessor(const Input& source, const std::string& object, bool with_builtins,
+                                    const Command& extra) const {
+    const TemporaryDirectory folder(scratch_.path());
+    const fs::path output = folder.path() / "preprocessed.ii";
+    Command command = preprocess_command(source, with_builtins);
+    append(command, extra);
+    // These would otherwise be named after the temporary file.
+    if (has_flag(options_.preprocess, "-MD") || has_flag(options_.preprocess, "-MMD")) {
+        if (!has_flag(options_.preprocess, "-MF"))
+            append(command, {"-MF", fs::path(object).replace_extension(".d").string()});
+        if (!has_flag(options_.preprocess, "-MT") && !has_flag(options_.preprocess, "-MQ"))
+            append(command, {"-MQ", object});
+    }
+    append(command, {"-E", source.argument, "-o", output.string()});
+    run(command, "");
+    return read_file(output);
+}
+
+std::string Steps::preprocess(const Input& source, const std::string& object) const {
+    bool with_builtins = source.language == Language::AscendC;
+    std::string text = run_preprocessor(source, object, with_builtins, {});
+    if (source.language == Language::C) return text;
+
+    const Tokens tokens(text);
+    const TemporaryDirectory mended(scratch_.path());
+    const Command remapping = mend_gbk_comments(tokens.files(), mended.path());
+    // Plain C++ is spared the language's names. A .cpp file that has Ascend C in it and no header for it gets them.
+    const auto is_builtins = [](const std::string& file) { return file.ends_with("toprope/language/builtins.h"); };
+    const bool lacks_builtins =
+        !with_builtins && std::ranges::none_of(tokens.files(), is_builtins) && uses_ascend_c(tokens);
+    with_builtins |= lacks_builtins;
+    return lacks_builtins || !remapping.empty() ? run_preprocessor(source, object, with_builtins, remapping) : text;
+}
+
+std::string Steps::translate(const Input& source, const std::string& object) const {
+    std::string text = preprocess(source, object);
+    return source.language == Language::C ? text : rewrite(Tokens(text), options_.rewrite);
+}
+
+Command Steps::compile_command(const Input& source) const {
+    Command command = base_command(source);
+    // Reports need line tables, and gdb then works with no more set-up. Version 4 is what every addr2line reads.
+    if (!has_flag(options_.common, "-g0") && !has_flag(options_.common, "-gdwarf")) command.emplace_back("-gdwarf-4");
+    // The chip rounds after every scalar operation, half included, and kernels read one type's bits as another's.
+    append(command, {"-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-fno-strict-aliasing",
+                     "-Xclang", "-main-file-name", "-Xclang", source.argument});
+    // Macros are gone by now, so these would fire on what the user never wrote. Narrowing is only a warning in CPU
+    // mode.
+    append(command, {"-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",
+                     "-Wno-constant-logical-operand", "-Wno-gnu-line-marker", "-Wno-vla-cxx-extension",
+                     "-Wno-error=c++11-narrowing"});
+    if (options_.checked && source.language != Language::C) {
+        // Only the instrumentation: the checker supplies the hooks. Vectorised accesses would not be reported.
+        append(command, {"-fsanitize=thread", "-fno-vectorize", "-fno-slp-vectorize", "-mllvm",
+                         "-tsan-instrument-read-before-write", "-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm",
+                         "-tsan-instrument-atomics=0", "-mllvm", "-tsan-distinguish-volatile"});
+    }
+    append(command, {"-undef", "-x", source.language == Language::C ? "c" : "c++", "-imacros",
+                     header("language/erased.h"), "-imacros", header("language/launcher_macro.h")});
+    command.emplace_back(options_.goal == Goal::Assembly      ? "-S"
+                         : options_.goal == Goal::SyntaxCheck ? "-fsyntax-only"
+                                                              : "-c");
+    return command;
+}
+
+std::string Steps::compile(const Input& source, const std::string& translated, const std::string& output) const {
+    const TemporaryDirectory folder(scratch_.path());
+    const fs::path input = folder.path() / "translated.cpp";
+    write_file(input, translated);
+    Command command = compile_command(source);
+    append(command, {input.string(), "-o", output});
+    return run(command, translated);
+}
+
+Command Steps::link_command(const std::vector<std::string>& objects) const {
+    auto object = objects.begin();
+    Command inputs;
+    for (const Input& input : options_.inputs)
+        inputs.push_back(input.language == Language::Linkable ? input.argument : *object++);
+    if (options_.goal == Goal::StaticLibrary) {
+        std::erase_if(inputs, [](const std::string& input) { return input.starts_with('-'); });
+        return inputs;
+    }
+    const std::string libraries = (toolkit() / "lib64").string();
+    Command command{clang().path, "-pthread", "-Wno-unused-command-line-argument", "-Wno-unknown-warning-option"};
+    if (!clang().linker.empty() && !has_flag(inputs, "-fuse-ld=")) command.push_back("--ld-path=" + clang().linker);
+    if (options_.goal == Goal::SharedLibrary) command.emplace_back("-shared");
+    append(command, options_.common);
+    append(command, inputs);
+    append(command, {"-L" + libraries, "-Xlinker", "-rpath", "-Xlinker", libraries, "-ltoprope"});
+    return command;
+}
+
+void Steps::link(const std::vector<std::string>& objects, const std::string& output) const {
+    Command command = link_command(objects);
+    if (options_.goal == Goal::StaticLibrary) {
+        const fs::path archive = scratch_.path() / "library.a";  // ar would add to an old one
+        command.insert(command.begin(), {"ar", "qcs", archive.string()});
+        run(command, "");
+        write_file(output, read_file(archive));
+    } else {
+        append(command, {"-o", output});
+        run(command, "");
+    }
+}
+
+void Steps::list_dependencies(const Input& source) const {
+    Command command = preprocess_command(source, source.language == Language::AscendC);
+    command.push_back(source.argument);
+    if (!options_.output.empty()) append(command, {"-o", options_.output});
+    run(command, "");
+}
+
+}  // namespace toprope::compiler

@@ -1,0 +1,22 @@
+// Where toprope's own files and the C++ compiler are.
+#pragma once
+
+#include <string>
+
+#include "common/files.h"
+
+namespace toprope::compiler {
+
+// The folder that stands in for a CANN toolkit. It is found from this program's path, so an install can be moved.
+const fs::path& toolkit();
+
+struct Clang {
+    std::string path;
+    int version;
+    std::string linker;  // LLD if it lies beside the compiler, otherwise empty
+};
+
+// Throws a Failure that says what to install.
+const Clang& clang();
+
+}  // namespace toprope::compiler
