@@ -34,6 +34,7 @@ set(TOOLKIT_DIR ${PROJECT_BINARY_DIR}/${TOOLKIT_PATH})
 
 add_subdirectory(common)
 add_subdirectory(machine)
+add_subdirectory(check)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(cli)

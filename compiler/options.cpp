@@ -20,7 +20,7 @@ public:
     explicit Parser(std::span<const std::string> arguments) : rest_(arguments) {}
 
     Options parse() {
-        options_.checked = environment(kCheckVariable) == "1";
+        options_.rewrite.checked = environment(kCheckVariable) == "1";
         while (!rest_.empty()) {
             argument_ = next();
             if (!argument_.starts_with('-'))
@@ -112,7 +112,7 @@ private:
         } else if (argument_ == "--launch-functions") {
             options_.rewrite.launch_functions = true;
         } else if (argument_ == "--check") {
-            options_.checked = true;
+            options_.rewrite.checked = true;
         } else if (argument_ == "-mllvm") {
             if (const std::string value = next(); !value.starts_with("-cce-") && !value.starts_with("--cce-"))
                 append(options_.common, {"-mllvm", value});

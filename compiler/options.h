@@ -50,7 +50,6 @@ struct Options {
     const Chip* chip = &default_chip();
     bool names_chip = false;
     bool cpu_mode = false;
-    bool checked = false;
     bool verbose = false;
 };
 

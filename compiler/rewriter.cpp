@@ -25,8 +25,9 @@ std::string shape_of(const Tokens& tokens, const DeviceFunction& kernel) {
 void add_prologue(const Tokens& tokens, const DeviceFunction& kernel, const RewriteOptions& options, Edits& edits) {
     edits.insert_after(
         kernel.body,
-        fmt::format(" ::toprope::abi::enter_kernel({{{}}}, {}, \"{}\", ::toprope::Site(__FILE__, {}));",
-                    shape_of(tokens, kernel), options.auto_sync, tokens[kernel.name].text, tokens[kernel.name].line));
+        fmt::format(" ::toprope::abi::enter_kernel({{{}}}, {{{}, true, {}}}, \"{}\", ::toprope::Site(__FILE__, {}));",
+                    shape_of(tokens, kernel), options.auto_sync, options.checked, tokens[kernel.name].text,
+                    tokens[kernel.name].line));
 }
 
 void tick_while(const Tokens& tokens, Index at, Edits& edits) {

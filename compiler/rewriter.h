@@ -12,6 +12,7 @@ namespace toprope::compiler {
 
 struct RewriteOptions {
     bool auto_sync = true;
+    bool checked = false;           // the compiler will instrument memory accesses
     bool launch_functions = false;  // define aclrtlaunch_NAME, and an entry for loading by name
 };
 

@@ -66,7 +66,7 @@ Command Steps::preprocess_command(const Input& source, bool with_builtins) const
                      fmt::format("-D__DAV_C{}_VEC__", architecture.cce_aicore)});
     if (options_.names_chip) command.push_back(fmt::format("-DTOPROPE_BUILT_FOR=\"{}\"", options_.chip->name));
     if (options_.cpu_mode) command.emplace_back("-DASCENDC_CPU_DEBUG=1");
-    if (options_.checked) command.emplace_back("-D__TOPROPE_CHECKED__");
+    if (options_.rewrite.checked) command.emplace_back("-D__TOPROPE_CHECKED__");
     if (with_builtins) append(command, {"-include", header("language/builtins.h")});
     append(command, options_.preprocess);
     append(command, {"-isystem", (toolkit() / "include").string(), "-isystem", header("shim")});
@@ -124,7 +124,7 @@ Command Steps::compile_command(const Input& source) const {
     append(command, {"-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",
                      "-Wno-constant-logical-operand", "-Wno-gnu-line-marker", "-Wno-vla-cxx-extension",
                      "-Wno-error=c++11-narrowing"});
-    if (options_.checked && source.language != Language::C) {
+    if (options_.rewrite.checked && source.language != Language::C) {
         // Only the instrumentation: the checker supplies the hooks. Vectorised accesses would not be reported.
         append(command, {"-fsanitize=thread", "-fno-vectorize", "-fno-slp-vectorize", "-mllvm",
                          "-tsan-instrument-read-before-write", "-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm",

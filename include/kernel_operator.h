@@ -1,7 +1,10 @@
 // The Ascend C interface for kernels.
 #pragma once
 
+#include "toprope/ascendc/utility.h"
 #include "toprope/language/builtins.h"
+
+#include "toprope/language/unwatched_begin.h"
 
 #include "toprope/ascendc/compare_select.h"
 #include "toprope/ascendc/copy.h"
@@ -12,7 +15,8 @@
 #include "toprope/ascendc/sync.h"
 #include "toprope/ascendc/system.h"
 #include "toprope/ascendc/tensor.h"
-#include "toprope/ascendc/utility.h"
+
+#include "toprope/language/unwatched_end.h"
 
 #if defined(ASCENDC_CPU_DEBUG)
 #include "toprope/ascendc/cpu_mode.h"

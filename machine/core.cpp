@@ -49,8 +49,7 @@ void Core::reset() {
     flags.awaited.clear();
     flags.blocked_pipes = 0;
     flags.reserved_ids = {};
-    auto_sync = true;
-    was_rewritten = false;
+    build = {};
     kernel_site = Site();
     at_line_start = true;
     warned.clear();

@@ -14,6 +14,7 @@
 #include "machine/observer.h"
 #include "toprope/abi/buffers.h"
 #include "toprope/abi/control.h"
+#include "toprope/abi/launch.h"
 
 namespace toprope::machine {
 
@@ -30,6 +31,8 @@ struct Buffer {
     bool retired = false;  // its pipe or pool was reset, so the row may be reused
     bool pooled = false;
     uint8_t index = 0;  // within its queue
+    abi::Pipe producer = abi::Pipe::V;
+    abi::Pipe consumer = abi::Pipe::V;
     uint16_t lease = 0;
     int32_t tag = 0;
     Site declared;
@@ -86,9 +89,8 @@ struct Core {
     CoreObserver* observer = nullptr;
     int32_t polls_until_yield = 0;
     abi::CoreKind kind = abi::CoreKind::Vector;
-    bool auto_sync = true;
-    bool was_rewritten = false;  // built by `toprope cc`, not by a host compiler
-    bool has_streamed = false;   // made stores that other threads see only after a fence
+    abi::KernelBuild build;
+    bool has_streamed = false;  // made stores that other threads see only after a fence
     uint32_t block = 0;
     Registers registers;
     Flags flags;

@@ -109,9 +109,7 @@ void Fiber::resume() {
     running_core = &core;
     block_idx = core.block;
     block_num = core.launch->spec().blocks;
-    if (core.observer != nullptr) core.observer->resumed();
     self_ = std::move(self_).resume();
-    if (core.observer != nullptr) core.observer->suspended();
     running_core = nullptr;
 }
 
@@ -130,10 +128,7 @@ void Fiber::run_block() {
     core.kind = launch.core_kind();
     core.polls_until_yield = kPollsPerTurn;
     yields_ = 0;
-    if (LaunchObserver* watcher = launch.observer()) {
-        core.observer = watcher->core_started(core);
-        core.observer->resumed();
-    }
+    if (LaunchObserver* watcher = launch.observer()) core.observer = watcher->core_started(core);
     std::string thrown;
     try {
         launch.spec().run();
@@ -147,10 +142,7 @@ void Fiber::run_block() {
             {Kind::Assertion, place_of(core.kernel_site), fmt::format("the kernel threw an exception: {}", thrown)});
     }
     drain_pipes(core, Site());
-    if (core.observer != nullptr) {
-        core.observer->suspended();
-        std::exchange(core.observer, nullptr)->finished(true);
-    }
+    if (core.observer != nullptr) std::exchange(core.observer, nullptr)->finished(true);
 }
 
 // A core whose registers, stack and UB are as they were a moment ago can only be waiting for global memory to change.

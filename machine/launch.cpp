@@ -265,15 +265,14 @@ void set_kernel_shape(KernelShape shape, Site site) {
     core.launch->set_shape(core, shape, site);
 }
 
-void enter_kernel(KernelShape shape, bool auto_sync, const char* name, Site site) {
+void enter_kernel(KernelShape shape, KernelBuild build, const char* name, Site site) {
     if (!on_core()) {
         machine::stop(Finding{Kind::HostMisuse, machine::place_of(site),
                               fmt::format("the kernel {} is called like an ordinary function", name),
                               fmt::format("launch it: {}<<<blocks, nullptr, stream>>>(...)", name)});
     }
     machine::Core& core = *machine::running_core;
-    core.auto_sync = auto_sync;
-    core.was_rewritten = true;
+    core.build = build;
     core.kernel_site = site;
     if (shape.cube_cores + shape.vector_cores != 0) core.launch->set_shape(core, shape, site);
 }

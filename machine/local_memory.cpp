@@ -112,6 +112,8 @@ void add_to_queue(Core& core, Queue& queue, uint32_t begin, uint32_t bytes, bool
                                 .state = Buffer::State::Free,
                                 .pooled = pooled,
                                 .index = queue.count++,
+                                .producer = queue.producer,
+                                .consumer = queue.consumer,
                                 .declared = site};
     hand_out(core, begin, bytes, slot, site);
 }

@@ -44,9 +44,6 @@ public:
     // A mistake that the chip would not stop at.
     virtual void misuse(Finding finding) = 0;
 
-    // The core's fiber is about to run, or has stopped running, on the calling thread.
-    virtual void resumed() = 0;
-    virtual void suspended() = 0;
     // The block has ended; `completed` is false after a fault.
     virtual void finished(bool completed) = 0;
 };

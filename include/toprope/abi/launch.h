@@ -11,6 +11,13 @@ struct KernelShape {
     uint8_t vector_cores;
 };
 
+// How a kernel was compiled. The defaults are a host compiler's.
+struct KernelBuild {
+    bool auto_sync = true;
+    bool marks_loops = false;      // calls `poll`
+    bool is_instrumented = false;  // reports its raw memory accesses
+};
+
 struct KernelParameter {
     uint32_t offset;
     uint32_t bytes;
@@ -43,7 +50,7 @@ struct LaunchRequest {
 TOPROPE_API int launch(const LaunchRequest& request);
 
 // The compiler puts this first in every kernel.
-TOPROPE_API void enter_kernel(KernelShape shape, bool auto_sync, const char* name, Site site);
+TOPROPE_API void enter_kernel(KernelShape shape, KernelBuild build, const char* name, Site site);
 TOPROPE_API void set_kernel_shape(KernelShape shape, Site site);
 
 TOPROPE_API void set_cpu_mode_shape(KernelShape shape);

@@ -7,7 +7,7 @@
 // Wrappers vanish even at -O0, so that a debugger steps from the user's line to the next one.
 // A checked build watches the memory accesses of the user's code, and there they stay apart, unwatched.
 #if defined(__TOPROPE_CHECKED__)
-#define TOPROPE_INLINE __attribute__((disable_sanitizer_instrumentation, no_sanitize("thread"))) inline
+#define TOPROPE_INLINE inline
 #else
 #define TOPROPE_INLINE __attribute__((always_inline, artificial)) inline
 #endif

@@ -1,0 +1,238 @@
+// Vector instructions and copies.
+#include "check/core_checker.h"
+
+#include <fmt/format.h>
+
+#include "check/launch_checker.h"
+#include "check/overlap.h"
+#include "machine/bounds.h"
+
+namespace toprope::check {
+
+using machine::Buffer;
+using machine::CopyStep;
+using machine::Footprint;
+using machine::VectorStep;
+
+namespace {
+
+Run run_of(const machine::CopySide& side, uint32_t bursts, const char* base, Tick tick, const Source& source) {
+    const auto begin = static_cast<uint64_t>(side.ref->data - base);
+    return {begin, begin + side.span_bytes(bursts), side.pitch, tick, static_cast<uint32_t>(side.bytes), bursts, 0,
+            source};
+}
+
+}  // namespace
+
+void CoreChecker::start(LaunchChecker& launch, machine::Core& core) {
+    launch_ = &launch;
+    core_ = &core;
+    order_ = {};
+    definedness_.start(core);
+    handovers_.clear();
+    raised_.clear();
+    phase_ = 0;
+    possible_poll_.reset();
+    loop_tick_ = last_flush_ = whole_cache_flush_ = 0;
+    unflushed_.clear();
+    references_ = {};
+}
+
+MemoryLog& CoreChecker::log_of(machine::Allocation& allocation) {
+    for (size_t index = 0; index < globals_in_use_; ++index) {
+        if (globals_[index]->allocation.get() == &allocation) return *globals_[index];
+    }
+    if (globals_in_use_ == globals_.size()) globals_.push_back(std::make_unique<MemoryLog>());
+    MemoryLog& log = *globals_[globals_in_use_++];
+    log.allocation = *std::ranges::find(core_->allocations, &allocation, &machine::AllocationPtr::get);
+    return log;
+}
+
+void CoreChecker::check_lease(const abi::Ref& ref, const char* call, Site site) {
+    if (ref.slot >= core_->local.buffers.size()) return;
+    const Buffer& buffer = core_->local.buffers[ref.slot];
+    if ((buffer.state == Buffer::State::Free || buffer.lease != ref.lease) && !buffer.retired) [[unlikely]]
+        report_freed(ref, call, site);
+}
+
+void CoreChecker::report_freed(const abi::Ref& ref, const char* call, Site site) {
+    const Buffer& buffer = core_->local.buffers[ref.slot];
+    findings_.add(Kind::UseAfterFree, Where(site), {}, [&] {
+        const bool is_free = buffer.state == Buffer::State::Free;
+        return Finding{
+            Kind::UseAfterFree, machine::place_of(site),
+            fmt::format("{} uses {} after FreeTensor, when the queue may be filling it again", call, name_of(buffer)),
+            "call FreeTensor after the tensor's last use"}
+            .with_note(machine::place_of(buffer.changed),
+                       is_free ? "it was freed here" : "it has been freed, and now belongs to this call");
+    });
+}
+
+void CoreChecker::report_undefined(const Where& where, std::string_view what, const Garbage& garbage) {
+    findings_.add(Kind::Uninitialized, where, garbage.origin.where, [&] {
+        Finding finding{Kind::Uninitialized, where.place(), std::string(what),
+                        "write every element before it is used, for example with Duplicate, or leave the tail out with "
+                        "a count or a mask"};
+        finding.notes.push_back(garbage.origin.note());
+        if (garbage.store != Where())
+            finding.notes.push_back({garbage.store.place(), "this store carried them to global memory"});
+        return finding;
+    });
+}
+
+template <class Visit>
+void CoreChecker::for_each_access(const VectorStep& step, Tick tick, Visit&& visit) const {
+    const abi::VectorInstruction& instruction = step.instruction;
+    const auto source_of = [&](const abi::Ref& ref) {
+        return Source{instruction.name, Where(instruction.site), ref.bound != nullptr};
+    };
+    const auto operand = [&](const Footprint& footprint, bool writes) {
+        if (!footprint) return;
+        const uint64_t base = core_->offset_of(footprint.ref->data);
+        footprint.for_each_run([&](uint64_t begin, uint64_t end) {
+            visit(Access{Pipe::V, writes, footprint.ref->slot,
+                         single_access(base + begin / 8, (end + 7) / 8 - begin / 8, tick, source_of(*footprint.ref))});
+        });
+    };
+    operand(step.src0, false);
+    operand(step.src1, false);
+    operand(step.choices, false);
+    operand(step.dst, true);
+    operand(step.scratch, true);
+    if (step.picks.empty()) return;
+    // Assumed: a gather depends on all that lies between its lowest and its highest source.
+    const auto [lowest, highest] = std::ranges::minmax(step.picks, {}, &machine::Pick::source);
+    visit(Access{Pipe::V, false, instruction.src0.ref.slot,
+                 single_access(lowest.source, highest.source + highest.bytes - lowest.source, tick,
+                               source_of(instruction.src0.ref))});
+    if (step.dst) return;
+    visit(Access{Pipe::V, true, instruction.dst.ref.slot,
+                 single_access(step.picks.front().destination, step.picks.size() * lowest.bytes, tick,
+                               source_of(instruction.dst.ref))});
+}
+
+void CoreChecker::vector(const VectorStep& step) {
+    const abi::VectorInstruction& instruction = step.instruction;
+    for (const abi::VectorOperand* operand :
+         {&instruction.dst, &instruction.src0, &instruction.src1, &instruction.extra}) {
+        check_lease(operand->ref, instruction.name, instruction.site);
+    }
+    // All are checked before any is logged, or the instruction would race with itself.
+    const Tick tick = order_.now() + 1;
+    for_each_access(step, tick, [&](const Access& access) { races_.check(*core_, local_, access); });
+    for_each_access(step, order_.next_tick(),
+                    [&](const Access& access) { local_.add(access.pipe, access.writes, access.run); });
+    check_overlap(*core_, step, findings_);
+    if (instruction.op >= abi::VectorOp::Gather) {
+        if (const std::optional<Origin> origin = definedness_.first_undefined(step.src1)) {
+            report_undefined(Where(instruction.site),
+                             fmt::format("uninitialised values choose what {} takes", instruction.name), {*origin, {}});
+        }
+    }
+    definedness_.follow(step);
+}
+
+void CoreChecker::compare_mask_moved(const abi::Ref& tensor, bool to_register, Site site) {
+    const Source source{to_register ? "SetCmpMask" : "GetCmpMask", Where(site), tensor.bound != nullptr};
+    check_lease(tensor, source.name, site);
+    const Access access{
+        Pipe::V, !to_register, tensor.slot,
+        single_access(core_->offset_of(tensor.data), sizeof(machine::LaneMask), order_.now() + 1, source)};
+    races_.check(*core_, local_, access);
+    order_.next_tick();
+    local_.add(access.pipe, access.writes, access.run);
+    if (!to_register) definedness_.define(access.run.span());
+}
+
+void CoreChecker::copy(const CopyStep& step) {
+    const abi::CopyInstruction& instruction = step.instruction;
+    const Source source{instruction.name, Where(instruction.site),
+                        instruction.dst.bound != nullptr && instruction.src.bound != nullptr,
+                        step.atomic != abi::Combine::None};
+    check_lease(instruction.src, instruction.name, instruction.site);
+    check_lease(instruction.dst, instruction.name, instruction.site);
+    // A constant in the program has no allocation, and nothing to race with.
+    MemoryLog* const global = step.allocation != nullptr ? &log_of(*step.allocation) : nullptr;
+    MemoryLog* const from = step.pipe == Pipe::MTE2 ? global : &local_;
+    MemoryLog* const to = step.pipe == Pipe::MTE3 ? global : &local_;
+    const auto base_of = [&](const MemoryLog* log) {
+        return log == &local_ ? core_->local.ub : log != nullptr ? step.allocation->data : nullptr;
+    };
+    const Access read{step.pipe, false, instruction.src.slot,
+                      run_of(step.src, step.bursts, base_of(from), order_.now() + 1, source)};
+    const Access write{step.pipe, true, instruction.dst.slot,
+                       run_of(step.dst, step.bursts, base_of(to), order_.now() + 1, source)};
+    if (from != nullptr) races_.check(*core_, *from, read);
+    if (to != nullptr) races_.check(*core_, *to, write);
+    order_.next_tick();
+    if (from != nullptr) from->add(step.pipe, false, read.run);
+    if (to != nullptr) to->add(step.pipe, true, write.run);
+
+    if (step.pipe == Pipe::MTE2) return load(step, read.run, write.run);
+    if (step.pipe == Pipe::MTE3) return store(step, write.run, read.run);
+    for (uint32_t burst = 0; burst < step.bursts; ++burst)
+        definedness_.copy(write.run.piece(burst).begin, read.run.piece(burst).begin, step.src.bytes);
+}
+
+void CoreChecker::load(const CopyStep& step, const Run& global, const Run& local) {
+    GlobalShadow* const shadow = step.allocation != nullptr ? &GlobalShadow::of(*step.allocation) : nullptr;
+    const bool may_be_undefined =
+        shadow != nullptr && (!shadow->is_all_defined() || global.end > step.allocation->bytes);
+    // Without padding, the rest of the block repeats the first element. That is as good as garbage in a sum.
+    const bool pads_with_garbage = step.dst.bytes != step.src.bytes && !step.pads_with_value;
+    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
+        const Interval row = local.piece(burst);
+        const uint64_t data = row.begin + step.left_pad_bytes;
+        if (pads_with_garbage) definedness_.spoil(row, {global.source.where, Origin::Kind::Padding});
+        definedness_.define(pads_with_garbage ? Interval{data, data + step.src.bytes} : row);
+        if (!may_be_undefined) continue;
+        undefined_.clear();
+        shadow->find_undefined(global.piece(burst), undefined_);
+        const uint64_t shift = data - global.piece(burst).begin;
+        for (const auto& [bytes, garbage] : undefined_)
+            definedness_.spoil({bytes.begin + shift, bytes.end + shift}, garbage.origin);
+    }
+    constexpr uint64_t kLargestFlags = 4096;
+    if (shadow != nullptr && is_in_loop() && global.span().size() <= kLargestFlags) {
+        possible_poll_ = Poll{step.allocation, global.span(), core_->block, order_.now()};
+    }
+}
+
+void CoreChecker::store(const CopyStep& step, const Run& global, const Run& local) {
+    possible_poll_.reset();
+    if (step.allocation == nullptr) return;
+    GlobalShadow& shadow = GlobalShadow::of(*step.allocation);
+    const Where& where = global.source.where;
+    if (global.end > step.allocation->bytes) [[unlikely]] {
+        findings_.add(Kind::OutOfBounds, where, {}, [&] {
+            Finding finding{
+                Kind::OutOfBounds, where.place(),
+                fmt::format("{} writes {}; the last {} land in the runtime's padding", global.source.name,
+                            machine::describe_global(*step.allocation, step.dst.ref->data, global.span().size()),
+                            global.end - step.allocation->bytes),
+                "this corrupts a neighbour once the buffer is part of a larger one: store the tail with DataCopyPad"};
+            machine::note_allocation(finding, *step.allocation);
+            return finding;
+        });
+    }
+    // What an atomic store combines with stays undefined.
+    undefined_.clear();
+    for (uint32_t burst = 0; burst < step.bursts && global.source.is_atomic; ++burst)
+        shadow.find_undefined(global.piece(burst), undefined_);
+    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
+        shadow.write(global.piece(burst), global.source.is_atomic ? nullptr : step.src.burst(burst), launch_->id(),
+                     held_);
+        const uint64_t shift = global.piece(burst).begin - local.piece(burst).begin;
+        definedness_.for_each_undefined(local.piece(burst), [&](const Interval& bytes, const Origin& origin) {
+            shadow.spoil({bytes.begin + shift, bytes.end + shift}, {origin, where});
+        });
+    }
+    for (const auto& [bytes, garbage] : undefined_) shadow.spoil(bytes, {garbage.origin, where});
+}
+
+void CoreChecker::stored() {
+    core_->publish_stores();
+    GlobalShadow::unlock(held_);
+}
+
+}  // namespace toprope::check

@@ -1,0 +1,119 @@
+// Checks one block, and passes its events to the analyses that need them.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "check/core_races.h"
+#include "check/definedness.h"
+#include "check/pipe_races.h"
+
+namespace toprope::check {
+
+class LaunchChecker;
+
+class CoreChecker final : public machine::CoreObserver {
+public:
+    // It is reused from block to block, to keep its buffers.
+    void start(LaunchChecker& launch, machine::Core& core);
+
+    void vector(const machine::VectorStep& step) override;
+    void copy(const machine::CopyStep& step) override;
+    void scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) override;
+    void stored() override;
+    void compare_mask_moved(const abi::Ref& tensor, bool to_register, Site site) override;
+    void result_register_read(Site site) override;
+    void flag_set(Pipe from, Pipe to, uint32_t id, Site site) override;
+    void flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) override;
+    void barrier(Pipe pipe) override { order_.barrier(pipe); }
+    void queue(machine::QueueEvent event, uint16_t slot, Pipe from, Pipe to, Site site) override;
+    void claimed(uint32_t begin, uint32_t end, Site site) override { definedness_.claim({begin, end}, site); }
+    void sync_all(uint32_t cores) override;
+    void scalar_cache_flushed(const void* address) override;
+    void loop_began() override { loop_tick_ = order_.next_tick(); }
+    void misuse(Finding finding) override { findings_.add(std::move(finding)); }
+    void finished(bool completed) override;
+
+    struct RawAccess {
+        char* address;
+        uint32_t bytes;
+        bool writes;
+        bool is_volatile;
+        const void* return_address;
+    };
+    void raw(const RawAccess& access);
+
+private:
+    struct Element {
+        char* address;
+        uint32_t bytes;
+        uint16_t slot;
+        machine::Allocation* allocation;  // null in UB
+        Source source;
+    };
+
+    // The flags that a queue keeps with each of its buffers.
+    struct Handover {
+        Clock filled{};
+        Clock emptied{};
+    };
+
+    struct RaisedFlag {
+        machine::Flags::Pending flag;
+        Clock promise;
+    };
+
+    // core_checker.cpp
+    MemoryLog& log_of(machine::Allocation& allocation);
+    void check_lease(const abi::Ref& ref, const char* call, Site site);
+    void report_freed(const abi::Ref& ref, const char* call, Site site);
+    void report_undefined(const Where& where, std::string_view what, const Garbage& garbage);
+    template <class Visit>
+    void for_each_access(const machine::VectorStep& step, Tick tick, Visit&& visit) const;
+    void load(const machine::CopyStep& step, const Run& global, const Run& local);
+    void store(const machine::CopyStep& step, const Run& global, const Run& local);
+
+    // scalar_checks.cpp
+    void read_element(const Element& element, bool is_volatile, bool needs_value = true);
+    void write_element(const Element& element, const char* value);
+    Interval access_element(const Element& element, bool writes);
+    bool is_in_loop() const;
+    void add_poll(const Poll& poll);
+    void remember_unflushed();
+
+    // sync_checks.cpp
+    void hand_over_phase();
+    void check_nothing_is_left();
+
+    LaunchChecker* launch_ = nullptr;
+    machine::Core* core_ = nullptr;
+    PipeOrder order_;
+    Findings findings_;
+    PipeRaces races_{order_, findings_};
+    Definedness definedness_;
+    MemoryLog local_;
+    std::vector<std::unique_ptr<MemoryLog>> globals_;  // the first `globals_in_use_` are this block's
+    size_t globals_in_use_ = 0;
+    std::vector<Handover> handovers_;
+    std::vector<RaisedFlag> raised_;
+    GlobalShadow::HeldLocks held_;
+    std::vector<GlobalShadow::Undefined> undefined_;
+
+    uint32_t phase_ = 0;
+    std::vector<CoreRun> runs_;
+    std::vector<Poll> polls_;
+    std::optional<Poll> possible_poll_;  // a small copy in a loop, until the scalar unit looks at UB
+    Tick loop_tick_ = 0;
+
+    Tick last_flush_ = 0;
+    Tick whole_cache_flush_ = 0;
+    std::unordered_map<uintptr_t, Tick> line_flushes_;
+    std::vector<CoreRun> unflushed_;
+
+    // The last elements that operator() referred to. The access itself arrives as a raw one.
+    std::array<Element, 4> references_{};
+    size_t next_reference_ = 0;
+};
+
+}  // namespace toprope::check

@@ -1,0 +1,145 @@
+#include "check/definedness.h"
+
+#include <cstring>
+
+namespace toprope::check {
+
+using abi::VectorOp;
+using machine::first_lanes;
+using machine::Footprint;
+using machine::LaneMask;
+using machine::VectorStep;
+
+void Definedness::start(const machine::Core& core) {
+    core_ = &core;
+    undefined_.clear();
+    spoil({0, core.local.ub_bytes}, {});
+}
+
+void Definedness::claim(const Interval& bytes, Site site) {
+    const auto ranges = undefined_.overlapping(bit(bytes.begin), bit(bytes.end));
+    moving_.assign(ranges.begin(), ranges.end());
+    for (const auto& range : moving_) {
+        if (range.value.kind != Origin::Kind::Ub) continue;
+        undefined_.assign(std::max(range.begin, bit(bytes.begin)), std::min(range.end, bit(bytes.end)),
+                          {Where(site), Origin::Kind::Tensor});
+    }
+}
+
+void Definedness::copy(uint64_t to, uint64_t from, uint64_t bytes) {
+    const auto ranges = undefined_.overlapping(bit(from), bit(from + bytes));
+    moving_.assign(ranges.begin(), ranges.end());
+    define({to, to + bytes});
+    const uint32_t shift = bit(to) - bit(from);
+    for (const auto& range : moving_) {
+        undefined_.assign(std::max(range.begin, bit(from)) + shift, std::min(range.end, bit(from + bytes)) + shift,
+                          range.value);
+    }
+}
+
+bool Definedness::touches_undefined(const Footprint& operand) const {
+    return operand && !undefined_.overlapping(base_of(operand), base_of(operand) + bit(operand.span_bytes())).empty();
+}
+
+void Definedness::read_lanes(const Footprint& operand, uint32_t repeat, LaneMask lanes, LaneState& state) const {
+    if (!operand) return;
+    const uint32_t base = base_of(operand);
+    operand.for_each_run(repeat, lanes, [&](uint32_t first_lane, uint64_t run_begin, uint64_t run_end) {
+        const auto begin = static_cast<uint32_t>(base + run_begin);
+        const auto end = static_cast<uint32_t>(base + run_end);
+        for (const auto& range : undefined_.overlapping(begin, end)) {
+            const uint32_t from = (std::max(range.begin, begin) - begin) / operand.element_bits;
+            const uint32_t to = (std::min(range.end, end) - begin + operand.element_bits - 1) / operand.element_bits;
+            if (state.undefined == 0) state.origin = range.value;
+            state.undefined |= first_lanes(first_lane + to) & ~first_lanes(first_lane + from);
+        }
+    });
+}
+
+std::optional<Origin> Definedness::first_undefined(const Footprint& operand) const {
+    if (!touches_undefined(operand)) return std::nullopt;
+    LaneState state;
+    for (uint32_t repeat = 0; repeat < operand.lanes->repeats && state.undefined == 0; ++repeat) {
+        read_lanes(operand, repeat, operand.lanes->of(repeat), state);
+    }
+    return state.undefined != 0 ? std::optional(state.origin) : std::nullopt;
+}
+
+void Definedness::write_lanes(const Footprint& operand, uint32_t repeat, const LaneState& state) {
+    const uint32_t base = base_of(operand);
+    const LaneMask active = operand.lanes->of(repeat);
+    operand.for_each_run(repeat, active & ~state.undefined, [&](uint32_t, uint64_t begin, uint64_t end) {
+        undefined_.erase(static_cast<uint32_t>(base + begin), static_cast<uint32_t>(base + end));
+    });
+    operand.for_each_run(repeat, active & state.undefined, [&](uint32_t, uint64_t begin, uint64_t end) {
+        undefined_.assign(static_cast<uint32_t>(base + begin), static_cast<uint32_t>(base + end), state.origin);
+    });
+}
+
+// Select takes each lane from one source only, so the other's may be anything.
+Definedness::LaneState Definedness::lanewise_result(const VectorStep& step, uint32_t repeat) const {
+    const LaneMask active = step.dst.lanes->of(repeat);
+    LaneMask from_first = active;
+    LaneMask from_second = active;
+    if (step.instruction.op == VectorOp::Select) {
+        LaneMask chosen = core_->registers.compare;
+        if (step.choices) std::memcpy(&chosen, step.choices.repeat(repeat), (machine::lanes_spanned(active) + 7) / 8);
+        from_first &= chosen;
+        from_second &= ~chosen;
+    }
+    LaneState state;
+    read_lanes(step.choices, repeat, active, state);
+    if (abi::reads_destination(step.instruction.op)) read_lanes(step.dst, repeat, active, state);
+    read_lanes(step.src0, repeat, from_first, state);
+    read_lanes(step.src1, repeat, from_second, state);
+    return state;
+}
+
+void Definedness::follow_undefined(const VectorStep& step) {
+    const VectorOp op = step.instruction.op;
+    for (uint32_t repeat = 0; repeat < step.dst.lanes->repeats; ++repeat) {
+        if (op <= VectorOp::Select || op == VectorOp::Brcb) {
+            write_lanes(step.dst, repeat, lanewise_result(step, repeat));
+            continue;
+        }
+        // A reduction's result is undefined if any lane of its group is.
+        LaneState source;
+        read_lanes(step.src0, repeat, step.src0.lanes->of(repeat), source);
+        const uint32_t group = step.src0.lanes->width / step.dst.lanes->width;
+        LaneState result{0, source.origin};
+        for (uint32_t lane = 0; lane < step.dst.lanes->width; ++lane) {
+            if ((source.undefined >> (lane * group) & first_lanes(group)) != 0) result.undefined |= LaneMask{1} << lane;
+        }
+        write_lanes(step.dst, repeat, result);
+    }
+}
+
+// The scratch space may be the source, or hold the result, so it is spoiled between the two.
+void Definedness::follow_full_reduction(const VectorStep& step) {
+    const std::optional<Origin> origin = first_undefined(step.src0);
+    if (step.scratch) {
+        const uint64_t begin = core_->offset_of(step.scratch.ref->data);
+        spoil({begin, begin + step.scratch.span_bytes()}, {Where(step.instruction.site), Origin::Kind::Scratch});
+    }
+    write_lanes(step.dst, 0, {origin ? ~LaneMask{0} : 0, origin.value_or(Origin{})});
+}
+
+void Definedness::follow_picks(const VectorStep& step) {
+    for (const machine::Pick& pick : step.picks) copy(pick.destination, pick.source, pick.bytes);
+}
+
+void Definedness::follow(const VectorStep& step) {
+    if (step.instruction.op >= VectorOp::Gather) return follow_picks(step);
+    if (step.instruction.op == VectorOp::ReduceAll) return follow_full_reduction(step);
+    if (!step.dst) return;
+    const bool is_tainted = touches_undefined(step.src0) || touches_undefined(step.src1) ||
+                            touches_undefined(step.choices) ||
+                            (abi::reads_destination(step.instruction.op) && touches_undefined(step.dst));
+    if (is_tainted) return follow_undefined(step);
+    const uint32_t base = base_of(step.dst);
+    step.dst.for_each_run([&](uint64_t begin, uint64_t end) {
+        undefined_.erase(static_cast<uint32_t>(base + begin), static_cast<uint32_t>(base + end));
+    });
+}
+
+}  // namespace toprope::check

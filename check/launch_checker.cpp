@@ -1,0 +1,90 @@
+#include "check/launch_checker.h"
+
+#include <fmt/format.h>
+
+#include "check/core_checker.h"
+#include "check/hooks.h"
+
+namespace toprope::check {
+namespace {
+
+struct Pool {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<CoreChecker>> idle;
+};
+
+Pool& pool() {
+    static auto* const instance = new Pool;
+    return *instance;
+}
+
+std::unique_ptr<CoreChecker> idle_checker() {
+    const std::scoped_lock lock(pool().mutex);
+    if (pool().idle.empty()) return std::make_unique<CoreChecker>();
+    std::unique_ptr<CoreChecker> checker = std::move(pool().idle.back());
+    pool().idle.pop_back();
+    return checker;
+}
+
+}  // namespace
+
+LaunchChecker::LaunchChecker(const machine::LaunchSpec& spec, HostOrder& host_order)
+    : spec_(spec), host_order_(host_order) {
+    static std::atomic<uint32_t> launches{0};
+    accesses_.launch = ++launches;
+    machine::count_checked_launch();
+}
+
+machine::CoreObserver* LaunchChecker::core_started(machine::Core& core) {
+    watch_addresses(core.local.ub);
+    std::unique_ptr<CoreChecker> checker = idle_checker();
+    checker->start(*this, core);
+    return checker.release();  // it gives itself back when its block ends
+}
+
+void LaunchChecker::recycle(std::unique_ptr<CoreChecker> checker) {
+    const std::scoped_lock lock(pool().mutex);
+    pool().idle.push_back(std::move(checker));
+}
+
+void LaunchChecker::note_sync_all(uint32_t cores) {
+    const std::scoped_lock lock(mutex_);
+    accesses_.synchronised_cores = std::max(accesses_.synchronised_cores, cores);
+}
+
+void LaunchChecker::collect(uint32_t block, std::vector<Finding> findings, std::span<const CoreRun> runs,
+                            std::span<const Poll> polls, std::span<const machine::AllocationPtr> used) {
+    const std::scoped_lock lock(mutex_);
+    if (!findings.empty()) findings_[block] = std::move(findings);
+    accesses_.runs.insert(accesses_.runs.end(), runs.begin(), runs.end());
+    accesses_.polls.insert(accesses_.polls.end(), polls.begin(), polls.end());
+    for (const machine::AllocationPtr& allocation : used) used_.try_emplace(allocation->serial, allocation);
+}
+
+void LaunchChecker::finished(uint32_t last_block) {
+    for (const auto& [block, findings] : findings_) {
+        if (block > last_block) break;
+        for (const Finding& finding : findings) machine::report(finding);
+    }
+    if (last_block < spec_.blocks) return;  // a fault cut the others short
+    Findings races;
+    find_core_races(accesses_, races);
+    for (Finding& finding : races.take()) {
+        finding.context = fmt::format("in {}", spec_.name);
+        machine::report(finding);
+    }
+    tell_host_order();
+}
+
+void LaunchChecker::tell_host_order() {
+    auto run = accesses_.runs.begin();
+    for (const auto& [serial, allocation] : used_) {
+        StreamUse use{spec_.name, spec_.caller != nullptr ? Where(spec_.caller) : Where(spec_.site), spec_.stream,
+                      spec_.ticket};
+        for (; run != accesses_.runs.end() && run->allocation == allocation.get(); ++run)
+            (run->writes ? use.writes : use.reads).push_back(run->run);
+        host_order_.use(*allocation, std::move(use));
+    }
+}
+
+}  // namespace toprope::check

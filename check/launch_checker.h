@@ -1,0 +1,39 @@
+// Gathers what the cores of one launch found, and reports it in the order of their blocks.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "check/core_races.h"
+#include "check/host_order.h"
+#include "machine/launch_spec.h"
+
+namespace toprope::check {
+
+class CoreChecker;
+
+class LaunchChecker final : public machine::LaunchObserver {
+public:
+    LaunchChecker(const machine::LaunchSpec& spec, HostOrder& host_order);
+
+    machine::CoreObserver* core_started(machine::Core& core) override;
+    void finished(uint32_t last_block) override;
+
+    uint32_t id() const { return accesses_.launch; }
+    void note_sync_all(uint32_t cores);
+    void collect(uint32_t block, std::vector<Finding> findings, std::span<const CoreRun> runs,
+                 std::span<const Poll> polls, std::span<const machine::AllocationPtr> used);
+    static void recycle(std::unique_ptr<CoreChecker> checker);
+
+private:
+    void tell_host_order();
+
+    const machine::LaunchSpec& spec_;
+    HostOrder& host_order_;
+    std::mutex mutex_;
+    std::map<uint32_t, std::vector<Finding>> findings_;
+    LaunchAccesses accesses_;
+    std::map<uint64_t, machine::AllocationPtr> used_;  // by serial; keeps the runs' pointers good
+};
+
+}  // namespace toprope::check

@@ -1,0 +1,178 @@
+// The scalar unit: GetValue and SetValue, raw pointers, its cache, and loops that wait.
+#include <fmt/format.h>
+
+#include "check/core_checker.h"
+#include "check/launch_checker.h"
+#include "machine/bounds.h"
+#include "machine/fiber.h"
+
+namespace toprope::check {
+namespace {
+
+// How many instructions may lie between the parts of one round of a waiting loop.
+constexpr Tick kNearby = 12;
+
+uintptr_t line_of(const void* address) { return reinterpret_cast<uintptr_t>(address) / kCacheLineBytes; }
+
+}  // namespace
+
+bool CoreChecker::is_in_loop() const { return loop_tick_ != 0 && order_.now() - loop_tick_ <= kNearby; }
+
+void CoreChecker::add_poll(const Poll& poll) {
+    loop_tick_ = order_.now();  // one round may look at many flags
+    // A loop that streams through memory is not waiting, and must not cost a record for each step.
+    constexpr size_t kMostFlags = 256;
+    const auto same = [&](const Poll& other) {
+        return other.allocation == poll.allocation && other.bytes.begin == poll.bytes.begin &&
+               other.bytes.end >= poll.bytes.end;
+    };
+    if (polls_.size() < kMostFlags && std::ranges::none_of(polls_, same)) polls_.push_back(poll);
+}
+
+Interval CoreChecker::access_element(const Element& element, bool writes) {
+    MemoryLog& memory = element.allocation != nullptr ? log_of(*element.allocation) : local_;
+    const auto offset = static_cast<uint64_t>(
+        element.address - (element.allocation != nullptr ? element.allocation->data : core_->local.ub));
+    const Access access{Pipe::S, writes, element.slot,
+                        single_access(offset, element.bytes, order_.now() + 1, element.source)};
+    races_.check(*core_, memory, access);
+    order_.next_tick();
+    memory.add(Pipe::S, writes, access.run);
+    return access.run.span();
+}
+
+// The checker does not follow values through the scalar unit, so to read an undefined one is to use it.
+void CoreChecker::read_element(const Element& element, bool is_volatile, bool needs_value) {
+    const Interval bytes = access_element(element, false);
+    const auto report = [&](const std::string& what, const Garbage& garbage) {
+        report_undefined(element.source.where,
+                         fmt::format("{} reads an uninitialised value from {}", element.source.call(), what), garbage);
+    };
+    if (element.allocation == nullptr) {
+        if (possible_poll_ && order_.now() - possible_poll_->first_tick <= kNearby) add_poll(*possible_poll_);
+        possible_poll_.reset();
+        const std::optional<Origin> origin = definedness_.first_undefined(bytes);
+        if (origin && needs_value &&
+            !findings_.counts_repeat(Kind::Uninitialized, element.source.where, origin->where)) {
+            report(machine::describe_local(*core_, element.slot, bytes.begin, bytes.end), {*origin, {}});
+        }
+        return;
+    }
+    // A host compiler marks no loops, so there the flush alone has to do.
+    const bool is_fresh = is_volatile || (last_flush_ != 0 && order_.now() - last_flush_ <= 2);
+    if (is_fresh && (is_in_loop() || !core_->build.marks_loops))
+        add_poll({element.allocation, bytes, core_->block, order_.now()});
+    undefined_.clear();
+    GlobalShadow::of(*element.allocation).find_undefined(bytes, undefined_);
+    if (!undefined_.empty() && needs_value)
+        report(machine::describe_global(*element.allocation, element.address, element.bytes),
+               undefined_.front().garbage);
+}
+
+void CoreChecker::write_element(const Element& element, const char* value) {
+    const Interval bytes = access_element(element, true);
+    if (element.allocation == nullptr)
+        definedness_.define(bytes);
+    else
+        GlobalShadow::of(*element.allocation).write(bytes, value, launch_->id(), held_);
+}
+
+void CoreChecker::scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) {
+    if (access.space == abi::Space::Global && allocation == nullptr) return;
+    check_lease(access.ref, access.name, access.site);
+    const Element element{
+        access.ref.data, access.bytes, access.ref.slot, allocation, {access.name, Where(access.site), true}};
+    if (access.kind == abi::ScalarAccess::Kind::Read) return read_element(element, false);
+    if (access.kind == abi::ScalarAccess::Kind::Write)
+        return write_element(element, static_cast<const char*>(access.value));
+    if (core_->build.is_instrumented) {
+        references_[next_reference_++ % references_.size()] = element;
+        return;
+    }
+    // Nothing will say what is done with the reference, so assume whatever raises no false alarm.
+    read_element(element, false, false);
+    if (allocation == nullptr)
+        definedness_.define({core_->offset_of(element.address), core_->offset_of(element.address) + element.bytes});
+}
+
+void CoreChecker::raw(const RawAccess& access) {
+    Element element{
+        access.address, access.bytes, abi::kNoSlot, nullptr, {nullptr, Where(access.return_address), false}};
+    const machine::Accessor who{"a pointer", Site(), access.writes ? "writes" : "reads", "an element"};
+    if (core_->is_local(access.address)) {
+        const uint32_t offset = core_->offset_of(access.address);
+        if (offset + access.bytes > core_->local.filled_bytes) {
+            machine::fault(*core_, Kind::OutOfBounds, Site(),
+                           fmt::format("a pointer {} UB byte {}, and the kernel's buffers end at byte {}", who.verb,
+                                       offset, core_->local.filled_bytes));
+        }
+    } else {
+        const auto holds = [&](const machine::AllocationPtr& allocation) {
+            return allocation->holds(access.address, access.bytes);
+        };
+        const bool is_known = std::ranges::any_of(core_->allocations, holds);
+        if (!is_known && (core_->fiber->stack().reserves(access.address) || !machine::find_allocation(access.address)))
+            return;
+        element.allocation = machine::check_global(*core_, {access.address}, access.bytes, 0, who);
+    }
+    if (const auto* const referred = std::ranges::find(references_, access.address, &Element::address);
+        referred != references_.end()) {
+        element.slot = referred->slot;
+        element.source = referred->source;
+    }
+    if (!access.writes) return read_element(element, access.is_volatile);
+    write_element(element, nullptr);
+    stored();
+}
+
+// Documented: the compiler makes the scalar unit wait for a reduction's result.
+void CoreChecker::result_register_read(Site /*site*/) {
+    if (core_->build.auto_sync) order_.synchronise(Pipe::V, Pipe::S);
+}
+
+void CoreChecker::scalar_cache_flushed(const void* address) {
+    last_flush_ = order_.next_tick();
+    if (address == nullptr) {
+        whole_cache_flush_ = last_flush_;
+        unflushed_.clear();
+        return;
+    }
+    line_flushes_[line_of(address)] = last_flush_;
+    std::erase_if(unflushed_, [&](const CoreRun& store) {
+        return line_of(store.allocation->data + store.run.begin) == line_of(address);
+    });
+}
+
+// Adds this phase's scalar stores that no flush has followed, one record for each cache line.
+void CoreChecker::remember_unflushed() {
+    for (const auto& memory : std::span(globals_).first(globals_in_use_)) {
+        for (const Run& run : memory->logs[MemoryLog::index(Pipe::S, true)].runs()) {
+            for (uint64_t index = 0; index < run.count; ++index) {
+                const Interval bytes = run.piece(index);
+                const auto flush = line_flushes_.find(line_of(memory->allocation->data + bytes.begin));
+                if (run.tick_of(index) < std::max(whole_cache_flush_, flush == line_flushes_.end() ? 0 : flush->second))
+                    continue;
+                Run* const last = unflushed_.empty() || unflushed_.back().allocation != memory->allocation.get()
+                                      ? nullptr
+                                      : &unflushed_.back().run;
+                if (last != nullptr && last->begin / kCacheLineBytes == bytes.begin / kCacheLineBytes) {
+                    const uint64_t begin = std::min(last->begin, bytes.begin);
+                    *last =
+                        single_access(begin, std::max(last->end, bytes.end) - begin, run.tick_of(index), run.source);
+                } else {
+                    unflushed_.push_back({memory->allocation.get(),
+                                          single_access(bytes.begin, bytes.size(), run.tick_of(index), run.source),
+                                          core_->block, 0, Pipe::S, true, true});
+                }
+            }
+        }
+    }
+    // A line that is stored to in every phase needs one record, not one for each.
+    const auto shape = [](const CoreRun& store) {
+        return std::tie(store.allocation->serial, store.run.begin, store.run.end);
+    };
+    std::ranges::stable_sort(unflushed_, {}, shape);
+    unflushed_.erase(std::ranges::unique(unflushed_, {}, shape).begin(), unflushed_.end());
+}
+
+}  // namespace toprope::check

@@ -1,0 +1,111 @@
+// Flags, queues, SyncAll and the end of a block.
+#include <fmt/format.h>
+
+#include "check/core_checker.h"
+#include "check/launch_checker.h"
+#include "machine/bounds.h"
+#include "machine/flags.h"
+
+namespace toprope::check {
+
+using machine::Buffer;
+using machine::QueueEvent;
+
+void CoreChecker::flag_set(Pipe from, Pipe to, uint32_t id, Site site) {
+    for (const RaisedFlag& raised : raised_) {
+        if (!raised.flag.is(from, to, id)) continue;
+        findings_.add(Kind::EventMisuse, Where(site), Where(raised.flag.site),
+                      [&] { return machine::doubled_flag(raised.flag, site); });
+        break;
+    }
+    raised_.push_back({{from, to, static_cast<uint8_t>(id), site}, {}});
+    order_.release(from, raised_.back().promise);
+}
+
+void CoreChecker::flag_awaited(Pipe from, Pipe to, uint32_t id, Site /*site*/) {
+    const auto raised =
+        std::ranges::find_if(raised_, [&](const RaisedFlag& other) { return other.flag.is(from, to, id); });
+    order_.acquire(to, raised->promise);
+    raised_.erase(raised);
+}
+
+void CoreChecker::queue(QueueEvent event, uint16_t slot, Pipe from, Pipe to, Site site) {
+    if (event == QueueEvent::Alloc) {
+        // Documented: a tensor from AllocTensor may hold anything.
+        const Buffer& buffer = core_->local.buffers[slot];
+        definedness_.spoil({buffer.begin, buffer.begin + buffer.bytes}, {Where(site), Origin::Kind::Tensor});
+    }
+    if (from == to) return;  // documented: a queue never orders a pipe against itself
+    if (slot >= handovers_.size()) [[unlikely]]
+        handovers_.resize(core_->local.buffers.size());
+    Handover& handover = handovers_[slot];
+    switch (event) {
+        case QueueEvent::Enqueue: return order_.release(from, handover.filled);
+        case QueueEvent::Dequeue: return order_.acquire(to, handover.filled);
+        case QueueEvent::Free: return order_.release(from, handover.emptied);
+        default: return order_.acquire(to, handover.emptied);
+    }
+}
+
+// Every pipe is idle now, so the logs have nothing more to say about this core alone.
+void CoreChecker::hand_over_phase() {
+    local_.clear();
+    for (const auto& memory : std::span(globals_).first(globals_in_use_)) {
+        for (size_t index = 0; index < memory->logs.size(); ++index) {
+            for (const Run& run : memory->logs[index].runs()) {
+                runs_.push_back({memory->allocation.get(), run, core_->block, phase_, MemoryLog::pipe_of(index),
+                                 MemoryLog::writes(index)});
+            }
+        }
+        memory->clear();
+    }
+    if (!line_flushes_.empty()) line_flushes_.clear();
+}
+
+void CoreChecker::sync_all(uint32_t cores) {
+    launch_->note_sync_all(cores);
+    remember_unflushed();
+    hand_over_phase();
+    ++phase_;
+    for (CoreRun& store : unflushed_) {
+        store.phase = phase_;
+        runs_.push_back(store);
+    }
+}
+
+// A raised flag outlives the kernel, and lets a wait in the next one through too early.
+void CoreChecker::check_nothing_is_left() {
+    for (const RaisedFlag& raised : raised_) {
+        const machine::Flags::Pending& flag = raised.flag;
+        const std::string event = machine::event_name(flag.from, flag.to);
+        findings_.add(
+            {Kind::EventMisuse, machine::place_of(flag.site),
+             fmt::format("the kernel ends with {} id {} still set, which the next kernel on this core inherits", event,
+                         flag.id),
+             fmt::format("add WaitFlag<{}>({}) before the kernel ends", event, flag.id)});
+    }
+    for (const Buffer& buffer : core_->local.buffers) {
+        if (buffer.state != Buffer::State::Queued) continue;
+        findings_.add({Kind::QueueMisuse, machine::place_of(buffer.changed),
+                       fmt::format("the kernel ends with {} still in its queue, which leaves the queue's flag set",
+                                   name_of(buffer)),
+                       "each EnQue needs a DeQue"});
+    }
+}
+
+void CoreChecker::finished(bool completed) {
+    if (completed) check_nothing_is_left();
+    if (!core_->build.is_instrumented) GlobalShadow::go_blind();
+    hand_over_phase();
+    std::vector<Finding> findings = findings_.take();
+    for (Finding& finding : findings) finding.context = "on " + machine::describe(*core_);
+    std::vector<machine::AllocationPtr> used;
+    for (const auto& memory : std::span(globals_).first(globals_in_use_)) used.push_back(std::move(memory->allocation));
+    globals_in_use_ = 0;
+    launch_->collect(core_->block, std::move(findings), runs_, polls_, used);
+    runs_.clear();
+    polls_.clear();
+    LaunchChecker::recycle(std::unique_ptr<CoreChecker>(this));
+}
+
+}  // namespace toprope::check
