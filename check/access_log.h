@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -28,12 +29,12 @@ struct Run {
     Tick last_tick;
     uint32_t bytes;
     uint32_t count;
-    uint32_t tick_step;
+    Tick tick_step;
     Source source;
 
     Interval span() const { return {begin, end}; }
     Interval piece(uint64_t index) const { return {begin + index * pitch, begin + index * pitch + bytes}; }
-    Tick tick_of(uint64_t index) const { return last_tick - (count - 1 - index) * tick_step; }
+    Tick tick_of(uint64_t index) const { return last_tick - static_cast<Tick>(count - 1 - index) * tick_step; }
 
     // The last piece that starts before `position`, which must lie past `begin`.
     uint64_t last_before(uint64_t position) const {
@@ -61,42 +62,88 @@ inline Run single_access(uint64_t begin, uint64_t bytes, Tick tick, const Source
     return {begin, begin + bytes, bytes, tick, static_cast<uint32_t>(bytes), 1, 0, source};
 }
 
-// Runs are ordered by their last tick. One that a later access repeats exactly is dropped: whatever would race with it
-// races with the later one too.
+// An access that repeats or continues a recent run updates it in place: whatever would race with the earlier access of
+// the same bytes races with the later one too.
 class AccessLog {
 public:
-    void add(const Run& access);
+    [[gnu::always_inline]] void add(const Interval& bytes, Tick tick, const Source& source) {
+        last_tick_ = tick;
+        for (Entry& entry : recent_) {
+            Run& run = entry.run;
+            const bool repeats = run.begin == bytes.begin && run.end == bytes.end && run.count == 1;
+            if (repeats && run.source.is_tensor == source.is_tensor && run.source.is_atomic == source.is_atomic) {
+                run.last_tick = tick;
+                run.source = source;
+                return;
+            }
+            const bool continues =
+                run.end + run.pitch == bytes.end && run.last_tick + run.tick_step == tick && run.count - 2 < INT32_MAX;
+            if (continues && run.bytes == bytes.size() && run.source == source) {
+                run.end = bytes.end;
+                run.last_tick = tick;
+                ++run.count;
+                bounds_.end = std::max(bounds_.end, bytes.end);
+                return;
+            }
+        }
+        add_new(single_access(bytes.begin, bytes.size(), tick, source));
+    }
+
+    void add_new(const Run& access);
 
     // Whether anything later than `known` might overlap.
-    bool may_hold(const Interval& span, Tick known) const { return last_tick_ > known && bounds_.overlaps(span); }
+    [[gnu::always_inline]] bool may_hold(const Interval& span, Tick known) const {
+        if (last_tick_ <= known || !bounds_.overlaps(span)) return false;
+        bool found = older_until_ > known;
+        for (const Entry& entry : recent_)
+            found |= (entry.run.last_tick > known) & (entry.run.begin < span.end) & (span.begin < entry.run.end);
+        return found;
+    }
 
-    // Calls found(run, overlap) for the runs with a piece that overlaps and is later than `known`, newest first,
-    // until it returns false.
+    // Calls found(run, overlap) for the runs with a piece that overlaps and is later than `known`, until it returns
+    // false.
     template <class Found>
     void search(const Run& access, Tick known, Found&& found) const {
-        // Only scattered accesses that nothing ever waits for get this far; the limit keeps their cost linear.
-        constexpr size_t kMostSearched = 4096;
-        const size_t oldest = runs_.size() > kMostSearched ? runs_.size() - kMostSearched : 0;
-        for (size_t index = runs_.size(); index-- > oldest && runs_[index].last_tick > known;) {
-            if (!runs_[index].span().overlaps(access.span())) continue;
-            const std::optional<Interval> overlap = runs_[index].overlap(access, known);
-            if (overlap && !found(runs_[index], *overlap)) return;
+        const size_t oldest = entries_.size() > kMostSearched ? entries_.size() - kMostSearched : 0;
+        for (size_t index = entries_.size(); index-- > oldest && !is_known_from(index, known);) {
+            const Run& run = entries_[index].run;
+            if (run.last_tick <= known || !run.span().overlaps(access.span())) continue;
+            const std::optional<Interval> overlap = run.overlap(access, known);
+            if (overlap && !found(run, *overlap)) return;
         }
     }
 
-    std::span<const Run> runs() const { return runs_; }
+    auto runs() const { return entries_ | std::views::transform(&Entry::run); }
     bool has_raw_pointers() const { return has_raw_pointers_; }
     void clear();
 
 private:
-    bool extend(const Run& access);
-    void drop_repeats();
+    struct Entry {
+        Run run;
+        Tick added;
+    };
 
+    // A loop's body has few accesses to one memory on one pipe, so its last round is among this many runs.
+    static constexpr size_t kRecent = 8;
+    // Only scattered accesses that nothing ever waits for get this far; the limit keeps their cost linear.
+    static constexpr size_t kMostSearched = 4096;
     static constexpr size_t kFirstCompaction = 64;
+
+    void find_recent();
+
+    // A run stops changing when it stops being recent, which bounds its tick and those of all before it.
+    bool is_known_from(size_t index, Tick known) const {
+        return index + kRecent < entries_.size() && entries_[index + kRecent].added <= known;
+    }
+
+    bool start_run(const Run& access);
+    void drop_repeats();
 
     Tick last_tick_ = 0;
     Interval bounds_{UINT64_MAX, 0};
-    std::vector<Run> runs_;
+    std::span<Entry> recent_;
+    Tick older_until_ = 0;  // no run outside `recent_` is later
+    std::vector<Entry> entries_;
     size_t compact_at_ = kFirstCompaction;
     bool has_raw_pointers_ = false;
 };

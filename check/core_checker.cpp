@@ -49,14 +49,14 @@ MemoryLog& CoreChecker::log_of(machine::Allocation& allocation) {
 }
 
 void CoreChecker::check_lease(const abi::Ref& ref, const char* call, Site site) {
-    if (ref.slot >= core_->local.buffers.size()) return;
-    const Buffer& buffer = core_->local.buffers[ref.slot];
-    if ((buffer.state == Buffer::State::Free || buffer.lease != ref.lease) && !buffer.retired) [[unlikely]]
+    if (ref.slot() >= core_->local.buffers.size()) return;
+    const Buffer& buffer = core_->local.buffers[ref.slot()];
+    if ((buffer.state == Buffer::State::Free || buffer.lease != ref.lease()) && !buffer.retired) [[unlikely]]
         report_freed(ref, call, site);
 }
 
 void CoreChecker::report_freed(const abi::Ref& ref, const char* call, Site site) {
-    const Buffer& buffer = core_->local.buffers[ref.slot];
+    const Buffer& buffer = core_->local.buffers[ref.slot()];
     findings_.add(Kind::UseAfterFree, Where(site), {}, [&] {
         const bool is_free = buffer.state == Buffer::State::Free;
         return Finding{
@@ -84,13 +84,13 @@ template <class Visit>
 void CoreChecker::for_each_access(const VectorStep& step, Tick tick, Visit&& visit) const {
     const abi::VectorInstruction& instruction = step.instruction;
     const auto source_of = [&](const abi::Ref& ref) {
-        return Source{instruction.name, Where(instruction.site), ref.bound != nullptr};
+        return Source{instruction.name, Where(instruction.site), ref.is_tensor()};
     };
     const auto operand = [&](const Footprint& footprint, bool writes) {
         if (!footprint) return;
         const uint64_t base = core_->offset_of(footprint.ref->data);
         footprint.for_each_run([&](uint64_t begin, uint64_t end) {
-            visit(Access{Pipe::V, writes, footprint.ref->slot,
+            visit(Access{Pipe::V, writes, footprint.ref->slot(),
                          single_access(base + begin / 8, (end + 7) / 8 - begin / 8, tick, source_of(*footprint.ref))});
         });
     };
@@ -102,11 +102,11 @@ void CoreChecker::for_each_access(const VectorStep& step, Tick tick, Visit&& vis
     if (step.picks.empty()) return;
     // Assumed: a gather depends on all that lies between its lowest and its highest source.
     const auto [lowest, highest] = std::ranges::minmax(step.picks, {}, &machine::Pick::source);
-    visit(Access{Pipe::V, false, instruction.src0.ref.slot,
+    visit(Access{Pipe::V, false, instruction.src0.ref.slot(),
                  single_access(lowest.source, highest.source + highest.bytes - lowest.source, tick,
                                source_of(instruction.src0.ref))});
     if (step.dst) return;
-    visit(Access{Pipe::V, true, instruction.dst.ref.slot,
+    visit(Access{Pipe::V, true, instruction.dst.ref.slot(),
                  single_access(step.picks.front().destination, step.picks.size() * lowest.bytes, tick,
                                source_of(instruction.dst.ref))});
 }
@@ -132,11 +132,41 @@ void CoreChecker::vector(const VectorStep& step) {
     definedness_.follow(step);
 }
 
+[[gnu::flatten]] void CoreChecker::plain_vector(const abi::VectorInstruction& instruction, uint32_t bytes) {
+    const Source source{instruction.name, Where(instruction.site), true};
+    const auto bytes_of = [&](const abi::VectorOperand& operand) {
+        const uint64_t begin = core_->offset_of(operand.ref.data);
+        return Interval{begin, begin + bytes};
+    };
+    const auto check = [&](const abi::VectorOperand& operand, bool writes) {
+        check_lease(operand.ref, instruction.name, instruction.site);
+        races_.check(*core_, local_, Pipe::V, writes, operand.ref.slot(), bytes_of(operand), source);
+    };
+    const bool is_binary = instruction.src1.type != abi::Type::None;
+    check(instruction.src0, false);
+    if (is_binary) check(instruction.src1, false);
+    check(instruction.dst, true);
+    const Tick tick = order_.next_tick();
+    local_.add(Pipe::V, false, bytes_of(instruction.src0), tick, source);
+    if (is_binary) local_.add(Pipe::V, false, bytes_of(instruction.src1), tick, source);
+    local_.add(Pipe::V, true, bytes_of(instruction.dst), tick, source);
+
+    const auto is_defined = [&](const abi::VectorOperand& operand) {
+        return !definedness_.first_undefined(bytes_of(operand));
+    };
+    if (is_defined(instruction.src0) && (!is_binary || is_defined(instruction.src1)) &&
+        (!abi::reads_destination(instruction.op) || is_defined(instruction.dst))) {
+        definedness_.define(bytes_of(instruction.dst));
+    } else {
+        definedness_.follow_plain(instruction);
+    }
+}
+
 void CoreChecker::compare_mask_moved(const abi::Ref& tensor, bool to_register, Site site) {
-    const Source source{to_register ? "SetCmpMask" : "GetCmpMask", Where(site), tensor.bound != nullptr};
+    const Source source{to_register ? "SetCmpMask" : "GetCmpMask", Where(site), tensor.is_tensor()};
     check_lease(tensor, source.name, site);
     const Access access{
-        Pipe::V, !to_register, tensor.slot,
+        Pipe::V, !to_register, tensor.slot(),
         single_access(core_->offset_of(tensor.data), sizeof(machine::LaneMask), order_.now() + 1, source)};
     races_.check(*core_, local_, access);
     order_.next_tick();
@@ -147,10 +177,9 @@ void CoreChecker::compare_mask_moved(const abi::Ref& tensor, bool to_register, S
 void CoreChecker::copy(const CopyStep& step) {
     const abi::CopyInstruction& instruction = step.instruction;
     const Source source{instruction.name, Where(instruction.site),
-                        instruction.dst.bound != nullptr && instruction.src.bound != nullptr,
-                        step.atomic != abi::Combine::None};
-    check_lease(instruction.src, instruction.name, instruction.site);
-    check_lease(instruction.dst, instruction.name, instruction.site);
+                        instruction.dst.is_tensor() && instruction.src.is_tensor(), step.atomic != abi::Combine::None};
+    if (step.pipe != Pipe::MTE2) check_lease(instruction.src, instruction.name, instruction.site);
+    if (step.pipe != Pipe::MTE3) check_lease(instruction.dst, instruction.name, instruction.site);
     // A constant in the program has no allocation, and nothing to race with.
     MemoryLog* const global = step.allocation != nullptr ? &log_of(*step.allocation) : nullptr;
     MemoryLog* const from = step.pipe == Pipe::MTE2 ? global : &local_;
@@ -158,9 +187,9 @@ void CoreChecker::copy(const CopyStep& step) {
     const auto base_of = [&](const MemoryLog* log) {
         return log == &local_ ? core_->local.ub : log != nullptr ? step.allocation->data : nullptr;
     };
-    const Access read{step.pipe, false, instruction.src.slot,
+    const Access read{step.pipe, false, instruction.src.slot(),
                       run_of(step.src, step.bursts, base_of(from), order_.now() + 1, source)};
-    const Access write{step.pipe, true, instruction.dst.slot,
+    const Access write{step.pipe, true, instruction.dst.slot(),
                        run_of(step.dst, step.bursts, base_of(to), order_.now() + 1, source)};
     if (from != nullptr) races_.check(*core_, *from, read);
     if (to != nullptr) races_.check(*core_, *to, write);
@@ -185,16 +214,60 @@ void CoreChecker::load(const CopyStep& step, const Run& global, const Run& local
         const uint64_t data = row.begin + step.left_pad_bytes;
         if (pads_with_garbage) definedness_.spoil(row, {global.source.where, Origin::Kind::Padding});
         definedness_.define(pads_with_garbage ? Interval{data, data + step.src.bytes} : row);
-        if (!may_be_undefined) continue;
-        undefined_.clear();
-        shadow->find_undefined(global.piece(burst), undefined_);
-        const uint64_t shift = data - global.piece(burst).begin;
-        for (const auto& [bytes, garbage] : undefined_)
-            definedness_.spoil({bytes.begin + shift, bytes.end + shift}, garbage.origin);
+        if (may_be_undefined) load_undefined(*shadow, global.piece(burst), data);
     }
+    if (shadow != nullptr) note_possible_poll(*step.allocation, global.span());
+}
+
+void CoreChecker::note_possible_poll(machine::Allocation& allocation, const Interval& bytes) {
     constexpr uint64_t kLargestFlags = 4096;
-    if (shadow != nullptr && is_in_loop() && global.span().size() <= kLargestFlags) {
-        possible_poll_ = Poll{step.allocation, global.span(), core_->block, order_.now()};
+    if (loop_tick_ != 0 && is_in_loop() && bytes.size() <= kLargestFlags)
+        possible_poll_ = Poll{&allocation, bytes, core_->block, order_.now()};
+}
+
+void CoreChecker::load_undefined(GlobalShadow& shadow, const Interval& global, uint64_t local) {
+    undefined_.clear();
+    shadow.find_undefined(global, undefined_);
+    const uint64_t shift = local - global.begin;
+    for (const auto& [bytes, garbage] : undefined_)
+        definedness_.spoil({bytes.begin + shift, bytes.end + shift}, garbage.origin);
+}
+
+void CoreChecker::store_run(GlobalShadow& shadow, const Interval& global, uint64_t local, const char* values,
+                            const Where& where) {
+    shadow.write(global, values, launch_->id(), held_);
+    const uint64_t shift = global.begin - local;
+    definedness_.for_each_undefined({local, local + global.size()}, [&](const Interval& bytes, const Origin& origin) {
+        shadow.spoil({bytes.begin + shift, bytes.end + shift}, {origin, where});
+    });
+}
+
+[[gnu::flatten]] void CoreChecker::plain_copy(const abi::CopyInstruction& instruction, machine::Allocation& allocation,
+                                              uint32_t bytes) {
+    const Source source{instruction.name, Where(instruction.site),
+                        instruction.dst.is_tensor() && instruction.src.is_tensor()};
+    const bool loads = instruction.route == abi::Route::GlobalToLocal;
+    const Pipe pipe = loads ? Pipe::MTE2 : Pipe::MTE3;
+    const abi::Ref& tensor = loads ? instruction.dst : instruction.src;
+    const uint64_t local = core_->offset_of(tensor.data);
+    const auto offset = static_cast<uint64_t>((loads ? instruction.src : instruction.dst).data - allocation.data);
+    const Interval global{offset, offset + bytes};
+    MemoryLog& memory = log_of(allocation);
+    check_lease(tensor, instruction.name, instruction.site);
+    races_.check(*core_, local_, pipe, loads, tensor.slot(), {local, local + bytes}, source);
+    races_.check(*core_, memory, pipe, !loads, abi::kNoSlot, global, source);
+    const Tick tick = order_.next_tick();
+    local_.add(pipe, loads, {local, local + bytes}, tick, source);
+    memory.add(pipe, !loads, global, tick, source);
+
+    GlobalShadow& shadow = GlobalShadow::of(allocation);
+    if (loads) {
+        definedness_.define({local, local + bytes});
+        if (!shadow.is_all_defined()) load_undefined(shadow, global, local);
+        note_possible_poll(allocation, global);
+    } else {
+        possible_poll_.reset();
+        store_run(shadow, global, local, tensor.data, source.where);
     }
 }
 
@@ -220,12 +293,8 @@ void CoreChecker::store(const CopyStep& step, const Run& global, const Run& loca
     for (uint32_t burst = 0; burst < step.bursts && global.source.is_atomic; ++burst)
         shadow.find_undefined(global.piece(burst), undefined_);
     for (uint32_t burst = 0; burst < step.bursts; ++burst) {
-        shadow.write(global.piece(burst), global.source.is_atomic ? nullptr : step.src.burst(burst), launch_->id(),
-                     held_);
-        const uint64_t shift = global.piece(burst).begin - local.piece(burst).begin;
-        definedness_.for_each_undefined(local.piece(burst), [&](const Interval& bytes, const Origin& origin) {
-            shadow.spoil({bytes.begin + shift, bytes.end + shift}, {origin, where});
-        });
+        store_run(shadow, global.piece(burst), local.piece(burst).begin,
+                  global.source.is_atomic ? nullptr : step.src.burst(burst), where);
     }
     for (const auto& [bytes, garbage] : undefined_) shadow.spoil(bytes, {garbage.origin, where});
 }

@@ -19,6 +19,8 @@ public:
     void start(LaunchChecker& launch, machine::Core& core);
 
     void vector(const machine::VectorStep& step) override;
+    void plain_vector(const abi::VectorInstruction& instruction, uint32_t bytes) override;
+    void plain_copy(const abi::CopyInstruction& instruction, machine::Allocation& allocation, uint32_t bytes) override;
     void copy(const machine::CopyStep& step) override;
     void scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) override;
     void stored() override;
@@ -27,8 +29,8 @@ public:
     void flag_set(Pipe from, Pipe to, uint32_t id, Site site) override;
     void flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) override;
     void barrier(Pipe pipe) override { order_.barrier(pipe); }
-    void queue(machine::QueueEvent event, uint16_t slot, Pipe from, Pipe to, Site site) override;
-    void claimed(uint32_t begin, uint32_t end, Site site) override { definedness_.claim({begin, end}, site); }
+    void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
+    void claimed(uint32_t begin, uint32_t end, Site site) override;
     void sync_all(uint32_t cores) override;
     void scalar_cache_flushed(const void* address) override;
     void loop_began() override { loop_tick_ = order_.next_tick(); }
@@ -71,6 +73,10 @@ private:
     void report_undefined(const Where& where, std::string_view what, const Garbage& garbage);
     template <class Visit>
     void for_each_access(const machine::VectorStep& step, Tick tick, Visit&& visit) const;
+    void note_possible_poll(machine::Allocation& allocation, const Interval& bytes);
+    void load_undefined(GlobalShadow& shadow, const Interval& global, uint64_t local);
+    void store_run(GlobalShadow& shadow, const Interval& global, uint64_t local, const char* values,
+                   const Where& where);
     void load(const machine::CopyStep& step, const Run& global, const Run& local);
     void store(const machine::CopyStep& step, const Run& global, const Run& local);
 
@@ -83,6 +89,7 @@ private:
     void remember_unflushed();
 
     // sync_checks.cpp
+    void allocated(uint16_t slot);
     void hand_over_phase();
     void check_nothing_is_left();
 
@@ -95,7 +102,7 @@ private:
     MemoryLog local_;
     std::vector<std::unique_ptr<MemoryLog>> globals_;  // the first `globals_in_use_` are this block's
     size_t globals_in_use_ = 0;
-    std::vector<Handover> handovers_;
+    std::vector<Handover> handovers_;  // by slot
     std::vector<RaisedFlag> raised_;
     GlobalShadow::HeldLocks held_;
     std::vector<GlobalShadow::Undefined> undefined_;

@@ -38,7 +38,7 @@ void Definedness::copy(uint64_t to, uint64_t from, uint64_t bytes) {
 }
 
 bool Definedness::touches_undefined(const Footprint& operand) const {
-    return operand && !undefined_.overlapping(base_of(operand), base_of(operand) + bit(operand.span_bytes())).empty();
+    return operand && !undefined_.overlapping(base_of(operand), base_of(operand) + bit(operand.span_bytes)).empty();
 }
 
 void Definedness::read_lanes(const Footprint& operand, uint32_t repeat, LaneMask lanes, LaneState& state) const {
@@ -119,13 +119,20 @@ void Definedness::follow_full_reduction(const VectorStep& step) {
     const std::optional<Origin> origin = first_undefined(step.src0);
     if (step.scratch) {
         const uint64_t begin = core_->offset_of(step.scratch.ref->data);
-        spoil({begin, begin + step.scratch.span_bytes()}, {Where(step.instruction.site), Origin::Kind::Scratch});
+        spoil({begin, begin + step.scratch.span_bytes}, {Where(step.instruction.site), Origin::Kind::Scratch});
     }
     write_lanes(step.dst, 0, {origin ? ~LaneMask{0} : 0, origin.value_or(Origin{})});
 }
 
 void Definedness::follow_picks(const VectorStep& step) {
     for (const machine::Pick& pick : step.picks) copy(pick.destination, pick.source, pick.bytes);
+}
+
+void Definedness::follow_plain(const abi::VectorInstruction& instruction) {
+    const machine::Lanes lanes =
+        machine::Lanes::first(instruction.extent.low, abi::kRepeatBytes * 8 / abi::bits_of(instruction.dst.type));
+    follow_undefined({instruction, machine::packed(instruction.dst, lanes), machine::packed(instruction.src0, lanes),
+                      machine::packed(instruction.src1, lanes)});
 }
 
 void Definedness::follow(const VectorStep& step) {

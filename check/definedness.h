@@ -34,6 +34,7 @@ public:
 
     void copy(uint64_t to, uint64_t from, uint64_t bytes);
     void follow(const machine::VectorStep& step);
+    void follow_plain(const abi::VectorInstruction& instruction);
     // The origin of an undefined value in an active lane.
     std::optional<Origin> first_undefined(const machine::Footprint& operand) const;
 

@@ -24,13 +24,13 @@ bool may_accumulate(const machine::VectorStep& step, const Footprint& source) {
 
 Overlap classify(const Core& core, const machine::VectorStep& step, const Footprint& source) {
     const Footprint& dst = step.dst;
-    if (!source || source.ref->data >= dst.ref->data + dst.span_bytes() ||
-        dst.ref->data >= source.ref->data + source.span_bytes()) {
+    if (!source || source.ref->data >= dst.ref->data + dst.span_bytes ||
+        dst.ref->data >= source.ref->data + source.span_bytes) {
         return Overlap::Allowed;
     }
     if (step.instruction.op == VectorOp::Brcb) return Overlap::Partial;
     const bool same_width = source.element_bits == dst.element_bits;
-    if (same_width && source.ref->data == dst.ref->data && source.is_dense() && dst.is_dense()) return Overlap::Allowed;
+    if (same_width && source.ref->data == dst.ref->data && source.is_dense && dst.is_dense) return Overlap::Allowed;
 
     const uint64_t dst_base = uint64_t{core.offset_of(dst.ref->data)} * 8;
     const uint64_t source_base = uint64_t{core.offset_of(source.ref->data)} * 8;

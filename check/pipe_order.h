@@ -10,7 +10,8 @@
 namespace toprope::check {
 
 using abi::Pipe;
-using Tick = uint64_t;
+// A whole number. As a double, clocks are joined with the vector instructions that every CPU has.
+using Tick = double;
 
 // For each pipe: its instructions up to this tick have finished.
 using Clock = std::array<Tick, abi::kPipeCount>;
@@ -25,8 +26,13 @@ public:
 
     // What a flag that `pipe` sets now promises.
     void release(Pipe pipe, Clock& promise) const {
-        promise = known_[index(pipe)];
-        promise[index(pipe)] = now_;
+        // Whole vectors in and out: a load that spans a narrower store would stall.
+        const Clock& known = known_[index(pipe)];
+        const Clock& own = kOwn[index(pipe)];
+        const Tick now = now_;
+        Clock result;
+        for (size_t i = 0; i < result.size(); ++i) result[i] = later(known[i], own[i] * now);
+        promise = result;
     }
 
     // The scalar unit issues every instruction, so what it has waited for comes before all later ones.
@@ -51,8 +57,18 @@ public:
     static constexpr size_t index(Pipe pipe) { return static_cast<size_t>(pipe); }
 
 private:
+    static constexpr std::array<Clock, abi::kPipeCount> kOwn = [] {
+        std::array<Clock, abi::kPipeCount> rows{};
+        for (size_t i = 0; i < rows.size(); ++i) rows[i][i] = 1;
+        return rows;
+    }();
+
+    static Tick later(Tick a, Tick b) { return a > b ? a : b; }
+
     static void join(Clock& into, const Clock& other) {
-        for (size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], other[i]);
+        Clock result;
+        for (size_t i = 0; i < result.size(); ++i) result[i] = later(into[i], other[i]);
+        into = result;
     }
 
     Tick now_ = 0;

@@ -60,12 +60,20 @@ Finding describe(const Core& core, const MemoryLog& memory, size_t index, const 
 
 }  // namespace
 
+void PipeRaces::check(const Core& core, const MemoryLog& memory, const Access& access) {
+    for (uint32_t logs = rivals(core, memory, access.pipe, access.writes, access.run.source); logs != 0;
+         logs &= logs - 1) {
+        const auto index = static_cast<size_t>(std::countr_zero(logs));
+        if (memory.logs[index].may_hold(access.run.span(), order_.known(access.pipe)[index / 2]))
+            search(core, memory, index, access);
+    }
+}
+
 void PipeRaces::search(const Core& core, const MemoryLog& memory, size_t index, const Access& access) {
     const Pipe earlier = MemoryLog::pipe_of(index);
     const AccessLog& log = memory.logs[index];
     const Source& source = access.run.source;
     const bool is_seen_by_compiler = source.is_tensor && compiler_orders(core, earlier, access.pipe);
-    if (is_seen_by_compiler && earlier == access.pipe && !log.has_raw_pointers()) return;
 
     const auto known = [&] { return order_.known(access.pipe)[PipeOrder::index(earlier)]; };
     if (is_seen_by_compiler) {

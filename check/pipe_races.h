@@ -22,7 +22,15 @@ struct MemoryLog {
 
     void add(Pipe pipe, bool is_write, const Run& run) {
         used |= 1U << index(pipe, is_write);
-        logs[index(pipe, is_write)].add(run);
+        if (run.count == 1)
+            logs[index(pipe, is_write)].add(run.span(), run.last_tick, run.source);
+        else
+            logs[index(pipe, is_write)].add_new(run);
+    }
+
+    [[gnu::always_inline]] void add(Pipe pipe, bool is_write, const Interval& bytes, Tick tick, const Source& source) {
+        used |= 1U << index(pipe, is_write);
+        logs[index(pipe, is_write)].add(bytes, tick, source);
     }
 
     void clear() {
@@ -42,21 +50,32 @@ public:
     PipeRaces(PipeOrder& order, Findings& findings) : order_(order), findings_(findings) {}
 
     // Reports what the access races with. Where the compiler would synchronise the two, it does that instead.
-    void check(const machine::Core& core, const MemoryLog& memory, const Access& access) {
-        const Clock& known = order_.known(access.pipe);
-        for (uint32_t logs = memory.used & rivals(access); logs != 0; logs &= logs - 1) {
+    void check(const machine::Core& core, const MemoryLog& memory, const Access& access);
+
+    // The same for one run of bytes, as the next instruction's. Nearly always it ends here, with nothing to search.
+    [[gnu::always_inline]] void check(const machine::Core& core, const MemoryLog& memory, Pipe pipe, bool writes,
+                                      uint16_t slot, const Interval& bytes, const Source& source) {
+        const Clock& known = order_.known(pipe);
+        for (uint32_t logs = rivals(core, memory, pipe, writes, source); logs != 0; logs &= logs - 1) {
             const auto index = static_cast<size_t>(std::countr_zero(logs));
-            if (memory.logs[index].may_hold(access.run.span(), known[index / 2])) search(core, memory, index, access);
+            if (memory.logs[index].may_hold(bytes, known[index / 2])) [[unlikely]] {
+                search(core, memory, index,
+                       {pipe, writes, slot, single_access(bytes.begin, bytes.size(), order_.now() + 1, source)});
+            }
         }
     }
 
 private:
-    // The logs that an access can conflict with. The scalar unit keeps its own order. Assumed: any pipe reads its
-    // operands in order, so its write cannot overtake its own earlier read.
-    static uint32_t rivals(const Access& access) {
+    // The logs that an access can conflict with. The scalar unit keeps its own order, and the compiler may keep V's.
+    // Assumed: any pipe reads its operands in order, so its write cannot overtake its own earlier read.
+    static uint32_t rivals(const machine::Core& core, const MemoryLog& memory, Pipe pipe, bool writes,
+                           const Source& source) {
         constexpr uint32_t kWrites = 0xAAAA;
-        const uint32_t own = (access.pipe == Pipe::S ? 3U : 1U) << MemoryLog::index(access.pipe, false);
-        return (access.writes ? 0xFFFF : kWrites) & ~own;
+        const bool is_kept_in_order =
+            pipe == Pipe::S || (pipe == Pipe::V && core.build.auto_sync && source.is_tensor &&
+                                !memory.logs[MemoryLog::index(Pipe::V, true)].has_raw_pointers());
+        const uint32_t own = (is_kept_in_order ? 3U : 1U) << MemoryLog::index(pipe, false);
+        return memory.used & (writes ? 0xFFFF : kWrites) & ~own;
     }
 
     void search(const machine::Core& core, const MemoryLog& memory, size_t index, const Access& access);

@@ -33,12 +33,10 @@ Interval CoreChecker::access_element(const Element& element, bool writes) {
     MemoryLog& memory = element.allocation != nullptr ? log_of(*element.allocation) : local_;
     const auto offset = static_cast<uint64_t>(
         element.address - (element.allocation != nullptr ? element.allocation->data : core_->local.ub));
-    const Access access{Pipe::S, writes, element.slot,
-                        single_access(offset, element.bytes, order_.now() + 1, element.source)};
-    races_.check(*core_, memory, access);
-    order_.next_tick();
-    memory.add(Pipe::S, writes, access.run);
-    return access.run.span();
+    const Interval bytes{offset, offset + element.bytes};
+    races_.check(*core_, memory, Pipe::S, writes, element.slot, bytes, element.source);
+    memory.add(Pipe::S, writes, bytes, order_.next_tick(), element.source);
+    return bytes;
 }
 
 // The checker does not follow values through the scalar unit, so to read an undefined one is to use it.
@@ -79,9 +77,9 @@ void CoreChecker::write_element(const Element& element, const char* value) {
 
 void CoreChecker::scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) {
     if (access.space == abi::Space::Global && allocation == nullptr) return;
-    check_lease(access.ref, access.name, access.site);
+    if (allocation == nullptr) check_lease(access.ref, access.name, access.site);
     const Element element{
-        access.ref.data, access.bytes, access.ref.slot, allocation, {access.name, Where(access.site), true}};
+        access.ref.data, access.bytes, access.ref.slot(), allocation, {access.name, Where(access.site), true}};
     if (access.kind == abi::ScalarAccess::Kind::Read) return read_element(element, false);
     if (access.kind == abi::ScalarAccess::Kind::Write)
         return write_element(element, static_cast<const char*>(access.value));
@@ -150,7 +148,8 @@ void CoreChecker::remember_unflushed() {
             for (uint64_t index = 0; index < run.count; ++index) {
                 const Interval bytes = run.piece(index);
                 const auto flush = line_flushes_.find(line_of(memory->allocation->data + bytes.begin));
-                if (run.tick_of(index) < std::max(whole_cache_flush_, flush == line_flushes_.end() ? 0 : flush->second))
+                if (run.tick_of(index) <
+                    std::max(whole_cache_flush_, flush == line_flushes_.end() ? Tick{0} : flush->second))
                     continue;
                 Run* const last = unflushed_.empty() || unflushed_.back().allocation != memory->allocation.get()
                                       ? nullptr

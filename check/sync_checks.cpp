@@ -29,22 +29,28 @@ void CoreChecker::flag_awaited(Pipe from, Pipe to, uint32_t id, Site /*site*/) {
     raised_.erase(raised);
 }
 
-void CoreChecker::queue(QueueEvent event, uint16_t slot, Pipe from, Pipe to, Site site) {
-    if (event == QueueEvent::Alloc) {
-        // Documented: a tensor from AllocTensor may hold anything.
-        const Buffer& buffer = core_->local.buffers[slot];
-        definedness_.spoil({buffer.begin, buffer.begin + buffer.bytes}, {Where(site), Origin::Kind::Tensor});
-    }
-    if (from == to) return;  // documented: a queue never orders a pipe against itself
-    if (slot >= handovers_.size()) [[unlikely]]
-        handovers_.resize(core_->local.buffers.size());
+// Documented: a tensor from AllocTensor may hold anything.
+[[gnu::noinline]] void CoreChecker::allocated(uint16_t slot) {
+    const Buffer& buffer = core_->local.buffers[slot];
+    definedness_.spoil({buffer.begin, buffer.begin + buffer.bytes}, {Where(buffer.changed), Origin::Kind::Tensor});
+}
+
+void CoreChecker::claimed(uint32_t begin, uint32_t end, Site site) {
+    definedness_.claim({begin, end}, site);
+    handovers_.resize(core_->local.buffers.size());
+}
+
+void CoreChecker::queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) {
     Handover& handover = handovers_[slot];
-    switch (event) {
-        case QueueEvent::Enqueue: return order_.release(from, handover.filled);
-        case QueueEvent::Dequeue: return order_.acquire(to, handover.filled);
-        case QueueEvent::Free: return order_.release(from, handover.emptied);
-        default: return order_.acquire(to, handover.emptied);
+    Clock& promise = event == QueueEvent::Enqueue || event == QueueEvent::Dequeue ? handover.filled : handover.emptied;
+    // Documented: a queue never orders a pipe against itself.
+    if (pipes.from != pipes.to) {
+        if (event == QueueEvent::Enqueue || event == QueueEvent::Free)
+            order_.release(pipes.from, promise);
+        else
+            order_.acquire(pipes.to, promise);
     }
+    if (event == QueueEvent::Alloc) allocated(slot);
 }
 
 // Every pipe is idle now, so the logs have nothing more to say about this core alone.

@@ -37,6 +37,7 @@ Command Steps::base_command(const Input& source) const {
     Command command{clang().path,
                     "-O1",
                     "-fPIC",
+                    "-fno-plt",
                     "-pthread",
                     "-fno-caret-diagnostics",
                     "-fno-color-diagnostics",

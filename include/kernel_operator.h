@@ -1,10 +1,7 @@
 // The Ascend C interface for kernels.
 #pragma once
 
-#include "toprope/ascendc/utility.h"
 #include "toprope/language/builtins.h"
-
-#include "toprope/language/unwatched_begin.h"
 
 #include "toprope/ascendc/compare_select.h"
 #include "toprope/ascendc/copy.h"
@@ -15,8 +12,7 @@
 #include "toprope/ascendc/sync.h"
 #include "toprope/ascendc/system.h"
 #include "toprope/ascendc/tensor.h"
-
-#include "toprope/language/unwatched_end.h"
+#include "toprope/ascendc/utility.h"
 
 #if defined(ASCENDC_CPU_DEBUG)
 #include "toprope/ascendc/cpu_mode.h"

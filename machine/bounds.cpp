@@ -30,13 +30,13 @@ const Buffer* buffer_of(const Core& core, uint16_t slot, uint64_t offset) {
 }
 
 [[noreturn]] void fail_not_local(Core& core, const abi::Ref& ref, const Accessor& who) {
-    const bool near = core.fiber->on_chip().reserves(ref.data) || core.fiber->on_chip().reserves(ref.bound);
+    const bool near = core.fiber->on_chip().reserves(ref.data) || (ref.is_tensor() && ref.data > core.local.ub);
     if (near) {
         fault(core, Kind::OutOfBounds, who.site,
               fmt::format("{} {} {} at UB byte {}, and UB has {} bytes", who.call, who.verb, who.role,
                           ref.data - core.local.ub, core.local.ub_bytes));
     }
-    if (ref.bound == nullptr && reinterpret_cast<uintptr_t>(ref.data) < (uintptr_t{1} << 32U)) {
+    if (!ref.is_tensor() && reinterpret_cast<uintptr_t>(ref.data) < (uintptr_t{1} << 32U)) {
         fault(core, Kind::OutOfBounds, who.site,
               fmt::format("{} {} {}, which has no memory", who.call, who.verb, who.role),
               "take the tensor from AllocTensor, DeQue, TBuf::Get or an allocator before you use it");
@@ -94,12 +94,12 @@ void check_local_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_
                           "memory or use Gather",
                           alignment));
     }
-    const Buffer* buffer = buffer_of(core, ref.slot, offset);
+    const Buffer* buffer = buffer_of(core, ref.slot(), offset);
     uint64_t limit = buffer != nullptr ? buffer->begin + buffer->bytes : core.local.ub_bytes;
-    if (ref.bound != nullptr) limit = core.offset_of(ref.bound);
+    if (ref.is_tensor()) limit = offset + ref.room();
     if (offset + bytes <= limit) return;
 
-    const std::string owner = buffer != nullptr ? name_of(*buffer) : ref.bound != nullptr ? "its tensor" : "UB";
+    const std::string owner = buffer != nullptr ? name_of(*buffer) : ref.is_tensor() ? "its tensor" : "UB";
     Finding finding{Kind::OutOfBounds, place_of(who.site),
                     fmt::format("{} {} {} bytes of {} (UB bytes {}..{}), {} past the end of {}", who.call, who.verb,
                                 bytes, who.role, offset, offset + bytes - 1, offset + bytes - limit, owner),
@@ -165,7 +165,7 @@ Finding explain_global_access(const Core& core, std::string_view action, const c
 }
 
 Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who) {
-    const char* const origin = ref.bound != nullptr ? ref.bound : ref.data;
+    const char* const origin = ref.origin();
     AllocationPtr allocation = find_allocation(origin);
     if (!allocation) allocation = find_allocation(ref.data);
     if (allocation && allocation->kind != MemoryKind::Pinned && !allocation->freed &&

@@ -18,28 +18,34 @@ struct Accessor {
 
 void check_local_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who);
 
-// `alignment` is a power of two.
+// True for nearly every legal access; the slow check decides the rest. `alignment` is a power of two.
+inline bool fits_local(const Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment) {
+    return core.is_local(ref.data) && (reinterpret_cast<uintptr_t>(ref.data) & (alignment - 1)) == 0 &&
+           ref.is_tensor() && static_cast<int64_t>(bytes) <= ref.room();
+}
+
 inline void check_local(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who) {
-    const auto address = reinterpret_cast<uintptr_t>(ref.data);
-    const bool fine = core.is_local(ref.data) && (address & (alignment - 1)) == 0 &&
-                      address + bytes <= reinterpret_cast<uintptr_t>(ref.bound);
-    if (!fine) [[unlikely]]
+    if (!fits_local(core, ref, bytes, alignment)) [[unlikely]]
         check_local_slowly(core, ref, bytes, alignment, who);
 }
 
 Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who);
 
-// The access may end up to `slack` bytes past its allocation. Returns null for a constant in the program.
-inline Allocation* check_global(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who) {
-    const char* const origin = ref.bound != nullptr ? ref.bound : ref.data;
+// The access may end up to `slack` bytes past its allocation. Null if the slow check has to decide.
+inline Allocation* fits_global(const Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack) {
     for (const AllocationPtr& allocation : core.allocations) {
-        if (!allocation->holds(origin, 0)) continue;
-        if (allocation->holds(ref.data, bytes, slack) && !allocation->freed.load(std::memory_order_relaxed)) {
-            return allocation.get();
-        }
-        break;
+        if (!allocation->holds(ref.origin(), 0)) continue;
+        const bool fits =
+            allocation->holds(ref.data, bytes, slack) && !allocation->freed.load(std::memory_order_relaxed);
+        return fits ? allocation.get() : nullptr;
     }
-    return check_global_slowly(core, ref, bytes, slack, who);
+    return nullptr;
+}
+
+// Returns null for a constant in the program.
+inline Allocation* check_global(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who) {
+    Allocation* const allocation = fits_global(core, ref, bytes, slack);
+    return allocation != nullptr ? allocation : check_global_slowly(core, ref, bytes, slack, who);
 }
 
 // Why `bytes` at `address`, reached from `origin`, are not device memory. `action` opens the message.

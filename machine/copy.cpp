@@ -132,40 +132,71 @@ void store_atomically(Core& core, const CopyStep& step) {
     }
 }
 
-void move(Core& core, const CopyStep& step) {
-    const bool is_small_store = step.pipe == Pipe::MTE3 && step.src.bytes < kStreamedBurstBytes;
-    if (is_small_store) core.publish_stores();  // it may be a flag that announces earlier data
-    if (step.atomic != Combine::None) return store_atomically(core, step);
-    if (step.dst.bytes != step.src.bytes) return load_padded(core, step);
-    const bool large = !is_small_store && step.allocation != nullptr && step.allocation->bytes >= kStreamedBufferBytes;
-    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
-        if (large && step.pipe == Pipe::MTE3) {
-            machine::simd::store_streaming(step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
-            core.has_streamed = true;
-        } else {
-            std::memmove(step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
-        }
+[[gnu::always_inline]] inline void move_bytes(Core& core, Pipe pipe, const machine::Allocation* allocation, char* dst,
+                                              const char* src, size_t bytes) {
+    const bool is_long = bytes >= kStreamedBurstBytes;
+    const bool is_in_large_buffer = allocation != nullptr && allocation->bytes >= kStreamedBufferBytes;
+    if (pipe == Pipe::MTE3 && is_long && is_in_large_buffer) {
+        machine::simd::store_streaming(dst, src, bytes);
+        core.has_streamed = true;
+        return;
     }
+    if (pipe == Pipe::MTE3) core.publish_stores();  // this may be a flag that announces earlier data
+    if (pipe == Pipe::MTE2 && is_long && is_in_large_buffer)
+        machine::simd::load_streaming(dst, src, bytes);
+    else
+        std::memmove(dst, src, bytes);
 }
 
-}  // namespace
-
-void execute(const CopyInstruction& instruction) {
-    const Pipe pipe = pipe_of(instruction.route);
-    Core& core = machine::issue_on(pipe, instruction.name, instruction.site);
+[[gnu::noinline]] void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe) {
     CopyStep step{instruction, pipe, instruction.bursts, {}, {}};
     plan(core, step);
     if (step.bursts == 0 || step.src.bytes == 0) return;
     check(core, step);
     if (pipe == Pipe::MTE3) step.atomic = static_cast<Combine>(core.registers[Register::AtomicCombine]);
-    if (core.observer != nullptr) [[unlikely]]
-        core.observer->copy(step);
-    move(core, step);
-    if (core.observer != nullptr && pipe == Pipe::MTE3) [[unlikely]]
-        core.observer->stored();
+    if (core.observer != nullptr) core.observer->copy(step);
+    if (step.atomic != Combine::None) {
+        store_atomically(core, step);
+    } else if (step.dst.bytes != step.src.bytes) {
+        load_padded(core, step);
+    } else {
+        for (uint32_t burst = 0; burst < step.bursts; ++burst) {
+            move_bytes(core, pipe, step.allocation, step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
+        }
+    }
+    if (core.observer != nullptr && pipe == Pipe::MTE3) core.observer->stored();
 }
 
-void execute(const ScalarAccess& access) {
+// Most copies are one run of whole blocks to or from global memory, and on small tiles their cost is all in the
+// planning. Returns false, having done nothing, unless the copy is that simple and legal.
+[[gnu::always_inline]] inline bool run_if_plain(Core& core, const CopyInstruction& copy, Pipe pipe) {
+    const uint64_t bytes = copy.form == Form::Blocks ? copy.length * kBlockBytes : copy.length;
+    if (copy.bursts != 1 || pipe == Pipe::V || bytes == 0 || bytes % kBlockBytes != 0 || copy.left_pad != 0 ||
+        copy.right_pad != 0)
+        return false;
+    const bool loads = pipe == Pipe::MTE2;
+    if (!loads && core.registers[Register::AtomicCombine] != 0) return false;
+    machine::Allocation* const allocation = machine::fits_global(core, loads ? copy.src : copy.dst, bytes, 0);
+    if (allocation == nullptr || !machine::fits_local(core, loads ? copy.dst : copy.src, bytes, kBlockBytes))
+        return false;
+
+    if (core.observer != nullptr) [[unlikely]]
+        core.observer->plain_copy(copy, *allocation, static_cast<uint32_t>(bytes));
+    move_bytes(core, pipe, allocation, copy.dst.data, copy.src.data, bytes);
+    if (core.observer != nullptr && !loads) [[unlikely]]
+        core.observer->stored();
+    return true;
+}
+
+}  // namespace
+
+void execute(TOPROPE_BORROWED const CopyInstruction& instruction) {
+    const Pipe pipe = pipe_of(instruction.route);
+    Core& core = machine::issue_on(pipe, instruction.name, instruction.site);
+    if (!run_if_plain(core, instruction, pipe)) run_any_form(core, instruction, pipe);
+}
+
+void execute(TOPROPE_BORROWED const ScalarAccess& access) {
     Core& core = machine::core_at(access.site);
     const bool writes = access.kind == ScalarAccess::Kind::Write;
     // A loop that waits for another core has to read a scalar, so this is where it lets the others run.

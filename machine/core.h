@@ -22,7 +22,7 @@ class Launch;
 class Fiber;
 
 // A piece of UB with a name: a queue's buffer, a TBuf or an on-chip variable.
-struct Buffer {
+struct alignas(64) Buffer {
     enum class State : uint8_t { Plain, Free, Held, Queued };  // Plain is not a queue's
 
     uint32_t begin;

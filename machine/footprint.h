@@ -73,6 +73,10 @@ struct Footprint {
     uint32_t block_stride_bytes = abi::kBlockBytes;
     uint32_t repeat_stride_bytes = 0;
 
+    // Set by `measure`.
+    bool is_dense = false;    // the active lanes are one run of bytes, in order
+    uint64_t span_bytes = 0;  // from the operand's address to the last byte touched
+
     static constexpr uint32_t kBlockBits = abi::kBlockBytes * 8;
 
     explicit operator bool() const { return ref != nullptr; }
@@ -81,23 +85,16 @@ struct Footprint {
 
     bool blocks_adjoin() const { return block_stride_bytes == abi::kBlockBytes || repeat_bits() <= kBlockBits; }
 
-    // Whether the active lanes are one run of bytes, in order.
-    bool is_dense() const {
-        return lanes->count != 0 && blocks_adjoin() &&
-               (lanes->repeats == 1 || repeat_stride_bytes * 8 == repeat_bits());
-    }
-
     uint64_t bit_offset(uint32_t repeat_index, uint32_t lane) const {
         const uint32_t bit = lane * element_bits;
         return (uint64_t{repeat_index} * repeat_stride_bytes + uint64_t{bit / kBlockBits} * block_stride_bytes) * 8 +
                bit % kBlockBits;
     }
 
-    // From the operand's address to the last byte touched.
-    uint64_t span_bytes() const {
-        if (is_dense()) return (lanes->count * element_bits + 7) / 8;
-        const uint32_t last = lanes->repeats - 1;
-        return (std::max(end_bit(last), last == 0 ? 0 : end_bit(last - 1)) + 7) / 8;
+    void measure() {
+        is_dense =
+            lanes->count != 0 && blocks_adjoin() && (lanes->repeats == 1 || repeat_stride_bytes * 8 == repeat_bits());
+        span_bytes = ((is_dense ? lanes->count * element_bits : scattered_end_bit()) + 7) / 8;
     }
 
     // Calls visit(first_lane, begin_bit, end_bit) for each run of bits that `mask` selects in one repeat.
@@ -117,7 +114,7 @@ struct Footprint {
     // Calls visit(begin_bit, end_bit) for every run of the operand.
     template <class Visit>
     void for_each_run(Visit&& visit) const {
-        if (is_dense()) {
+        if (is_dense) {
             visit(uint64_t{0}, lanes->count * element_bits);
             return;
         }
@@ -128,6 +125,11 @@ struct Footprint {
     }
 
 private:
+    [[gnu::noinline]] uint64_t scattered_end_bit() const {
+        const uint32_t last = lanes->repeats - 1;
+        return std::max(end_bit(last), last == 0 ? 0 : end_bit(last - 1));
+    }
+
     uint64_t end_bit(uint32_t repeat_index) const {
         uint64_t end = 0;
         for_each_run(repeat_index, lanes->of(repeat_index),
@@ -135,6 +137,13 @@ private:
         return end;
     }
 };
+
+// An operand whose repeats follow one another, whatever its strides say.
+inline Footprint packed(const abi::VectorOperand& operand, const Lanes& lanes) {
+    const uint32_t bits = abi::bits_of(operand.type);
+    if (bits == 0) return {};
+    return {&operand.ref, &lanes, bits, abi::kBlockBytes, lanes.width * bits / 8};
+}
 
 // A gather takes this many bytes from here.
 struct Pick {

@@ -43,7 +43,7 @@ Span hand_out(Core& core, uint32_t begin, uint32_t bytes, uint16_t slot, Site si
         static_cast<uint32_t>(std::min<uint64_t>(round_up(begin + bytes, kBlockBytes), core.local.ub_bytes));
     fill_up_to(core, end);
     if (core.observer != nullptr) core.observer->claimed(begin, end, site);
-    return {{core.local.ub + begin, core.local.ub + end, slot}, bytes};
+    return {Ref::local(core.local.ub + begin, end - begin, slot), bytes};
 }
 
 [[noreturn]] void fail_full(Core& core, const Arena& arena, const char* call, uint64_t bytes, Site site) {
@@ -179,7 +179,7 @@ void init_placed_queue(Queue& queue, const Placement* places, uint32_t count, Si
     start_queue(core, queue, count, site);
     for (const Placement& place : std::span(places, count)) {
         const Span span = place_tensor(queue.space, place.address, place.bytes, site);
-        add_to_queue(core, queue, place.address, static_cast<uint32_t>(span.ref.bound - span.ref.data), false, site);
+        add_to_queue(core, queue, place.address, static_cast<uint32_t>(span.ref.room()), false, site);
     }
 }
 
@@ -223,10 +223,10 @@ Span buffer_view(const Span& buffer, uint64_t offset, uint64_t bytes, const char
         if (buffer.ref.data == nullptr)
             fault(core, Kind::QueueMisuse, site, fmt::format("{} is called on a TBuf that has no memory", name),
                   "call InitBuffer on it first");
-        const Ref view{buffer.ref.data + offset, buffer.ref.bound, buffer.ref.slot};
+        const Ref view{buffer.ref.data + offset, buffer.ref.owner};
         machine::check_local_slowly(core, view, bytes, kBlockBytes, {name, site, "takes", "a tensor"});
     }
-    return {{buffer.ref.data + offset, buffer.ref.bound, buffer.ref.slot}, static_cast<uint32_t>(bytes)};
+    return {{buffer.ref.data + offset, buffer.ref.owner}, static_cast<uint32_t>(bytes)};
 }
 
 Arena open_allocator(Space space, Site site) { return all_of_ub(core_with(space, site)); }

@@ -5,6 +5,7 @@
 
 #include "common/finding.h"
 #include "machine/footprint.h"
+#include "toprope/abi/buffers.h"
 #include "toprope/abi/instruction.h"
 
 namespace toprope::machine {
@@ -21,7 +22,11 @@ public:
     virtual ~CoreObserver() = default;
 
     virtual void vector(const VectorStep& step) = 0;
+    // Instead of `vector`, for the common case: each operand is `bytes` in a row, and is dst or lies apart from it.
+    virtual void plain_vector(const abi::VectorInstruction& instruction, uint32_t bytes) = 0;
     virtual void copy(const CopyStep& step) = 0;
+    // Instead of `copy`, for one run of `bytes` that lies within its allocation, with no padding and no atomics.
+    virtual void plain_copy(const abi::CopyInstruction& instruction, Allocation& allocation, uint32_t bytes) = 0;
     virtual void scalar(const abi::ScalarAccess& access, Allocation* allocation) = 0;
     // Follows a copy or scalar store to global memory, once the bytes are there.
     virtual void stored() = 0;
@@ -32,7 +37,7 @@ public:
     virtual void flag_set(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
     virtual void flag_awaited(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
     virtual void barrier(abi::Pipe pipe) = 0;
-    virtual void queue(QueueEvent event, uint16_t slot, abi::Pipe from, abi::Pipe to, Site site) = 0;
+    virtual void queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) = 0;
     // On-chip bytes were handed out, at `site`.
     virtual void claimed(uint32_t begin, uint32_t end, Site site) = 0;
 

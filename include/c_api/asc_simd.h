@@ -3,10 +3,6 @@
 
 #include "toprope/language/builtins.h"
 
-#include "toprope/language/unwatched_begin.h"
-
 #include "toprope/c_api/copy.h"
 #include "toprope/c_api/system.h"
 #include "toprope/c_api/vector.h"
-
-#include "toprope/language/unwatched_end.h"

@@ -130,6 +130,20 @@ void stream(char* dst, const char* src, size_t bytes) {
     if (tail != bytes) std::memcpy(dst + tail, src + tail, bytes - tail);
 }
 
+void load_ahead(char* dst, const char* src, size_t bytes) {
+    constexpr size_t kLine = 64;
+    constexpr size_t kAhead = 4096;  // The host's own prefetcher stops at the end of a page.
+    size_t at = 0;
+    for (; at + kLine <= bytes; at += kLine) {
+        __builtin_prefetch(src + at + kAhead);
+        for (size_t part = at; part < at + kLine; part += kLanes * sizeof(uint32_t)) {
+            hn::StoreU(hn::LoadU(du, reinterpret_cast<const uint32_t*>(src + part)), du,
+                       reinterpret_cast<uint32_t*>(dst + part));
+        }
+    }
+    if (at != bytes) std::memcpy(dst + at, src + at, bytes - at);
+}
+
 }  // namespace
 
 void fill_movement(KernelTable& table) {
@@ -144,6 +158,7 @@ void fill_movement(KernelTable& table) {
     for_each_type<abi::kFloats>([&]<Type kType>()
                                     HWY_ATTR { table.lane(VectorOp::Select, kType, kType) = select<raw(kType)>; });
     table.store_streaming = stream;
+    table.load_streaming = load_ahead;
 }
 
 }  // namespace toprope::machine::simd::HWY_NAMESPACE

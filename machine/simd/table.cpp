@@ -41,6 +41,7 @@ Kernel lane_kernel(abi::VectorOp op, abi::Type dst, abi::Type src) { return tabl
 Kernel atomic_kernel(abi::Combine combine, abi::Type type) { return table().atomic(combine, type); }
 Kernel tree_kernel(abi::Combine combine, abi::Type type) { return table().tree(combine, type); }
 void store_streaming(char* dst, const char* src, size_t bytes) { table().store_streaming(dst, src, bytes); }
+void load_streaming(char* dst, const char* src, size_t bytes) { table().load_streaming(dst, src, bytes); }
 const char* target_name() { return table().target; }
 
 }  // namespace toprope::machine::simd

@@ -14,6 +14,7 @@ public:
     Kernel& tree(abi::Combine combine, abi::Type type) { return trees_[index(combine)][index(type)]; }
 
     void (*store_streaming)(char* dst, const char* src, size_t bytes) = nullptr;
+    void (*load_streaming)(char* dst, const char* src, size_t bytes) = nullptr;
     const char* target = nullptr;
 
 private:

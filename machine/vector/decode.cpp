@@ -70,7 +70,7 @@ void write_repeat(const Footprint& operand, uint32_t repeat, const char* values)
 
 namespace toprope::abi {
 
-void execute(const VectorInstruction& instruction) {
+void execute(TOPROPE_BORROWED const VectorInstruction& instruction) {
     machine::Core& core = machine::issue_on(Pipe::V, instruction.name, instruction.site);
     if (instruction.op <= VectorOp::Select) [[likely]] {
         machine::run_lanewise(core, instruction);

@@ -16,6 +16,12 @@ Lanes resolve_masked_lanes(Core& core, const VectorInstruction& instruction, uin
 [[noreturn]] void fail_parameter(Core& core, const VectorInstruction& instruction, const char* name, int64_t value,
                                  int64_t least, int64_t most, const char* remedy = "");
 
+// Documented: a call that takes a count leaves the mask full, and in its normal mode.
+inline void reset_mask(Core& core) {
+    core.registers.mask = ~LaneMask{0};
+    core.registers[abi::Register::CounterMode] = 0;
+}
+
 // `widest_bits` is the width of the instruction's widest element. Leaves the mask register as the call would.
 inline Lanes resolve_lanes(Core& core, const VectorInstruction& instruction, uint32_t widest_bits) {
     const uint32_t width = (abi::kRepeatBytes * 8) >> static_cast<uint32_t>(std::countr_zero(widest_bits));
@@ -23,16 +29,8 @@ inline Lanes resolve_lanes(Core& core, const VectorInstruction& instruction, uin
     const uint64_t count = instruction.extent.low;
     if (count > INT32_MAX) [[unlikely]]
         fail_parameter(core, instruction, "count", static_cast<int32_t>(count), 0, INT32_MAX);
-    core.registers.mask = ~LaneMask{0};
-    core.registers[abi::Register::CounterMode] = 0;
+    reset_mask(core);
     return Lanes::first(count, width);
-}
-
-// An operand whose repeats follow one another, whatever its strides say.
-inline Footprint packed(const abi::VectorOperand& operand, const Lanes& lanes) {
-    const uint32_t bits = abi::bits_of(operand.type);
-    if (bits == 0) return {};
-    return {&operand.ref, &lanes, bits, abi::kBlockBytes, lanes.width * bits / 8};
 }
 
 inline Footprint strided(const VectorInstruction& instruction, const abi::VectorOperand& operand, const Lanes& lanes) {
@@ -44,11 +42,16 @@ inline Footprint strided(const VectorInstruction& instruction, const abi::Vector
     return footprint;
 }
 
-inline void check_operand(Core& core, const VectorInstruction& instruction, const Footprint& operand, const char* verb,
-                          const char* role, uint32_t alignment = abi::kBlockBytes) {
-    if (operand)
-        check_local(core, *operand.ref, operand.span_bytes(), alignment,
-                    {instruction.name, instruction.site, verb, role});
+// Measures the operand too.
+[[gnu::always_inline]] inline void check_operand(Core& core, const VectorInstruction& instruction, Footprint& operand,
+                                                 const char* verb, const char* role,
+                                                 uint32_t alignment = abi::kBlockBytes) {
+    if (!operand) return;
+    operand.measure();
+    if (!fits_local(core, *operand.ref, operand.span_bytes, alignment)) [[unlikely]] {
+        check_local_slowly(core, *operand.ref, operand.span_bytes, alignment,
+                           {instruction.name, instruction.site, verb, role});
+    }
 }
 
 inline void announce(Core& core, const VectorStep& step) {

@@ -59,7 +59,7 @@ void run_brcb(Core& core, const VectorInstruction& instruction) {
     const Lanes lanes =
         Lanes::first(static_cast<uint64_t>(instruction.extent.repeats) * kBlocksPerRepeat, kBlocksPerRepeat);
     if (lanes.repeats == 0) return;
-    const VectorStep step{instruction, blocks_of(instruction.dst, lanes), packed(instruction.src0, lanes)};
+    VectorStep step{instruction, blocks_of(instruction.dst, lanes), packed(instruction.src0, lanes)};
     check_operand(core, instruction, step.dst, "writes", "dst");
     check_operand(core, instruction, step.src0, "reads", "src");
     announce(core, step);
@@ -92,7 +92,7 @@ void run_gather(Core& core, const VectorInstruction& instruction) {
 
     const uint32_t bytes = step.dst.element_bits / 8;
     const uint32_t start = core.offset_of(source.data);
-    const uint32_t room = (source.bound != nullptr ? core.offset_of(source.bound) : core.local.ub_bytes) - start;
+    const uint32_t room = source.is_tensor() ? static_cast<uint32_t>(source.room()) : core.local.ub_bytes - start;
     std::vector<Pick>& picks = fresh_picks();
     for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
         step.dst.for_each_run(repeat, lanes.of(repeat), [&](uint32_t lane, uint64_t begin, uint64_t end) {
@@ -127,7 +127,7 @@ void run_gather_mask(Core& core, const VectorInstruction& instruction) {
     abi::Ref elements = source.ref;
     abi::Ref pattern = instruction.src1.ref;
     const uint32_t block_stride = static_cast<uint32_t>(source.block_stride) * abi::kBlockBytes;
-    const Footprint from{&elements, &row, bits, block_stride, kBlocksPerRepeat * block_stride};
+    Footprint from{&elements, &row, bits, block_stride, kBlocksPerRepeat * block_stride};
 
     uint64_t kept = 0;
     for (int32_t repeat = 0; repeat < instruction.extent.repeats && row.count != 0; ++repeat) {

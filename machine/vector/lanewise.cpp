@@ -116,7 +116,7 @@ bool overlaps_partly(const Footprint& dst, const Footprint& src) {
         dst.block_stride_bytes == src.block_stride_bytes) {
         return false;
     }
-    return a < b + src.span_bytes() && b < a + dst.span_bytes();
+    return a < b + src.span_bytes && b < a + dst.span_bytes;
 }
 
 void run_repeats(Core& core, Plan& plan, simd::Kernel kernel, bool may_write_in_place) {
@@ -157,9 +157,7 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
     }
 }
 
-}  // namespace
-
-void run_lanewise(Core& core, const VectorInstruction& instruction) {
+[[gnu::noinline]] void run_any_form(Core& core, const VectorInstruction& instruction) {
     if (instruction.op == VectorOp::Copy && instruction.mode == 0 && core.registers[abi::Register::CounterMode] != 0) {
         run_counted_copy(core, instruction);
         return;
@@ -182,7 +180,7 @@ void run_lanewise(Core& core, const VectorInstruction& instruction) {
     const Type result = instruction.op == VectorOp::Compare ? Type::Bit : instruction.dst.type;
     const simd::Kernel kernel = simd::lane_kernel(instruction.op, result, instruction.src0.type);
     const bool in_place = step.dst && !overlaps_partly(step.dst, step.src0) && !overlaps_partly(step.dst, step.src1);
-    const auto is_dense = [](const Footprint& operand) { return !operand || operand.is_dense(); };
+    const auto is_dense = [](const Footprint& operand) { return !operand || operand.is_dense; };
     if (in_place && is_dense(step.dst) && is_dense(step.src0) && is_dense(step.src1) && is_dense(step.choices) &&
         plan.register_choices == nullptr) {
         const auto data = [](const Footprint& operand) { return operand ? operand.ref->data : nullptr; };
@@ -191,6 +189,39 @@ void run_lanewise(Core& core, const VectorInstruction& instruction) {
     } else {
         run_repeats(core, plan, kernel, in_place);
     }
+}
+
+// Most instructions are plain arithmetic on a count of elements, and on small tiles their cost is all in the planning.
+// Returns false, having done nothing, unless the instruction is that simple and legal.
+[[gnu::always_inline]] inline bool run_if_plain(Core& core, const VectorInstruction& instruction) {
+    const uint64_t count = instruction.extent.low;
+    if (instruction.extent.form != abi::Extent::Form::Count || instruction.op >= VectorOp::ShiftLeft ||
+        count - 1 >= INT32_MAX)
+        return false;
+    const uint32_t bits = abi::bits_of(instruction.dst.type);
+    const uint64_t bytes = count * bits / 8;
+    char* const dst = instruction.dst.ref.data;
+    const auto is_plain = [&](const abi::Ref& source) {
+        return fits_local(core, source, bytes, abi::kBlockBytes) &&
+               (source.data == dst || source.data + bytes <= dst || dst + bytes <= source.data);
+    };
+    const bool is_binary = instruction.src1.type != Type::None;
+    if (!is_plain(instruction.dst.ref) || !is_plain(instruction.src0.ref) ||
+        (is_binary && !is_plain(instruction.src1.ref)))
+        return false;
+
+    reset_mask(core);
+    if (core.observer != nullptr) [[unlikely]]
+        core.observer->plain_vector(instruction, static_cast<uint32_t>(bytes));
+    simd::lane_kernel(instruction.op, instruction.dst.type, instruction.dst.type)(
+        dst, instruction.src0.ref.data, instruction.src1.ref.data, dst, count, arguments_of(core, instruction));
+    return true;
+}
+
+}  // namespace
+
+void run_lanewise(Core& core, const VectorInstruction& instruction) {
+    if (!run_if_plain(core, instruction)) run_any_form(core, instruction);
 }
 
 }  // namespace toprope::machine

@@ -32,7 +32,7 @@ public:
     void load(const Footprint& source, std::vector<float>& values) const {
         const Lanes& lanes = *source.lanes;
         values.resize(size_t{lanes.repeats} * lanes.width);
-        if (source.is_dense()) {
+        if (source.is_dense) {
             widen(source.ref->data, lanes.count, values.data());
             std::fill(values.begin() + static_cast<ptrdiff_t>(lanes.count), values.end(), identity());
             return;

@@ -19,6 +19,12 @@ struct Span {
     uint32_t bytes = 0;
 };
 
+// The pipe that has worked on a tensor, and the one that will.
+struct Handoff {
+    Pipe from;
+    Pipe to;
+};
+
 struct Queue {
     Space space;
     Pipe producer;
@@ -73,14 +79,14 @@ TOPROPE_API void* static_address(const StaticBuffer& buffer);
 TOPROPE_API void* local_pointer(Space space, uint64_t address, Site site);
 TOPROPE_API uint64_t local_address(const void* pointer);
 
-TOPROPE_API Span alloc_tensor(Queue& queue, Site site);
-TOPROPE_API void enqueue(Queue& queue, const Ref& tensor, Pipe from, Pipe to, Site site);
-TOPROPE_API Span dequeue(Queue& queue, Pipe from, Pipe to, Site site);
+TOPROPE_API Ref alloc_tensor(Queue& queue, Site site);
+TOPROPE_API void enqueue(Queue& queue, Ref tensor, Handoff pipes, Site site);
+TOPROPE_API Ref dequeue(Queue& queue, Handoff pipes, Site site);
 // The forms for a queue of depth 0, which keep no order and act on the tensor they are given.
-TOPROPE_API void dequeue_in_place(Queue& queue, const Ref& tensor, Site site);
-TOPROPE_API void free_tensor(Queue& queue, const Ref& tensor, Site site);
+TOPROPE_API void dequeue_in_place(Queue& queue, Ref tensor, Site site);
+TOPROPE_API void free_tensor(Queue& queue, Ref tensor, Site site);
 TOPROPE_API void drain_queue(Queue& queue, Site site);
 TOPROPE_API bool has_idle_buffer(const Queue& queue, Site site);
-TOPROPE_API int32_t& user_tag(const Ref& tensor, Site site);
+TOPROPE_API int32_t& user_tag(Ref tensor, Site site);
 
 }  // namespace toprope::abi

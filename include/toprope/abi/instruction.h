@@ -83,8 +83,8 @@ struct ScalarAccess {
     void* value;  // what is written, or where what is read goes; null for a reference
 };
 
-TOPROPE_API void execute(const VectorInstruction& instruction);
-TOPROPE_API void execute(const CopyInstruction& instruction);
-TOPROPE_API void execute(const ScalarAccess& access);
+TOPROPE_API void execute(TOPROPE_BORROWED const VectorInstruction& instruction);
+TOPROPE_API void execute(TOPROPE_BORROWED const CopyInstruction& instruction);
+TOPROPE_API void execute(TOPROPE_BORROWED const ScalarAccess& access);
 
 }  // namespace toprope::abi

@@ -5,11 +5,12 @@
 
 #define TOPROPE_API __attribute__((visibility("default")))
 // Wrappers vanish even at -O0, so that a debugger steps from the user's line to the next one.
-// A checked build watches the memory accesses of the user's code, and there they stay apart, unwatched.
-#if defined(__TOPROPE_CHECKED__)
-#define TOPROPE_INLINE inline
-#else
 #define TOPROPE_INLINE __attribute__((always_inline, artificial)) inline
+// A checked build watches every store whose address may be kept. This spares it those that fill a record.
+#if defined(__clang__)
+#define TOPROPE_BORROWED __attribute__((noescape))
+#else
+#define TOPROPE_BORROWED
 #endif
 
 namespace toprope {
@@ -25,11 +26,11 @@ public:
     }
 
     constexpr const char* file() const { return file_; }
-    constexpr uint32_t line() const { return line_; }
+    constexpr uint32_t line() const { return static_cast<uint32_t>(line_); }
 
 private:
     const char* file_;
-    uint32_t line_;
+    uint64_t line_;  // a whole word, since a Site is stored and reloaded as two
 };
 
 }  // namespace toprope

@@ -38,14 +38,27 @@ inline constexpr uint32_t kBlockBytes = 32;
 inline constexpr uint32_t kRepeatBytes = 256;
 inline constexpr uint16_t kNoSlot = 0xFFFF;
 
-// An address, and what is known of the memory that it was derived from.
+// An address, and what is known of the memory that it was derived from. Two words, so that it travels in registers.
 struct Ref {
     char* data = nullptr;
-    // On chip: the end of the owning buffer. In global memory: the address given to SetGlobalBuffer.
-    // Null for a raw pointer.
-    char* bound = nullptr;
-    uint16_t slot = kNoSlot;  // the buffer's row in the core's table
-    uint16_t lease = 0;       // which AllocTensor of that buffer this came from
+    uint64_t owner = 0;  // zero for a raw pointer
+
+    constexpr bool is_tensor() const { return owner != 0; }
+
+    // In global memory, the owner is the address that was given to SetGlobalBuffer.
+    static Ref global(char* address) { return {address, reinterpret_cast<uintptr_t>(address)}; }
+    const char* origin() const { return is_tensor() ? reinterpret_cast<const char*>(owner) : data; }
+
+    // On chip, it is the end of the owning buffer, the buffer's row in the core's table, and which AllocTensor of that
+    // buffer this came from.
+    static Ref local(char* address, uint32_t bytes, uint16_t slot = kNoSlot, uint16_t lease = 0) {
+        const auto end = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(address) + bytes);
+        return {address, end | uint64_t{slot ^ uint64_t{kNoSlot}} << 32U | uint64_t{lease} << 48U};
+    }
+    // The bytes from here to the buffer's end, which is negative past it.
+    int32_t room() const { return static_cast<int32_t>(owner - reinterpret_cast<uintptr_t>(data)); }
+    constexpr uint16_t slot() const { return static_cast<uint16_t>(owner >> 32U) ^ kNoSlot; }
+    constexpr uint16_t lease() const { return static_cast<uint16_t>(owner >> 48U); }
 };
 
 }  // namespace toprope::abi

@@ -70,13 +70,13 @@ public:
 
     template <class T>
     TOPROPE_INLINE bool EnQue(const LocalTensor<T>& tensor, TOPROPE_SITE) {
-        toprope::abi::enqueue(queue_, tensor.ref(), kProducer, kConsumer, site);
+        toprope::abi::enqueue(queue_, tensor.ref(), {kProducer, kConsumer}, site);
         return true;
     }
 
     template <TPosition from, TPosition to, class T>
     TOPROPE_INLINE bool EnQue(const LocalTensor<T>& tensor, TOPROPE_SITE) {
-        toprope::abi::enqueue(queue_, tensor.ref(), toprope::producer_of(from, to), toprope::consumer_of(from, to),
+        toprope::abi::enqueue(queue_, tensor.ref(), {toprope::producer_of(from, to), toprope::consumer_of(from, to)},
                               site);
         return true;
     }
@@ -84,12 +84,12 @@ public:
     template <class T>
     TOPROPE_INLINE LocalTensor<T> DeQue(TOPROPE_SITE) {
         static_assert(depth != 0, "a queue of depth 0 takes the tensor as an argument: DeQue(tensor)");
-        return {toprope::abi::dequeue(queue_, kProducer, kConsumer, site), kPosition};
+        return {toprope::abi::dequeue(queue_, {kProducer, kConsumer}, site), kPosition};
     }
 
     template <TPosition from, TPosition to, class T>
     TOPROPE_INLINE LocalTensor<T> DeQue(TOPROPE_SITE) {
-        return {toprope::abi::dequeue(queue_, toprope::producer_of(from, to), toprope::consumer_of(from, to), site),
+        return {toprope::abi::dequeue(queue_, {toprope::producer_of(from, to), toprope::consumer_of(from, to)}, site),
                 kPosition};
     }
 

@@ -106,8 +106,8 @@ public:
     TOPROPE_INLINE GlobalTensor(const toprope::abi::Ref& ref, uint64_t elements) : size_(elements) { this->ref_ = ref; }
 
     TOPROPE_INLINE void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
-        this->ref_.data = static_cast<char*>(const_cast<void*>(static_cast<const volatile void*>(buffer)));
-        this->ref_.bound = this->ref_.data;
+        this->ref_ =
+            toprope::abi::Ref::global(static_cast<char*>(const_cast<void*>(static_cast<const volatile void*>(buffer))));
         size_ = elements;
     }
 
@@ -140,6 +140,9 @@ public:
         : bytes_(span.bytes), position_(position) {
         this->ref_ = span.ref;
     }
+    // All of a queue's buffer.
+    TOPROPE_INLINE LocalTensor(toprope::abi::Ref ref, TPosition position)
+        : LocalTensor(toprope::abi::Span{ref, static_cast<uint32_t>(ref.room())}, position) {}
     TOPROPE_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t elements, TOPROPE_SITE)
         : LocalTensor(
               toprope::abi::place_tensor(toprope::space_of(position), address, toprope::bytes_of<T>(elements), site),
@@ -147,12 +150,14 @@ public:
 
     TOPROPE_INLINE LocalTensor operator[](uint32_t offset) const {
         const uint64_t skipped = toprope::bytes_of<T>(offset);
-        return {{this->advanced(offset), skipped < bytes_ ? static_cast<uint32_t>(bytes_ - skipped) : 0}, position_};
+        return {
+            toprope::abi::Span{this->advanced(offset), skipped < bytes_ ? static_cast<uint32_t>(bytes_ - skipped) : 0},
+            position_};
     }
 
     template <class U>
     TOPROPE_INLINE LocalTensor<U> ReinterpretCast() const {
-        return {{this->ref_, bytes_}, position_};
+        return {toprope::abi::Span{this->ref_, bytes_}, position_};
     }
 
     // `dst = a + b`

@@ -1,4 +1,0 @@
-// Closes unwatched_begin.h.
-#if defined(__TOPROPE_CHECKED__)
-#pragma clang attribute pop
-#endif
