@@ -11,7 +11,8 @@ function(host_tests name)
     add_executable(${name} ${ARG_SOURCES})
     target_link_libraries(${name} PRIVATE test_support ${ARG_LIBRARIES})
     add_dependencies(${name} toprope toprope_runtime)
-    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+        PROPERTIES ENVIRONMENT ASCEND_PROCESS_LOG_PATH=${CMAKE_CURRENT_BINARY_DIR}/log)
 endfunction()
 
 # Tests with kernels in them, built by `toprope cc` as a user's program is. The caller adds them with add_test().

@@ -1,0 +1,63 @@
+#include <numeric>
+
+#include "tests/runtime/device.h"
+
+namespace {
+
+using Memory = OnDevice;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST_F(Memory, CopiesAndFillsRunInStreamOrder) {
+    uint8_t* const first = upload<uint8_t>({1, 2, 3, 4, 5, 6});
+    auto* const second = zeros<uint8_t>(6);
+    EXPECT_OK(aclrtMemsetAsync(first + 1, 5, 9, 2, stream));
+    EXPECT_OK(aclrtMemcpyAsync(second, 6, first, 5, ACL_MEMCPY_DEVICE_TO_DEVICE, stream));
+    EXPECT_OK(aclrtMemsetAsync(first, 6, 0, 6, stream));
+    EXPECT_THAT(download(second, 6), ElementsAre(1, 9, 9, 4, 5, 0));
+}
+
+TEST_F(Memory, APlaneCopyFollowsBothPitches) {
+    std::vector<uint8_t> host(12);
+    std::iota(host.begin(), host.end(), 1);
+    auto* const plane = zeros<uint8_t>(9);
+    EXPECT_OK(aclrtMemcpy2d(plane, 3, host.data(), 4, 2, 3, ACL_MEMCPY_HOST_TO_DEVICE));
+    EXPECT_THAT(download(plane, 9), ElementsAre(1, 2, 0, 5, 6, 0, 9, 10, 0));
+}
+
+TEST_F(Memory, ARefusedCopyChangesNothing) {
+    uint8_t* const buffer = upload<uint8_t>({1, 2, 3, 4});
+    const std::vector<uint8_t> host(100);
+    EXPECT_EQ(aclrtMemcpy(buffer, 4, host.data(), 5, ACL_MEMCPY_HOST_TO_DEVICE), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_THAT(recent_error(), HasSubstr("destMax"));
+    EXPECT_EQ(aclrtMemcpy(buffer, 100, host.data(), 100, ACL_MEMCPY_HOST_TO_DEVICE), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_THAT(recent_error(), HasSubstr("4-byte buffer"));
+    EXPECT_EQ(aclrtMemcpyAsync(buffer, 4, host.data(), 4, ACL_MEMCPY_DEVICE_TO_HOST, stream),
+              ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_EQ(aclrtMemcpy(buffer, 4, nullptr, 4, ACL_MEMCPY_HOST_TO_DEVICE), ACL_ERROR_INVALID_PARAM);
+    EXPECT_THAT(download(buffer, 4), ElementsAre(1, 2, 3, 4));
+}
+
+TEST_F(Memory, IsFreedOnceAndByItsOwnAllocator) {
+    void* pinned = nullptr;
+    EXPECT_OK(aclrtMallocHost(&pinned, 64));
+    EXPECT_EQ(aclrtFree(pinned), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_OK(aclrtFreeHost(pinned));
+    EXPECT_EQ(aclrtFreeHost(pinned), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_THAT(recent_error(), HasSubstr("freed already"));
+}
+
+TEST_F(Memory, IsLimitedToTheChips) {
+    size_t before = 0;
+    size_t after = 0;
+    size_t total = 0;
+    EXPECT_OK(aclrtGetMemInfo(ACL_HBM_MEM, &before, &total));
+    zeros<uint8_t>(1U << 20U);
+    EXPECT_OK(aclrtGetMemInfo(ACL_HBM_MEM, &after, &total));
+    EXPECT_GE(before - after, 1U << 20U);
+    void* address = nullptr;
+    EXPECT_EQ(aclrtMalloc(&address, total, ACL_MEM_MALLOC_HUGE_FIRST), ACL_ERROR_RT_MEMORY_ALLOCATION);
+    EXPECT_EQ(aclrtMalloc(&address, 0, ACL_MEM_MALLOC_HUGE_FIRST), ACL_ERROR_INVALID_PARAM);
+}
+
+}  // namespace
