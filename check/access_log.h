@@ -105,7 +105,8 @@ public:
     template <class Found>
     void search(const Run& access, Tick known, Found&& found) const {
         const size_t oldest = entries_.size() > kMostSearched ? entries_.size() - kMostSearched : 0;
-        for (size_t index = entries_.size(); index-- > oldest && !is_known_from(index, known);) {
+        for (size_t index = entries_.size(); index-- > oldest;) {
+            if (is_known_from(index, known)) break;
             const Run& run = entries_[index].run;
             if (run.last_tick <= known || !run.span().overlaps(access.span())) continue;
             const std::optional<Interval> overlap = run.overlap(access, known);

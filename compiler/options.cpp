@@ -98,8 +98,11 @@ private:
         } else if (const auto core = value_of("--cce-aicore-arch")) {
             if (!core->starts_with("dav-c220"))
                 throw Failure(kExitUnimplemented, fmt::format("the architecture {} is not implemented yet", *core));
-        } else if (auto chip = value_of("--npu-soc"); chip || (chip = value_of("--soc"))) {
+        } else if (const auto chip = value_of("--npu-soc")) {
             options_.chip = &chip_named(*chip);
+            options_.names_chip = true;
+        } else if (const auto soc = value_of("--soc")) {
+            options_.chip = &chip_named(*soc);
             options_.names_chip = true;
         } else if (argument_ == "--cce-auto-sync") {
             options_.rewrite.auto_sync = true;

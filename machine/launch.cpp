@@ -107,7 +107,7 @@ void Launch::work() {
         if (!progressed && !wait_for_change(epoch)) break;
     }
     // Unwinding an unfinished kernel would run its destructors, so its stack is left as it is.
-    for (std::unique_ptr<Fiber>& fiber : fibers) static_cast<void>(fiber.release());
+    for (std::unique_ptr<Fiber>& fiber : fibers) std::ignore = fiber.release();
 }
 
 uint32_t Launch::physical_cores() const {
