@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 #include <thread>
+#include <tuple>
 
 #include "common/exit_status.h"
 #include "machine/crash.h"
