@@ -1,0 +1,10 @@
+kernel_tests(vector_tests numbers.asc scene.asc shape.asc lanewise.asc
+    arithmetic_test.asc cast_test.asc compare_select_test.asc copy_test.asc gather_test.asc reduce_test.asc)
+
+# Once for each instruction set. Where the CPU lacks one, the next best runs.
+foreach(simd IN ITEMS default sse4 portable)
+    string(REPLACE default "" limit ${simd})
+    add_test(NAME vector.${simd} COMMAND vector_tests --gtest_brief=1)
+    set_tests_properties(vector.${simd} PROPERTIES TIMEOUT 600
+        ENVIRONMENT "RC_PARAMS=seed=1;TOPROPE_SIMD=${limit};TOPROPE_SATURATE=0;TOPROPE_ESTIMATES=0")
+endforeach()
