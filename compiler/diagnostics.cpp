@@ -53,10 +53,15 @@ std::string_view quoted_after(std::string_view text, std::string_view lead) {
     return text.substr(0, text.find('\''));
 }
 
-// The documented name that the message says is missing, if toprope lacks it.
-std::optional<std::string> unimplemented_name(const Message& message, std::string_view compiled) {
+const std::vector<std::string_view>& unimplemented_entries() {
     static const std::string listed = try_read_file(toolkit() / "share" / "unimplemented.txt").value_or("");
     static const std::vector<std::string_view> entries = split(listed, '\n');
+    return entries;
+}
+
+// The documented name that the message says is missing, if toprope lacks it.
+std::optional<std::string> unimplemented_name(const Message& message, std::string_view compiled) {
+    const std::vector<std::string_view>& entries = unimplemented_entries();
     if (message.text.find("file not found") != kAbsent) {
         const std::string_view header = quoted_after(message.text, "");
         const auto covers = [&](std::string_view entry) {
@@ -75,6 +80,41 @@ std::optional<std::string> unimplemented_name(const Message& message, std::strin
         const bool names_vendor = message.text.find("AscendC") != kAbsent || message.text.find("Tensor") != kAbsent;
         if (is_member ? names_vendor : is_distinctive || compiled.find("using namespace AscendC") != kAbsent)
             return std::string(name);
+    }
+    return std::nullopt;
+}
+
+struct MacroUse {
+    std::string name;
+    Place place;
+    uint32_t last_line;
+};
+
+// A macro that is defined has been expanded by now, so these are the missing ones.
+std::vector<MacroUse> unimplemented_macros(std::string_view compiled) {
+    const Tokens tokens(compiled);
+    std::vector<MacroUse> uses;
+    for (Index at = 0; at < tokens.size(); ++at) {
+        const std::string_view word = tokens[at].text;
+        const bool looks_like_macro = tokens[at].is_word() && word.find('_') != kAbsent &&
+                                      word.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == kAbsent &&
+                                      is_one_of(tokens[at + 1].text, {"(", "{"});
+        if (!looks_like_macro || !is_one_of(word, unimplemented_entries())) continue;
+        const Index last = tokens[at + 1] == "(" ? tokens.after(at + 1) - 1 : at;
+        uses.push_back({std::string(word), tokens.place_of(at), tokens[last].line});
+    }
+    return uses;
+}
+
+// The compiler takes a missing macro for a call or a declaration, and complains about its arguments instead.
+std::optional<std::string> move_to_macro(Message& message, const std::vector<MacroUse>& uses) {
+    for (const MacroUse& use : uses) {
+        const Place& place = message.place;
+        if (place.file != use.place.file || place.line < use.place.line || place.line > use.last_line) continue;
+        const size_t offset = source_line(use.place).value_or("").find(use.name);
+        message.place = use.place;
+        message.column = offset == kAbsent ? 0 : offset + 1;
+        return use.name;
     }
     return std::nullopt;
 }
@@ -137,8 +177,10 @@ std::vector<std::vector<Message>> group_with_notes(std::string_view messages) {
 }  // namespace
 
 Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
+    const auto says = [&](std::string_view text) { return messages.find(text) != kAbsent; };
     const bool is_usage =
-        messages.find("error: unknown argument") != kAbsent || messages.find("error: unsupported option") != kAbsent;
+        says("error: unknown argument") || says("error: unsupported option") || says("error: invalid value '");
+    const std::vector<MacroUse> macros = unimplemented_macros(says("error: ") ? compiled : "");
     Diagnosis diagnosis{"", is_usage ? kExitUsage : kExitCompileError};
     bool has_error = false;
     std::set<std::string> missing;
@@ -146,8 +188,11 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
     for (std::vector<Message>& group : group_with_notes(messages)) {
         move_to_users_line(group);
         Message& head = group.front();
-        const std::optional<std::string> name =
-            head.label == "error" ? unimplemented_name(head, compiled) : std::nullopt;
+        std::optional<std::string> name;
+        if (head.label == "error") {
+            name = move_to_macro(head, macros);
+            if (!name) name = unimplemented_name(head, compiled);
+        }
         if (name) {
             if (!has_error) diagnosis.failure_status = kExitUnimplemented;
             head.text = fmt::format("{} is valid Ascend C that toprope does not implement yet [unimplemented]", *name);
