@@ -92,6 +92,26 @@ bool is_at_namespace_scope(const Tokens& tokens, Index at) {
            tokens[brace - 1].kind == Token::Kind::Literal;
 }
 
+// With its namespaces, which may be opened many times.
+std::string full_name(const Tokens& tokens, Index at) {
+    std::string name(tokens[at].text);
+    for (Index brace = tokens[at].parent; brace != kNone; brace = tokens[brace].parent) {
+        if (tokens[brace - 1].kind == Token::Kind::Literal) continue;  // extern "C"
+        for (Index part = brace - 1; part >= statement_start(tokens, brace); --part) {
+            if (tokens[part].is_word() && (tokens[part] != "namespace" || part + 1 == brace))
+                name.insert(0, fmt::format("{}::", tokens[part].text));
+        }
+    }
+    return name;
+}
+
+// As `b` does in `int a, b;`.
+bool continues_declaration(const Tokens& tokens, Index at) {
+    if (tokens[at - 1] != "," || tokens[tokens[at].parent] != "{") return false;
+    const Index start = statement_start(tokens, at);
+    return tokens[start].is_word() && tokens[start + 1].is_word() && !is_one_of(tokens[start].text, {"return", "else"});
+}
+
 class OnChipRewriter {
 public:
     OnChipRewriter(const Tokens& tokens, std::span<const DeviceFunction> functions, Edits& edits)
@@ -191,6 +211,8 @@ private:
                    "an on-chip variable at namespace scope cannot have an initial value; set it in the kernel");
         }
         edits_.replace(declarator.name, fmt::format("toprope_declared_{}", name));
+        // Declared before: repeating its type is enough, and has the compiler compare the two.
+        if (!full_names_.insert(full_name(tokens_, declarator.name)).second) return edits_.replace(declarator.end, ";");
         edits_.replace(declarator.end,
                        fmt::format("; {0} constexpr ::toprope::CoreVariable<toprope_declared_{1}> "
                                    "{1}{{::toprope::describe_static<toprope_declared_{1}>(\"{1}\", {2})}};",
@@ -200,13 +222,18 @@ private:
 
     // After `*`, `&`, `>` or a type's name it could be a new declaration. Those uses rely on CoreVariable's operators.
     void rewrite_use(Index at) {
-        if (!is_in_device_function(at) || tokens_[at + 1] == "(" || tokens_[at + 1] == "::") return;
+        if (tokens_[at + 1] == "(" || tokens_[at + 1] == "::") return;
         Index first = at;
         while (tokens_[first - 1] == "::")
             first -= tokens_[first - 2].is_word() && tokens_[first - 2] != "return" ? 2 : 1;
-        if (!is_one_of(tokens_[first - 1].text,
-                       {"(", ")", ",", "=", "+",  "-",  "/",  "%",  "[",      "{",      "}",   ";",
-                        "?", ":", "!", "<", "==", "!=", "&&", "||", "return", "sizeof", "else"}))
+        // Its size may be asked for anywhere, and must not be CoreVariable's.
+        const bool is_measured = tokens_[first - (tokens_[first - 1] == "(" ? 2 : 1)] == "sizeof";
+        if (!is_measured && (!is_in_device_function(at) || continues_declaration(tokens_, first))) return;
+        const bool is_object =
+            is_one_of(tokens_[at + 1].text, {".", "->"}) && !is_one_of(tokens_[first - 1].text, {".", "->"});
+        if (!is_object && !is_one_of(tokens_[first - 1].text,
+                                     {"(", ")", ",", "=", "+",  "-",  "/",  "%",  "[",      "{",      "}",   ";",
+                                      "?", ":", "!", "<", "==", "!=", "&&", "||", "return", "sizeof", "else"}))
             return;
         edits_.insert_before(first, " ::toprope::resolve(");
         edits_.insert_after(at, ")");
@@ -216,6 +243,7 @@ private:
     std::span<const DeviceFunction> functions_;
     Edits& edits_;
     std::set<std::string_view> namespace_variables_;
+    std::set<std::string> full_names_;
 };
 
 }  // namespace

@@ -36,7 +36,9 @@ void tick_while(const Tokens& tokens, Index at, Edits& edits) {
     if (is_one_of(condition, {"0", "false"})) return;
     for (Index inner = at + 2; inner < close; inner = tokens.after(inner)) {
         const bool declares = tokens[inner] == "=" && tokens[inner - 1].is_word() && inner > at + 3;
-        if (declares) return;
+        const bool declares_with_braces =
+            tokens[inner] == "{" && tokens[inner - 1].is_word() && tokens[inner - 2].is_word();
+        if (declares || declares_with_braces) return;
     }
     if (is_one_of(condition, {"1", "true"}) && tokens[close + 1] != ";") {
         // As a `for`, the compiler still sees that the loop has no end.
