@@ -55,6 +55,7 @@ Command definitions_for(const Command& flags) {
     std::string for_host;
     for (const std::string& flag : flags) for_kernels += " " + shell_quoted(flag);
     for (size_t i = 0; i + 1 < options.preprocess.size(); ++i) {
+        if (options.preprocess[i] == "-I") for_host += " " + shell_quoted("-I" + options.preprocess[i + 1]);
         if (options.preprocess[i] != "-D") continue;
         const std::string definition = "-D" + options.preprocess[i + 1];
         for_host += " " + shell_quoted(definition);
@@ -86,7 +87,7 @@ std::vector<fs::path> build_cmake_project(const fs::path& folder, const Command&
             kExitUsage,
             fmt::format("'{}' is a folder without a CMakeLists.txt; name its source files instead", folder.string()));
     }
-    const Command definitions = definitions_for(flags);
+    const Command definitions = definitions_for(compiler::with_absolute_folders(flags));
     const fs::path build = compiler::cache_folder(
         "projects", fmt::format("{}\n{}\n{}", fs::canonical(folder).string(), fmt::join(definitions, "\n"),
                                 environment(compiler::kCheckVariable)));

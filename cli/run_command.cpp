@@ -55,7 +55,8 @@ std::vector<Command> commands_of(const RunRequest& request) {
         if (request.after_dashes.empty())
             throw Failure(kExitUsage, "nothing to run: give source files, a project's folder, or '-- COMMAND'");
         // A script's builds get the flags through the environment.
-        export_to_children({{compiler::kFlagsVariable, fmt::to_string(fmt::join(request.build_arguments, "\n"))}});
+        const Command flags = compiler::with_absolute_folders(request.build_arguments);
+        export_to_children({{compiler::kFlagsVariable, fmt::to_string(fmt::join(flags, "\n"))}});
         return {request.after_dashes};
     }
     std::vector<Command> commands;

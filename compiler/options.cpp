@@ -192,6 +192,21 @@ bool takes_separate_value(std::string_view flag) {
     return is_one_of(flag, kPreprocessorFlags) || is_one_of(flag, kLinkerFlags) || is_one_of(flag, {"-x", "-o"});
 }
 
+Command with_absolute_folders(Command flags) {
+    for (size_t i = 0; i < flags.size(); ++i) {
+        for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter", "-L"}) {
+            if (!flags[i].starts_with(flag)) continue;
+            if (flags[i] != flag) {
+                flags[i] = std::string(flag) + (fs::current_path() / flags[i].substr(flag.size())).string();
+            } else if (++i < flags.size()) {
+                flags[i] = (fs::current_path() / flags[i]).string();
+            }
+            break;
+        }
+    }
+    return flags;
+}
+
 Options parse_options(std::span<const std::string> arguments) {
     Command all(arguments.begin(), arguments.end());
     const std::string more = environment(kFlagsVariable);

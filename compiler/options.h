@@ -56,6 +56,9 @@ struct Options {
 // Whether the argument after this flag is its value.
 bool takes_separate_value(std::string_view flag);
 
+// For flags that go to a build in another folder.
+Command with_absolute_folders(Command flags);
+
 // Throws a Failure.
 Options parse_options(std::span<const std::string> arguments);
 
