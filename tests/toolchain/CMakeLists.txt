@@ -1,0 +1,1 @@
+host_tests(toolchain_tests SOURCES cmake_test.cpp command_line_test.cpp diagnostics_test.cpp language_test.cpp)
