@@ -1,5 +1,5 @@
 // Lane-by-lane arithmetic, atomic combination and reduction trees.
-#include <cmath>
+#include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "machine/simd/arithmetic.cpp"
@@ -14,24 +14,15 @@ namespace {
 
 using enum VectorOp;
 
-// a * b + c with one rounding. Documented for the 950's registers, and assumed here.
+// Documented: the product overflows or saturates in the result's type before the sum. Assumed: it is rounded there too.
 template <Type kResult>
-HWY_INLINE Floats fused(Floats a, Floats b, Floats c) {
-    // A product of halves is exact in float, and rounding the sum to odd makes the later rounding to half the only one.
-    if constexpr (kResult == Type::F16) return sum_rounded(hn::Mul(a, b), c, Rounding::Odd);
-    if constexpr (HWY_TARGET == HWY_AVX2) return hn::MulAdd(a, b, c);
-    HWY_ALIGN float lanes[3][kGroup];
-    hn::Store(a, df, lanes[0]);
-    hn::Store(b, df, lanes[1]);
-    hn::Store(c, df, lanes[2]);
-    for (size_t i = 0; i < kLanes; ++i) lanes[0][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
-    return hn::Load(df, lanes[0]);
+HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats c, bool saturate) {
+    return hn::Add(rounded_as<kResult>(hn::Mul(a, b), saturate), c);
 }
 
 // `b` is the second tensor or the scalar, and `old` is what the destination held.
 template <VectorOp kOp, Type kType>
-HWY_INLINE Floats apply(Floats a, [[maybe_unused]] Floats b, [[maybe_unused]] Floats old,
-                        const Arguments& /*arguments*/) {
+HWY_INLINE Floats apply(Floats a, [[maybe_unused]] Floats b, [[maybe_unused]] Floats old, const Arguments& arguments) {
     switch (kOp) {
         case Abs: return hn::Abs(a);
         case Exp: return exponential(a);
@@ -52,10 +43,11 @@ HWY_INLINE Floats apply(Floats a, [[maybe_unused]] Floats b, [[maybe_unused]] Fl
         case Mins: return minimum(a, b);
         case AddRelu: return maximum(hn::Add(a, b), real(0));
         case SubRelu: return maximum(hn::Sub(a, b), real(0));
-        case LeakyRelu: return hn::IfThenElse(hn::Ge(a, real(0)), a, hn::Mul(a, b));
-        case FusedMulAdd: return fused<kType>(a, old, b);
-        case MulAddRelu: return maximum(fused<kType>(a, old, b), real(0));
-        default: return fused<kType>(a, b, old);  // Axpy and MulAddDst
+        case LeakyRelu:  // Documented: -0 counts as negative.
+            return hn::IfThenElse(hn::RebindMask(df, hn::Lt(bits_in(a), integer(0))), hn::Mul(a, b), a);
+        case FusedMulAdd: return multiply_add<kType>(a, old, b, arguments.saturate);
+        case MulAddRelu: return maximum(multiply_add<kType>(a, old, b, arguments.saturate), real(0));
+        default: return multiply_add<kType>(a, b, old, arguments.saturate);  // Axpy and MulAddDst
     }
 }
 

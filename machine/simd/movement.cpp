@@ -43,7 +43,10 @@ void create_index(char* dst, const char* /*a*/, const char* /*b*/, const char* /
                 store<kType>(sum_rounded(first, hn::ConvertTo(df, hn::BitCast(di, index)), mode), out, lane,
                              arguments.saturate);
             } else {
-                store<kType>(hn::BitCast(di, hn::Add(hn::BitCast(du, first), index)), out, lane);
+                // Documented: it overflows as Adds does.
+                const Ints room = hn::Sub(integer(highest(kType)), hn::BitCast(di, index));
+                const Ints start = arguments.saturate ? hn::Min(first, room) : first;
+                store<kType>(hn::BitCast(di, hn::Add(hn::BitCast(du, start), index)), out, lane);
             }
             index = hn::Add(index, hn::Set(du, kLanes));
         });
@@ -70,18 +73,11 @@ HWY_INLINE void compare_with(char* dst, const char* a, const char* b, size_t cou
     for_each_vector<1, kBits, kSecondTensor ? kBits : 0, 0>(
         dst, a, b, nullptr, count,
         [&](char* out, const char* first, const char* second, const char*, size_t lane) HWY_ATTR {
-            auto x = load<kType>(first, lane);
-            auto y = kSecondTensor ? load<kType>(second, lane) : scalar;
-            if constexpr (kType == Type::F16) {
-                // Documented: in saturation mode a NaN compares as zero.
-                if (arguments.saturate) {
-                    x = hn::IfThenZeroElse(hn::IsNaN(x), x);
-                    y = hn::IfThenZeroElse(hn::IsNaN(y), y);
-                }
-            }
+            const auto x = load<kType>(first, lane);
+            const auto y = kSecondTensor ? load<kType>(second, lane) : scalar;
             uint8_t bits[8];
-            hn::StoreMaskBits(hn::DFromV<decltype(x)>(), compared(x, y, static_cast<abi::Comparison>(arguments.mode)),
-                              bits);
+            hn::StoreMaskBits(hn::DFromV<std::remove_const_t<decltype(x)>>(),
+                              compared(x, y, static_cast<abi::Comparison>(arguments.mode)), bits);
             group = static_cast<uint8_t>((lane == 0 ? 0 : group) | bits[0] << lane);
             if (lane + kLanes == kGroup) *out = static_cast<char>(group);
         });

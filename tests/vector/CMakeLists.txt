@@ -8,3 +8,6 @@ foreach(simd IN ITEMS default sse4 portable)
     set_tests_properties(vector.${simd} PROPERTIES TIMEOUT 600
         ENVIRONMENT "RC_PARAMS=seed=1;TOPROPE_SIMD=${limit};TOPROPE_SATURATE=0;TOPROPE_ESTIMATES=0")
 endforeach()
+
+add_test(NAME vector.estimates COMMAND vector_tests --gtest_filter=Estimates.*)
+set_tests_properties(vector.estimates PROPERTIES TIMEOUT 600 ENVIRONMENT TOPROPE_ESTIMATES=1)
