@@ -46,6 +46,10 @@ void check_output(const Options& options, size_t sources) {
         options.goal == Goal::Object || options.goal == Goal::Assembly || options.goal == Goal::Rewritten;
     if (is_per_source && sources > 1 && !options.output.empty())
         throw Failure(kExitUsage, "-o names one file, and there are several sources");
+    const fs::path folder = fs::path(options.output).parent_path();
+    if (std::error_code error;
+        options.goal != Goal::LaunchHeaders && !folder.empty() && !fs::is_directory(folder, error))
+        throw Failure(kExitUsage, fmt::format("cannot write '{}': there is no such folder", options.output));
     for (const Input& input : options.inputs) {
         if (std::error_code error; fs::equivalent(input.argument, options.output, error)) {
             throw Failure(kExitUsage, fmt::format("the output '{}' would overwrite an input", options.output));

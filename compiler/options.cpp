@@ -7,6 +7,7 @@
 #include "common/exit_status.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "compiler/response_file.h"
 
 namespace toprope::compiler {
 namespace {
@@ -208,7 +209,7 @@ Command with_absolute_folders(Command flags) {
 }
 
 Options parse_options(std::span<const std::string> arguments) {
-    Command all(arguments.begin(), arguments.end());
+    Command all = expand_response_files(arguments);
     const std::string more = environment(kFlagsVariable);
     for (const std::string_view flag : split(more, '\n')) all.emplace_back(flag);
     return Parser(all).parse();

@@ -42,6 +42,19 @@ TEST_F(CommandLine, MisuseNamesItsCause) {
     EXPECT_THAT(run("TOPROPE_CLANG=false toprope cc a.asc"), Fails(kUsage, "TOPROPE_CLANG"));
 }
 
+TEST_F(CommandLine, ReadsResponseFiles) {
+    write("my main.cpp", "int main() { return SUM; }\n");
+    write("flags", "'-DSUM=3 + 4' @more\r\n-o sum\r\n");
+    write("more", "my\\ main.cpp");
+    write("loop", "@loop");
+    write("open", "\"a.asc");
+    EXPECT_THAT(run("toprope cc @flags; ./sum; echo $?"), Prints("7\n"));
+    EXPECT_THAT(run("toprope cc @absent"), Fails(kUsage, "response file 'absent'"));
+    EXPECT_THAT(run("toprope cc @loop"), Fails(kUsage, "includes itself"));
+    EXPECT_THAT(run("toprope cc @open"), Fails(kUsage, "never closed"));
+    EXPECT_THAT(run("toprope cc @more -o absent/sum"), Fails(kUsage, "no such folder"));
+}
+
 TEST_F(CommandLine, RealChipsAndModesThatAreMissingSaySo) {
     write("a.asc", "int main() {}\n");
     EXPECT_THAT(run("toprope run --soc Ascend310P3 a.asc"), Fails(kNotImplemented, "Ascend310P3"));
