@@ -1,5 +1,6 @@
 kernel_tests(vector_tests numbers.asc scene.asc shape.asc lanewise.asc
-    arithmetic_test.asc cast_test.asc compare_select_test.asc copy_test.asc gather_test.asc reduce_test.asc)
+    arithmetic_test.asc cast_test.asc compare_select_test.asc copy_test.asc gather_test.asc
+    other_spellings_test.asc reduce_test.asc)
 
 # Once for each instruction set. Where the CPU lacks one, the next best runs.
 foreach(simd IN ITEMS default sse4 portable)
