@@ -29,11 +29,12 @@ void CoreChecker::start(LaunchChecker& launch, machine::Core& core) {
     core_ = &core;
     order_ = {};
     definedness_.start(core);
+    names_.clear();
     handovers_.clear();
     raised_.clear();
     phase_ = 0;
     possible_poll_.reset();
-    loop_tick_ = last_flush_ = whole_cache_flush_ = 0;
+    loop_tick_ = last_flush_ = whole_cache_flush_ = last_scalar_tick_ = 0;
     unflushed_.clear();
     references_ = {};
 }

@@ -86,10 +86,13 @@ private:
     Interval access_element(const Element& element, bool writes);
     bool is_in_loop() const;
     void add_poll(const Poll& poll);
+    void forget_stale_references();
     void remember_unflushed();
 
     // sync_checks.cpp
     void allocated(uint16_t slot);
+    void check_freed_to_own_queue(uint16_t slot, abi::Handoff pipes);
+    void record_global_accesses();
     void hand_over_phase();
     void check_nothing_is_left();
 
@@ -97,7 +100,8 @@ private:
     machine::Core* core_ = nullptr;
     PipeOrder order_;
     Findings findings_;
-    PipeRaces races_{order_, findings_};
+    TensorNames names_;
+    PipeRaces races_{order_, names_, findings_};
     Definedness definedness_;
     MemoryLog local_;
     std::vector<std::unique_ptr<MemoryLog>> globals_;  // the first `globals_in_use_` are this block's
@@ -121,6 +125,7 @@ private:
     // The last elements that operator() referred to. The access itself arrives as a raw one.
     std::array<Element, 4> references_{};
     size_t next_reference_ = 0;
+    Tick last_scalar_tick_ = 0;
 };
 
 }  // namespace toprope::check

@@ -40,14 +40,14 @@ std::string remedy_for(const Core& core, const MemoryLog& memory, Pipe earlier, 
                        name_of(queued.consumer));
 }
 
-Finding describe(const Core& core, const MemoryLog& memory, size_t index, const Run& earlier, const Access& access,
-                 const Interval& overlap) {
+Finding describe(const Core& core, const TensorNames& names, const MemoryLog& memory, size_t index, const Run& earlier,
+                 const Access& access, const Interval& overlap) {
     const Pipe pipe = MemoryLog::pipe_of(index);
     const bool wrote = MemoryLog::writes(index);
     const std::string what =
         memory.allocation
             ? machine::describe_global(*memory.allocation, memory.allocation->data + overlap.begin, overlap.size())
-            : machine::describe_local(core, access.slot, overlap.begin, overlap.end);
+            : names.describe(core, access.slot, overlap);
     return Finding{
         Kind::PipeRace, access.run.source.where.place(),
         fmt::format("{} {} {} before {} has finished {} it", name_of(access.pipe), access.writes ? "writes" : "reads",
@@ -86,7 +86,7 @@ void PipeRaces::search(const Core& core, const MemoryLog& memory, size_t index, 
     log.search(access.run, known(), [&](const Run& run, const Interval& overlap) {
         if (run.source.is_atomic && source.is_atomic) return true;
         findings_.add(Kind::PipeRace, source.where, run.source.where,
-                      [&] { return describe(core, memory, index, run, access, overlap); });
+                      [&] { return describe(core, names_, memory, index, run, access, overlap); });
         return false;
     });
 }

@@ -6,6 +6,7 @@
 
 #include "check/access_log.h"
 #include "check/findings.h"
+#include "check/tensor_names.h"
 #include "machine/core.h"
 
 namespace toprope::check {
@@ -47,7 +48,8 @@ struct Access {
 
 class PipeRaces {
 public:
-    PipeRaces(PipeOrder& order, Findings& findings) : order_(order), findings_(findings) {}
+    PipeRaces(PipeOrder& order, const TensorNames& names, Findings& findings)
+        : order_(order), names_(names), findings_(findings) {}
 
     // Reports what the access races with. Where the compiler would synchronise the two, it does that instead.
     void check(const machine::Core& core, const MemoryLog& memory, const Access& access);
@@ -81,6 +83,7 @@ private:
     void search(const machine::Core& core, const MemoryLog& memory, size_t index, const Access& access);
 
     PipeOrder& order_;
+    const TensorNames& names_;
     Findings& findings_;
 };
 

@@ -26,7 +26,16 @@ void CoreChecker::add_poll(const Poll& poll) {
         return other.allocation == poll.allocation && other.bytes.begin == poll.bytes.begin &&
                other.bytes.end >= poll.bytes.end;
     };
-    if (polls_.size() < kMostFlags && std::ranges::none_of(polls_, same)) polls_.push_back(poll);
+    if (polls_.size() >= kMostFlags || std::ranges::any_of(polls_, same)) return;
+    // The logs keep only the last of repeated accesses, and one after the wait must not stand for one before it.
+    if (polls_.empty() || poll.first_tick - polls_.back().first_tick > kNearby) record_global_accesses();
+    polls_.push_back(poll);
+}
+
+// The compiler synchronises where operator() is called, which says nothing about what other pipes do afterwards.
+void CoreChecker::forget_stale_references() {
+    if (order_.now() != last_scalar_tick_) references_ = {};
+    last_scalar_tick_ = order_.now();
 }
 
 Interval CoreChecker::access_element(const Element& element, bool writes) {
@@ -35,7 +44,9 @@ Interval CoreChecker::access_element(const Element& element, bool writes) {
         element.address - (element.allocation != nullptr ? element.allocation->data : core_->local.ub));
     const Interval bytes{offset, offset + element.bytes};
     races_.check(*core_, memory, Pipe::S, writes, element.slot, bytes, element.source);
-    memory.add(Pipe::S, writes, bytes, order_.next_tick(), element.source);
+    forget_stale_references();
+    last_scalar_tick_ = order_.next_tick();
+    memory.add(Pipe::S, writes, bytes, last_scalar_tick_, element.source);
     return bytes;
 }
 
@@ -52,7 +63,7 @@ void CoreChecker::read_element(const Element& element, bool is_volatile, bool ne
         const std::optional<Origin> origin = definedness_.first_undefined(bytes);
         if (origin && needs_value &&
             !findings_.counts_repeat(Kind::Uninitialized, element.source.where, origin->where)) {
-            report(machine::describe_local(*core_, element.slot, bytes.begin, bytes.end), {*origin, {}});
+            report(names_.describe(*core_, element.slot, bytes), {*origin, {}});
         }
         return;
     }
@@ -84,6 +95,7 @@ void CoreChecker::scalar(const abi::ScalarAccess& access, machine::Allocation* a
     if (access.kind == abi::ScalarAccess::Kind::Write)
         return write_element(element, static_cast<const char*>(access.value));
     if (core_->build.is_instrumented) {
+        forget_stale_references();
         references_[next_reference_++ % references_.size()] = element;
         return;
     }
@@ -113,6 +125,7 @@ void CoreChecker::raw(const RawAccess& access) {
             return;
         element.allocation = machine::check_global(*core_, {access.address}, access.bytes, 0, who);
     }
+    forget_stale_references();
     if (const auto* const referred = std::ranges::find(references_, access.address, &Element::address);
         referred != references_.end()) {
         element.slot = referred->slot;

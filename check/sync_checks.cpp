@@ -37,6 +37,7 @@ void CoreChecker::flag_awaited(Pipe from, Pipe to, uint32_t id, Site /*site*/) {
 
 void CoreChecker::claimed(uint32_t begin, uint32_t end, Site site) {
     definedness_.claim({begin, end}, site);
+    names_.declare(begin, end, site);
     handovers_.resize(core_->local.buffers.size());
 }
 
@@ -51,11 +52,25 @@ void CoreChecker::queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) {
             order_.acquire(pipes.to, promise);
     }
     if (event == QueueEvent::Alloc) allocated(slot);
+    if (event == QueueEvent::Free) check_freed_to_own_queue(slot, pipes);
 }
 
-// Every pipe is idle now, so the logs have nothing more to say about this core alone.
-void CoreChecker::hand_over_phase() {
-    local_.clear();
+// Assumed: a queue of another direction sets another flag than the buffer's next AllocTensor waits for. It is only a
+// warning, as the reference does not say what the chip does.
+void CoreChecker::check_freed_to_own_queue(uint16_t slot, abi::Handoff pipes) {
+    const Buffer& buffer = core_->local.buffers[slot];
+    if (buffer.state == Buffer::State::Plain || (pipes.from == buffer.consumer && pipes.to == buffer.producer)) return;
+    findings_.add(
+        Kind::QueueMisuse, Where(buffer.changed), {},
+        [&] {
+            return Finding{Kind::QueueMisuse, machine::place_of(buffer.changed),
+                           fmt::format("FreeTensor is given {}, which belongs to another queue", name_of(buffer)),
+                           "free a tensor with the queue that allocated it"};
+        },
+        Severity::Warning);
+}
+
+void CoreChecker::record_global_accesses() {
     for (const auto& memory : std::span(globals_).first(globals_in_use_)) {
         for (size_t index = 0; index < memory->logs.size(); ++index) {
             for (const Run& run : memory->logs[index].runs()) {
@@ -63,8 +78,14 @@ void CoreChecker::hand_over_phase() {
                                  MemoryLog::writes(index)});
             }
         }
-        memory->clear();
     }
+}
+
+// Every pipe is idle now, so the logs have nothing more to say about this core alone.
+void CoreChecker::hand_over_phase() {
+    record_global_accesses();
+    local_.clear();
+    for (const auto& memory : std::span(globals_).first(globals_in_use_)) memory->clear();
     if (!line_flushes_.empty()) line_flushes_.clear();
 }
 
