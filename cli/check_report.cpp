@@ -84,6 +84,12 @@ Json sarif_report(const Outcome& outcome) {
             {"runs", Json::array({run})}};
 }
 
+bool is_report(const std::string& content) {
+    const Json report = Json::parse(content, nullptr, false);
+    const bool is_own = report.contains("format") && report.at("format") == "toprope-check";
+    return is_own || (report.contains("runs") && report.contains("version") && report.at("version") == "2.1.0");
+}
+
 }  // namespace
 
 Outcome outcome_of(const Journal& journal, const Suppressions& suppressions) {
@@ -128,11 +134,14 @@ std::string summary_line(const Outcome& outcome) {
 void check_report_path(const std::string& path) {
     if (fs::is_directory(path))
         throw Failure(kExitUsage, fmt::format("--report names a file, and {} is a folder", path));
+    for (fs::path folder = fs::path(path).parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        if (fs::exists(folder) && !fs::is_directory(folder))
+            throw Failure(kExitUsage,
+                          fmt::format("--report cannot write {}: {} is not a folder", path, folder.string()));
+    }
     if (!fs::is_regular_file(path)) return;
     const std::string content = read_file(path);
-    if (trim(content).empty() || content.find("\"toprope-check\"") != std::string::npos ||
-        content.find("sarif") != std::string::npos)
-        return;
+    if (trim(content).empty() || is_report(content)) return;
     throw Failure(kExitUsage, fmt::format("--report would overwrite {}, which is not a report", path));
 }
 
