@@ -1,4 +1,5 @@
-host_tests(check_tests SOURCES checked_run.cpp mutation_test.cpp LIBRARIES nlohmann_json::nlohmann_json)
+host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kinds_test.cpp mutation_test.cpp
+    LIBRARIES nlohmann_json::nlohmann_json)
 
 # Builds programs/NAME.asc as `toprope check` would, once for all of its cases.
 file(GLOB program_headers CONFIGURE_DEPENDS programs/*.h)
@@ -14,5 +15,8 @@ function(checked_program name auto_sync)
     add_dependencies(check_tests check_${name}_${auto_sync})
 endfunction()
 
-checked_program(mutants on)
+foreach(name mutants mixed pipe_races core_races misuse uninitialized host_misuse)
+    checked_program(${name} on)
+endforeach()
 checked_program(mutants off)
+checked_program(pipe_races off)
