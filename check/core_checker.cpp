@@ -194,6 +194,7 @@ void CoreChecker::copy(const CopyStep& step) {
                        run_of(step.dst, step.bursts, base_of(to), order_.now() + 1, source)};
     if (from != nullptr) races_.check(*core_, *from, read);
     if (to != nullptr) races_.check(*core_, *to, write);
+    if (step.pipe == Pipe::MTE2 && from != nullptr) check_not_cached(*from, read.run);
     order_.next_tick();
     if (from != nullptr) from->add(step.pipe, false, read.run);
     if (to != nullptr) to->add(step.pipe, true, write.run);
@@ -265,6 +266,8 @@ void CoreChecker::store_run(GlobalShadow& shadow, const Interval& global, uint64
     if (loads) {
         definedness_.define({local, local + bytes});
         if (!shadow.is_all_defined()) load_undefined(shadow, global, local);
+        if (memory.has(Pipe::S, true)) [[unlikely]]
+            check_not_cached(memory, single_access(offset, bytes, tick, source));
         note_possible_poll(allocation, global);
     } else {
         possible_poll_.reset();

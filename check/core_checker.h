@@ -87,6 +87,8 @@ private:
     bool is_in_loop() const;
     void add_poll(const Poll& poll);
     void forget_stale_references();
+    Tick last_flush_of(const void* address) const;
+    void check_not_cached(const MemoryLog& memory, const Run& load);
     void remember_unflushed();
 
     // sync_checks.cpp

@@ -21,6 +21,8 @@ struct MemoryLog {
     static constexpr Pipe pipe_of(size_t index) { return static_cast<Pipe>(index / 2); }
     static constexpr bool writes(size_t index) { return index % 2 != 0; }
 
+    bool has(Pipe pipe, bool is_write) const { return (used & (1U << index(pipe, is_write))) != 0; }
+
     void add(Pipe pipe, bool is_write, const Run& run) {
         used |= 1U << index(pipe, is_write);
         if (run.count == 1)

@@ -154,16 +154,37 @@ void CoreChecker::scalar_cache_flushed(const void* address) {
     });
 }
 
+Tick CoreChecker::last_flush_of(const void* address) const {
+    const auto flush = line_flushes_.find(line_of(address));
+    return std::max(whole_cache_flush_, flush == line_flushes_.end() ? Tick{0} : flush->second);
+}
+
+// Documented: copies go past the scalar cache, which no flag flushes. A warning, as the line may have been evicted.
+void CoreChecker::check_not_cached(const MemoryLog& memory, const Run& load) {
+    const AccessLog& stores = memory.logs[MemoryLog::index(Pipe::S, true)];
+    if (!stores.may_hold(load.span(), whole_cache_flush_)) return;
+    stores.search(load, whole_cache_flush_, [&](const Run& store, const Interval& bytes) {
+        const char* const address = memory.allocation->data + bytes.begin;
+        if (store.tick_of(store.last_before(bytes.end)) < last_flush_of(address)) return true;
+        const auto describe = [&] {
+            return Finding{Kind::PipeRace, load.source.where.place(),
+                           fmt::format("MTE2 reads {} while a scalar store to it may still be in this core's cache",
+                                       machine::describe_global(*memory.allocation, address, bytes.size())),
+                           "call DataCacheCleanAndInvalid after the store, or store with DataCopy"}
+                .with_note(store.source.where.place(), fmt::format("written here by {}", store.source.call()));
+        };
+        findings_.add(Kind::PipeRace, load.source.where, store.source.where, describe, Severity::Warning);
+        return false;
+    });
+}
+
 // Adds this phase's scalar stores that no flush has followed, one record for each cache line.
 void CoreChecker::remember_unflushed() {
     for (const auto& memory : std::span(globals_).first(globals_in_use_)) {
         for (const Run& run : memory->logs[MemoryLog::index(Pipe::S, true)].runs()) {
             for (uint64_t index = 0; index < run.count; ++index) {
                 const Interval bytes = run.piece(index);
-                const auto flush = line_flushes_.find(line_of(memory->allocation->data + bytes.begin));
-                if (run.tick_of(index) <
-                    std::max(whole_cache_flush_, flush == line_flushes_.end() ? Tick{0} : flush->second))
-                    continue;
+                if (run.tick_of(index) < last_flush_of(memory->allocation->data + bytes.begin)) continue;
                 Run* const last = unflushed_.empty() || unflushed_.back().allocation != memory->allocation.get()
                                       ? nullptr
                                       : &unflushed_.back().run;
