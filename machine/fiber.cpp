@@ -146,11 +146,11 @@ void Fiber::run_block() {
 }
 
 // A core whose registers, stack and UB are as they were a moment ago can only be waiting for global memory to change.
-bool Fiber::repeats_itself() {
+bool Fiber::repeats_itself(uint64_t execution_state) {
     Snapshot& now = history_[yields_++ % history_.size()];
     const auto earlier = std::span(history_).first(std::min(yields_, history_.size()));
     const auto same_stack = [&](const Snapshot& other) { return &other != &now && other.stack == now.stack; };
-    now.stack = hash_execution_state(stack_.end());
+    now.stack = execution_state;
     now.memory = 0;
     if (std::ranges::none_of(earlier, same_stack)) return false;
     now.memory = XXH3_64bits(core.local.ub, core.local.filled_bytes) | 1U;
@@ -158,13 +158,16 @@ bool Fiber::repeats_itself() {
                                [&](const Snapshot& other) { return same_stack(other) && other.memory == now.memory; });
 }
 
-void Fiber::yield(Site site) {
-    const bool spinning = repeats_itself();
+// Out of line, and after the hash: the count of yields must be in no register or frame that the hash covers.
+[[gnu::noinline]] void Fiber::take_turn(Site site, uint64_t execution_state) {
+    const bool spinning = repeats_itself(execution_state);
     core.polls_until_yield = spinning ? kPollsPerSpin : kPollsPerTurn;
     waiting_at = site;
     core.launch->set_spinning(*this, spinning);
     suspend();
 }
+
+void Fiber::yield(Site site) { take_turn(site, hash_execution_state(stack_.end())); }
 
 void Fiber::abandon(Finding finding) {
     if (is_under_debugger()) {

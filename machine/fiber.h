@@ -56,7 +56,8 @@ public:
 private:
     void run_blocks();
     void run_block();
-    bool repeats_itself();
+    void take_turn(Site site, uint64_t execution_state);
+    bool repeats_itself(uint64_t execution_state);
 
     GuardedMapping stack_;
     GuardedMapping on_chip_;

@@ -107,7 +107,6 @@ INSTANTIATE_TEST_SUITE_P(Host, Kinds, testing::ValuesIn(cases_in("host_misuse"))
 
 TEST(Threads, ChangeNoFinding) {
     for (const Case& subject : cases_in("core_races")) {
-        if (subject.name.starts_with("DISABLED_")) continue;
         const std::string command = "env TOPROPE_STALL_MS=50 " + program(subject.file) + " " + subject.name + " faulty";
         const CheckedRun alone = check(command, "--threads 1");
         EXPECT_FALSE(alone.findings.empty()) << subject.name;
