@@ -94,10 +94,10 @@ public:
     // Whether anything later than `known` might overlap.
     [[gnu::always_inline]] bool may_hold(const Interval& span, Tick known) const {
         if (last_tick_ <= known || !bounds_.overlaps(span)) return false;
-        bool found = older_until_ > known;
-        for (const Entry& entry : recent_)
-            found |= (entry.run.last_tick > known) & (entry.run.begin < span.end) & (span.begin < entry.run.end);
-        return found;
+        for (const Entry& entry : recent_) {
+            if (entry.run.last_tick > known && entry.run.span().overlaps(span)) return true;
+        }
+        return older_until_ > known;
     }
 
     // Calls found(run, overlap) for the runs with a piece that overlaps and is later than `known`, until it returns

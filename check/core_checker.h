@@ -93,7 +93,7 @@ private:
 
     // sync_checks.cpp
     void allocated(uint16_t slot);
-    void check_freed_to_own_queue(uint16_t slot, abi::Handoff pipes);
+    [[gnu::cold]] void report_foreign_free(const machine::Buffer& buffer);
     void record_global_accesses();
     void hand_over_phase();
     void check_nothing_is_left();

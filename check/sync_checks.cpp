@@ -52,14 +52,16 @@ void CoreChecker::queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) {
             order_.acquire(pipes.to, promise);
     }
     if (event == QueueEvent::Alloc) allocated(slot);
-    if (event == QueueEvent::Free) check_freed_to_own_queue(slot, pipes);
+    if (event != QueueEvent::Free) return;
+    const Buffer& buffer = core_->local.buffers[slot];
+    if (pipes.from != buffer.consumer || pipes.to != buffer.producer) [[unlikely]]
+        report_foreign_free(buffer);
 }
 
 // Assumed: a queue of another direction sets another flag than the buffer's next AllocTensor waits for. It is only a
 // warning, as the reference does not say what the chip does.
-void CoreChecker::check_freed_to_own_queue(uint16_t slot, abi::Handoff pipes) {
-    const Buffer& buffer = core_->local.buffers[slot];
-    if (buffer.state == Buffer::State::Plain || (pipes.from == buffer.consumer && pipes.to == buffer.producer)) return;
+void CoreChecker::report_foreign_free(const Buffer& buffer) {
+    if (buffer.state == Buffer::State::Plain) return;
     findings_.add(
         Kind::QueueMisuse, Where(buffer.changed), {},
         [&] {
