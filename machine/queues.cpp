@@ -24,12 +24,15 @@ Ref view_of(const Core& core, const Buffer& buffer, uint16_t slot) {
     return Ref::local(core.local.ub + buffer.begin, buffer.bytes, slot, buffer.lease);
 }
 
-void change(Core& core, uint16_t slot, State state, QueueEvent event, Handoff pipes, Site site) {
-    Buffer& buffer = core.local.buffers[slot];
+// These calls run a dozen times a tile. Each calls out only as its last step, so that it need save no registers.
+[[gnu::noinline]] Ref announce(Core& core, Ref tensor, QueueEvent event, Handoff pipes) {
+    core.observer->queue(event, tensor.slot(), pipes);
+    return tensor;
+}
+
+void change(Buffer& buffer, State state, Site site) {
     if (buffer.state != State::Plain) buffer.state = state;
     buffer.changed = site;
-    if (core.observer != nullptr) [[unlikely]]
-        core.observer->queue(event, slot, pipes);
 }
 
 void note_states(Finding& finding, std::span<const Buffer> buffers) {
@@ -61,7 +64,7 @@ void note_states(Finding& finding, std::span<const Buffer> buffers) {
           "pass the tensor that AllocTensor or DeQue returned");
 }
 
-Buffer& buffer_of(Core& core, Ref tensor, const char* call, Site site) {
+[[gnu::always_inline]] inline Buffer& buffer_of(Core& core, Ref tensor, const char* call, Site site) {
     if (tensor.slot() >= core.local.buffers.size()) [[unlikely]]
         fail_foreign(core, call, site);
     return core.local.buffers[tensor.slot()];
@@ -78,35 +81,14 @@ Buffer& buffer_of(Core& core, Ref tensor, const char* call, Site site) {
     core.observer->misuse(std::move(finding));
 }
 
-void check_is_held(Core& core, const Buffer& buffer, Ref tensor, const char* call, Site site) {
+void check_is_held(Core& core, Ref tensor, const char* call, Site site) {
+    const Buffer& buffer = buffer_of(core, tensor, call, site);
     if (buffer.state == State::Plain || (buffer.state == State::Held && buffer.lease == tensor.lease())) return;
     report_not_held(core, buffer, tensor, call, site);
 }
 
-}  // namespace
-
-Ref alloc_tensor(Queue& queue, Site site) {
-    Core& core = core_at(site);
-    const std::span<Buffer> buffers = buffers_of(core, queue);
-    for (size_t tried = 0; tried < buffers.size(); ++tried) {
-        const uint8_t index = queue.next;
-        queue.next = index + 1 == queue.count ? 0 : index + 1;
-        Buffer& buffer = buffers[index];
-        if (buffer.state != State::Free) continue;
-        const auto slot = static_cast<uint16_t>(queue.first_slot + index);
-        ++buffer.lease;
-        change(core, slot, State::Held, QueueEvent::Alloc, {queue.consumer, queue.producer}, site);
-        return view_of(core, buffer, slot);
-    }
-    fail(core, queue, "AllocTensor", "would wait for ever: the queue has {0} buffer(s), and none is free",
-         "call FreeTensor when a tensor has been used, or give InitBuffer more buffers", site);
-}
-
-void enqueue(Queue& queue, Ref tensor, Handoff pipes, Site site) {
-    Core& core = core_at(site);
-    const Buffer& buffer = buffer_of(core, tensor, "EnQue", site);
-    if (core.observer != nullptr) [[unlikely]]
-        check_is_held(core, buffer, tensor, "EnQue", site);
+[[gnu::always_inline]] inline void put(Core& core, Queue& queue, Ref tensor, Site site) {
+    Buffer& buffer = buffer_of(core, tensor, "EnQue", site);
     if (queue.depth != 0) {
         if (queue.size == queue.depth) [[unlikely]] {
             fail(core, queue, "EnQue", "is called on a full queue, whose depth is {1}",
@@ -114,7 +96,49 @@ void enqueue(Queue& queue, Ref tensor, Handoff pipes, Site site) {
         }
         queue.ring[(queue.head + queue.size++) % kMaxBuffers] = tensor.slot();
     }
-    change(core, tensor.slot(), State::Queued, QueueEvent::Enqueue, pipes, site);
+    change(buffer, State::Queued, site);
+}
+
+[[gnu::noinline]] void enqueue_observed(Queue& queue, Ref tensor, Handoff pipes, Site site) {
+    Core& core = *machine::running_core;
+    check_is_held(core, tensor, "EnQue", site);
+    put(core, queue, tensor, site);
+    core.observer->queue(QueueEvent::Enqueue, tensor.slot(), pipes);
+}
+
+[[gnu::noinline]] void free_observed(Queue& queue, Ref tensor, Site site) {
+    Core& core = *machine::running_core;
+    check_is_held(core, tensor, "FreeTensor", site);
+    change(core.local.buffers[tensor.slot()], State::Free, site);
+    core.observer->queue(QueueEvent::Free, tensor.slot(), {queue.consumer, queue.producer});
+}
+
+}  // namespace
+
+Ref alloc_tensor(Queue& queue, Site site) {
+    Core& core = core_at(site);
+    const std::span<Buffer> buffers = buffers_of(core, queue);
+    size_t index = queue.next;
+    for (size_t left = buffers.size(); left != 0; --left) {
+        Buffer& buffer = buffers[index];
+        const auto slot = static_cast<uint16_t>(queue.first_slot + index);
+        if (++index == buffers.size()) index = 0;
+        if (buffer.state != State::Free) continue;
+        ++buffer.lease;
+        const Ref tensor = view_of(core, buffer, slot);
+        queue.next = static_cast<uint8_t>(index);
+        change(buffer, State::Held, site);
+        if (core.observer == nullptr) return tensor;
+        return announce(core, tensor, QueueEvent::Alloc, {queue.consumer, queue.producer});
+    }
+    fail(core, queue, "AllocTensor", "would wait for ever: the queue has {0} buffer(s), and none is free",
+         "call FreeTensor when a tensor has been used, or give InitBuffer more buffers", site);
+}
+
+void enqueue(Queue& queue, Ref tensor, Handoff pipes, Site site) {
+    Core& core = core_at(site);
+    if (core.observer != nullptr) return enqueue_observed(queue, tensor, pipes, site);
+    put(core, queue, tensor, site);
 }
 
 Ref dequeue(Queue& queue, Handoff pipes, Site site) {
@@ -122,27 +146,30 @@ Ref dequeue(Queue& queue, Handoff pipes, Site site) {
     if (queue.size == 0) [[unlikely]]
         fail(core, queue, "DeQue", "is called on an empty queue", "each DeQue needs an EnQue before it", site);
     const uint16_t slot = queue.ring[queue.head];
+    Buffer& buffer = core.local.buffers[slot];
+    const Ref tensor = view_of(core, buffer, slot);
     queue.head = (queue.head + 1) % kMaxBuffers;
     --queue.size;
-    change(core, slot, State::Held, QueueEvent::Dequeue, pipes, site);
-    return view_of(core, core.local.buffers[slot], slot);
+    change(buffer, State::Held, site);
+    if (core.observer == nullptr) return tensor;
+    return announce(core, tensor, QueueEvent::Dequeue, pipes);
 }
 
 void dequeue_in_place(Queue& queue, Ref tensor, Site site) {
     Core& core = core_at(site);
-    if (buffer_of(core, tensor, "DeQue", site).state != State::Queued) {
+    Buffer& buffer = buffer_of(core, tensor, "DeQue", site);
+    if (buffer.state != State::Queued) {
         fail(core, queue, "DeQue", "is given a tensor that is not in the queue", "each DeQue needs an EnQue before it",
              site);
     }
-    change(core, tensor.slot(), State::Held, QueueEvent::Dequeue, {queue.producer, queue.consumer}, site);
+    change(buffer, State::Held, site);
+    if (core.observer != nullptr) announce(core, tensor, QueueEvent::Dequeue, {queue.producer, queue.consumer});
 }
 
 void free_tensor(Queue& queue, Ref tensor, Site site) {
     Core& core = core_at(site);
-    const Buffer& buffer = buffer_of(core, tensor, "FreeTensor", site);
-    if (core.observer != nullptr) [[unlikely]]
-        check_is_held(core, buffer, tensor, "FreeTensor", site);
-    change(core, tensor.slot(), State::Free, QueueEvent::Free, {queue.consumer, queue.producer}, site);
+    if (core.observer != nullptr) return free_observed(queue, tensor, site);
+    change(buffer_of(core, tensor, "FreeTensor", site), State::Free, site);
 }
 
 void drain_queue(Queue& queue, Site site) {
