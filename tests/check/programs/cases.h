@@ -19,7 +19,7 @@ inline std::map<std::string, Case>& Cases() {
 #define HOST_CASE(name)                              \
     void name(Host& host, bool faulty);              \
     const Case name##_entry = Cases()[#name] = name; \
-    void name(Host& host, bool faulty)
+    void name([[maybe_unused]] Host& host, [[maybe_unused]] bool faulty)
 
 // The body runs on each core. `input` and `output` are filled, `fresh` is not, and the host reads `output` at the end.
 #define KERNEL_CASE(name, blocks)                                                                                 \
@@ -32,8 +32,9 @@ inline std::map<std::string, Case>& Cases() {
     HOST_CASE(name) {                                                                                             \
         name##_kernel<<<blocks, nullptr, host.stream>>>(host.input, host.output, Host::Unwritten(), faulty);      \
     }                                                                                                             \
-    __aicore__ void name##_body(GlobalTensor<float> input, GlobalTensor<float> output, GlobalTensor<float> fresh, \
-                                bool faulty)
+    __aicore__ void name##_body([[maybe_unused]] GlobalTensor<float> input,                                       \
+                                [[maybe_unused]] GlobalTensor<float> output,                                      \
+                                [[maybe_unused]] GlobalTensor<float> fresh, [[maybe_unused]] bool faulty)
 
 __aicore__ inline __ubuf__ float* Pointer(const LocalTensor<float>& tensor) {
     return reinterpret_cast<__ubuf__ float*>(tensor.GetPhyAddr());
