@@ -49,6 +49,11 @@ private:
         return argument_.starts_with(joined) ? std::optional(argument_.substr(joined.size())) : std::nullopt;
     }
 
+    std::optional<std::string> value_of(std::string_view flag, std::string_view alias) {
+        std::optional<std::string> value = value_of(flag);
+        return value ? value : value_of(alias);
+    }
+
     void add_input() {
         if (std::error_code error; !fs::exists(argument_, error)) {
             throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such file", argument_));
@@ -99,11 +104,8 @@ private:
         } else if (const auto core = value_of("--cce-aicore-arch")) {
             if (!core->starts_with("dav-c220"))
                 throw Failure(kExitUnimplemented, fmt::format("the architecture {} is not implemented yet", *core));
-        } else if (const auto chip = value_of("--npu-soc")) {
+        } else if (const auto chip = value_of("--npu-soc", "--soc")) {
             options_.chip = &chip_named(*chip);
-            options_.names_chip = true;
-        } else if (const auto soc = value_of("--soc")) {
-            options_.chip = &chip_named(*soc);
             options_.names_chip = true;
         } else if (argument_ == "--cce-auto-sync") {
             options_.rewrite.auto_sync = true;
