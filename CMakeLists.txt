@@ -32,9 +32,15 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-rest
 set(TOOLKIT_PATH lib/toprope)
 set(TOOLKIT_DIR ${PROJECT_BINARY_DIR}/${TOOLKIT_PATH})
 
+# Sets `variable` to every C++ source under the current folder.
+macro(folder_sources variable)
+    file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)
+endmacro()
+
 add_subdirectory(common)
 add_subdirectory(machine)
 add_subdirectory(check)
+add_subdirectory(library)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(cli)

@@ -11,7 +11,7 @@
 
 namespace toprope::check {
 
-// Offsets within UB or within one allocation.
+// Offsets on chip, or within one allocation.
 struct Interval {
     uint64_t begin;
     uint64_t end;
@@ -35,6 +35,16 @@ struct Run {
     Interval span() const { return {begin, end}; }
     Interval piece(uint64_t index) const { return {begin + index * pitch, begin + index * pitch + bytes}; }
     Tick tick_of(uint64_t index) const { return last_tick - static_cast<Tick>(count - 1 - index) * tick_step; }
+
+    // The pieces that are later than `known`, of which there must be one.
+    Run since(Tick known) const {
+        if (tick_of(0) > known) return *this;
+        const auto skipped = static_cast<uint32_t>((known - tick_of(0)) / tick_step) + 1;
+        Run rest = *this;
+        rest.begin += skipped * pitch;
+        rest.count -= skipped;
+        return rest;
+    }
 
     // The last piece that starts before `position`, which must lie past `begin`.
     uint64_t last_before(uint64_t position) const {
@@ -111,6 +121,16 @@ public:
             if (run.last_tick <= known || !run.span().overlaps(access.span())) continue;
             const std::optional<Interval> overlap = run.overlap(access, known);
             if (overlap && !found(run, *overlap)) return;
+        }
+    }
+
+    // Calls visit(run) for the part of each run that is later than `known`.
+    template <class Visit>
+    void for_each_since(Tick known, Visit&& visit) const {
+        size_t first = entries_.size();
+        while (first > 0 && !is_known_from(first - 1, known)) --first;
+        for (const Entry& entry : std::span(entries_).subspan(first)) {
+            if (entry.run.last_tick > known) visit(entry.run.since(known));
         }
     }
 

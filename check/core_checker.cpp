@@ -30,11 +30,12 @@ void CoreChecker::start(LaunchChecker& launch, machine::Core& core) {
     order_ = {};
     definedness_.start(core);
     names_.clear();
-    handovers_.clear();
+    queue_flags_.clear();
+    block_clocks_ = {};
     raised_.clear();
     phase_ = 0;
     possible_poll_.reset();
-    loop_tick_ = last_flush_ = whole_cache_flush_ = last_scalar_tick_ = 0;
+    recorded_until_ = loop_tick_ = last_flush_ = whole_cache_flush_ = last_scalar_tick_ = 0;
     unflushed_.clear();
     references_ = {};
 }
@@ -224,7 +225,7 @@ void CoreChecker::load(const CopyStep& step, const Run& global, const Run& local
 void CoreChecker::note_possible_poll(machine::Allocation& allocation, const Interval& bytes) {
     constexpr uint64_t kLargestFlags = 4096;
     if (loop_tick_ != 0 && is_in_loop() && bytes.size() <= kLargestFlags)
-        possible_poll_ = Poll{&allocation, bytes, core_->block, order_.now()};
+        possible_poll_ = Poll{&allocation, bytes, core_->id(), order_.now()};
 }
 
 void CoreChecker::load_undefined(GlobalShadow& shadow, const Interval& global, uint64_t local) {
@@ -275,23 +276,27 @@ void CoreChecker::store_run(GlobalShadow& shadow, const Interval& global, uint64
     }
 }
 
+void CoreChecker::check_not_in_padding(const machine::Allocation& allocation, const Run& store) {
+    if (store.end <= allocation.bytes) [[likely]]
+        return;
+    findings_.add(Kind::OutOfBounds, store.source.where, {}, [&] {
+        Finding finding{
+            Kind::OutOfBounds, store.source.where.place(),
+            fmt::format("{} writes {}; the last {} land in the runtime's padding", store.source.name,
+                        machine::describe_global(allocation, allocation.data + store.begin, store.span().size()),
+                        store.end - allocation.bytes),
+            "this corrupts a neighbour once the buffer is part of a larger one: store the tail with DataCopyPad"};
+        machine::note_allocation(finding, allocation);
+        return finding;
+    });
+}
+
 void CoreChecker::store(const CopyStep& step, const Run& global, const Run& local) {
     possible_poll_.reset();
     if (step.allocation == nullptr) return;
     GlobalShadow& shadow = GlobalShadow::of(*step.allocation);
     const Where& where = global.source.where;
-    if (global.end > step.allocation->bytes) [[unlikely]] {
-        findings_.add(Kind::OutOfBounds, where, {}, [&] {
-            Finding finding{
-                Kind::OutOfBounds, where.place(),
-                fmt::format("{} writes {}; the last {} land in the runtime's padding", global.source.name,
-                            machine::describe_global(*step.allocation, step.dst.ref->data, global.span().size()),
-                            global.end - step.allocation->bytes),
-                "this corrupts a neighbour once the buffer is part of a larger one: store the tail with DataCopyPad"};
-            machine::note_allocation(finding, *step.allocation);
-            return finding;
-        });
-    }
+    check_not_in_padding(*step.allocation, global);
     // What an atomic store combines with stays undefined.
     undefined_.clear();
     for (uint32_t burst = 0; burst < step.bursts && global.source.is_atomic; ++burst)

@@ -7,11 +7,10 @@
 
 #include "check/core_races.h"
 #include "check/definedness.h"
+#include "check/launch_checker.h"
 #include "check/pipe_races.h"
 
 namespace toprope::check {
-
-class LaunchChecker;
 
 class CoreChecker final : public machine::CoreObserver {
 public:
@@ -22,6 +21,7 @@ public:
     void plain_vector(const abi::VectorInstruction& instruction, uint32_t bytes) override;
     void plain_copy(const abi::CopyInstruction& instruction, machine::Allocation& allocation, uint32_t bytes) override;
     void copy(const machine::CopyStep& step) override;
+    void operation(const machine::Operation& operation) override;
     void scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) override;
     void stored() override;
     void compare_mask_moved(const abi::Ref& tensor, bool to_register, Site site) override;
@@ -31,6 +31,8 @@ public:
     void barrier(Pipe pipe) override { order_.barrier(pipe); }
     void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
     void claimed(uint32_t begin, uint32_t end, Site site) override;
+    void signal_sent(Pipe pipe, Site site) override;
+    void signals_received(std::span<const machine::Signal> signals, Site site) override;
     void sync_all(uint32_t cores) override;
     void scalar_cache_flushed(const void* address) override;
     void loop_began() override { loop_tick_ = order_.next_tick(); }
@@ -51,12 +53,12 @@ private:
         char* address;
         uint32_t bytes;
         uint16_t slot;
-        machine::Allocation* allocation;  // null in UB
+        machine::Allocation* allocation;  // null on chip
         Source source;
     };
 
     // The flags that a queue keeps with each of its buffers.
-    struct Handover {
+    struct QueueFlags {
         Clock filled{};
         Clock emptied{};
     };
@@ -77,8 +79,15 @@ private:
     void load_undefined(GlobalShadow& shadow, const Interval& global, uint64_t local);
     void store_run(GlobalShadow& shadow, const Interval& global, uint64_t local, const char* values,
                    const Where& where);
+    void check_not_in_padding(const machine::Allocation& allocation, const Run& store);
     void load(const machine::CopyStep& step, const Run& global, const Run& local);
     void store(const machine::CopyStep& step, const Run& global, const Run& local);
+
+    // operation_checks.cpp
+    class UndefinedFlow;
+    void check_operation_races(const machine::Operation& operation);
+    void find_undefined(const machine::Region& region, UndefinedFlow& flow);
+    void write_region(const machine::Operation& operation, const machine::Region& region, const UndefinedFlow& flow);
 
     // scalar_checks.cpp
     void read_element(const Element& element, bool is_volatile, bool needs_value = true);
@@ -108,13 +117,16 @@ private:
     MemoryLog local_;
     std::vector<std::unique_ptr<MemoryLog>> globals_;  // the first `globals_in_use_` are this block's
     size_t globals_in_use_ = 0;
-    std::vector<Handover> handovers_;  // by slot
+    std::vector<QueueFlags> queue_flags_;  // by slot
     std::vector<RaisedFlag> raised_;
     GlobalShadow::HeldLocks held_;
     std::vector<GlobalShadow::Undefined> undefined_;
 
     uint32_t phase_ = 0;
     std::vector<CoreRun> runs_;
+    Tick recorded_until_ = 0;  // the global accesses up to here are in `runs_`
+    std::vector<Handover> handovers_;
+    BlockClocks block_clocks_{};
     std::vector<Poll> polls_;
     std::optional<Poll> possible_poll_;  // a small copy in a loop, until the scalar unit looks at UB
     Tick loop_tick_ = 0;

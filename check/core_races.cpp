@@ -15,53 +15,20 @@ bool is_scalar_store(const CoreRun& run) { return run.writes && run.pipe == Pipe
 
 // Synchronisation by hand: what a core did before it wrote a polled place comes before what the poller did after.
 // The order of the writer's own pipes is not checked.
-class Handovers {
-public:
-    explicit Handovers(const LaunchAccesses& accesses) : polls_(accesses.polls) {
-        for (const CoreRun& writer : accesses.runs) {
-            for (const Poll& poll : writer.writes ? polls_ : std::span<const Poll>()) {
-                if (poll.allocation != writer.allocation || poll.block == writer.block) continue;
-                if (const auto piece = writer.run.last_overlapping(poll.bytes)) {
-                    edges_.emplace(writer.block, Edge{writer.run.tick_of(*piece), poll.block, poll.first_tick});
-                }
-            }
+std::vector<Handover> with_polls(const LaunchAccesses& accesses) {
+    std::vector<Handover> handovers = accesses.handovers;
+    for (const CoreRun& writer : accesses.runs) {
+        for (const Poll& poll : writer.writes ? std::span(accesses.polls) : std::span<const Poll>()) {
+            if (poll.allocation != writer.allocation || poll.core == writer.core) continue;
+            const auto piece = writer.run.last_overlapping(poll.bytes);
+            if (!piece) continue;
+            Handover& handover = handovers.emplace_back(
+                Handover{writer.core, poll.core, writer.run.tick_of(*piece), {}, poll.first_tick});
+            handover.covers.fill(handover.sent);
         }
     }
-
-    bool is_flag(const machine::Allocation* allocation, const Interval& bytes) const {
-        return std::ranges::any_of(
-            polls_, [&](const Poll& poll) { return poll.allocation == allocation && poll.bytes.overlaps(bytes); });
-    }
-
-    bool orders(uint32_t from, Tick from_tick, uint32_t to, Tick to_tick) const {
-        if (edges_.empty()) return false;
-        std::map<uint32_t, Tick> reached{{from, from_tick}};
-        for (std::vector<uint32_t> waiting{from}; !waiting.empty();) {
-            const uint32_t block = waiting.back();
-            waiting.pop_back();
-            for (auto [edge, end] = edges_.equal_range(block); edge != end; ++edge) {
-                const Edge& step = edge->second;
-                if (step.written < reached[block]) continue;
-                if (step.reader == to && step.polled <= to_tick) return true;
-                const auto [known, is_new] = reached.try_emplace(step.reader, step.polled);
-                if (!is_new && known->second <= step.polled) continue;
-                known->second = step.polled;
-                waiting.push_back(step.reader);
-            }
-        }
-        return false;
-    }
-
-private:
-    struct Edge {
-        Tick written;
-        uint32_t reader;
-        Tick polled;
-    };
-
-    std::span<const Poll> polls_;
-    std::multimap<uint32_t, Edge> edges_;
-};
+    return handovers;
+}
 
 // One stretch of a run. A run without gaps is a single stretch.
 struct Stretch {
@@ -78,19 +45,20 @@ struct Stretch {
     }
 
     bool is_last() const { return bytes.end == of->run.end; }
-    Tick tick_at(uint64_t position) const {
-        return of->run.tick_of(of->run.last_before(std::clamp(position + 1, bytes.begin + 1, bytes.end)));
+    Moment moment_at(uint64_t position) const {
+        return {of->core, of->pipe,
+                of->run.tick_of(of->run.last_before(std::clamp(position + 1, bytes.begin + 1, bytes.end)))};
     }
 };
 
 class Sweep {
 public:
     Sweep(const LaunchAccesses& accesses, Findings& findings)
-        : launch_(accesses.launch), handovers_(accesses), findings_(findings) {}
+        : accesses_(accesses), order_(with_polls(accesses)), findings_(findings) {}
 
     // All in one allocation, and not ordered by any SyncAll.
     void run(std::span<const CoreRun* const> runs) {
-        const auto other_core = [&](const CoreRun* run) { return run->block != runs.front()->block; };
+        const auto other_core = [&](const CoreRun* run) { return run->core != runs.front()->core; };
         if (std::ranges::none_of(runs, &CoreRun::writes) || std::ranges::none_of(runs, other_core)) return;
         const auto later = [](const Stretch& a, const Stretch& b) {
             return std::tie(a.reach.begin, a.of) > std::tie(b.reach.begin, b.of);
@@ -122,14 +90,30 @@ private:
                 std::erase_if(stretches, has_ended);
             if (!can_race) continue;
             for (const Stretch& stretch : std::span(stretches).last(std::min(stretches.size(), kMostPairs))) {
-                if (stretch.of->block != next.of->block && !has_ended(stretch)) judge(stretch, next);
+                if (stretch.of->core != next.of->core && !has_ended(stretch)) judge(stretch, next);
             }
         }
         open[role].push_back(next);
     }
 
-    bool is_ordered(const Stretch& a, const Stretch& b, const Interval& common) const {
-        return handovers_.orders(a.of->block, a.tick_at(common.end - 1), b.of->block, b.tick_at(common.begin));
+    bool is_flag(const machine::Allocation* allocation, const Interval& bytes) const {
+        return std::ranges::any_of(accesses_.polls, [&](const Poll& poll) {
+            return poll.allocation == allocation && poll.bytes.overlaps(bytes);
+        });
+    }
+
+    // A loop over adjoining pieces is one stretch, and the cores may hand over between any two of its rounds.
+    bool is_ordered(const Stretch& a, const Stretch& b, const Interval& common) {
+        const auto is_part_ordered = [&](uint64_t first, uint64_t last) {
+            return order_.orders(a.moment_at(first), a.moment_at(last), b.moment_at(first), b.moment_at(last));
+        };
+        if (is_part_ordered(common.begin, common.end - 1)) return true;
+        const uint64_t step = std::min(a.of->run.bytes, b.of->run.bytes);
+        if (step >= common.size()) return false;
+        for (uint64_t at = common.begin; at < common.end; at += step) {
+            if (!is_part_ordered(at, std::min(at + step, common.end) - 1)) return false;
+        }
+        return true;
     }
 
     void judge(const Stretch& a, const Stretch& b) {
@@ -138,19 +122,17 @@ private:
         if (!shares_bytes && !both_write) return;
         const Interval common = shares_bytes ? a.bytes.clipped(b.bytes) : a.reach.clipped(b.reach);
         const machine::Allocation& allocation = *a.of->allocation;
-        if ((shares_bytes && handovers_.is_flag(&allocation, common)) || is_ordered(a, b, common) ||
-            is_ordered(b, a, common))
-            return;
+        if ((shares_bytes && is_flag(&allocation, common)) || is_ordered(a, b, common)) return;
 
         const auto all_same = [&](const Interval& bytes) {
-            return GlobalShadow::of(allocation).rewrites(bytes, launch_) ==
+            return GlobalShadow::of(allocation).rewrites(bytes, accesses_.launch) ==
                    std::pair(Rewrite::SameBytes, Rewrite::SameBytes);
         };
         if (!shares_bytes && all_same(a.bytes) && all_same(b.bytes)) return;
         const bool is_identical = both_write && shares_bytes && all_same(common);
         // The reader, or else the higher core, is the one that the report leads with.
-        const bool a_leads = std::tuple(!a.of->is_unflushed, !a.of->writes, a.of->block) >
-                             std::tuple(!b.of->is_unflushed, !b.of->writes, b.of->block);
+        const bool a_leads = std::tuple(!a.of->is_unflushed, !a.of->writes, a.of->core) >
+                             std::tuple(!b.of->is_unflushed, !b.of->writes, b.of->core);
         const Stretch& lead = a_leads ? a : b;
         const Stretch& other = a_leads ? b : a;
         findings_.add(
@@ -159,42 +141,45 @@ private:
             is_identical ? Severity::Warning : Severity::Error);
     }
 
-    static Finding describe(const Stretch& lead, const Stretch& other, const Interval& bytes, bool is_identical) {
+    Finding describe(const Stretch& lead, const Stretch& other, const Interval& bytes, bool is_identical) const {
         const machine::Allocation& allocation = *lead.of->allocation;
         const std::string action =
-            fmt::format("core {} {} {}", lead.of->block, lead.of->writes ? "writes" : "reads",
+            fmt::format("{} {} {}", lead.of->core.name(accesses_.shape), lead.of->writes ? "writes" : "reads",
                         machine::describe_global(allocation, allocation.data + bytes.begin, bytes.size()));
-        const uint32_t rival = other.of->block;
+        const std::string rival = other.of->core.name(accesses_.shape);
         Finding finding{Kind::CoreRace, lead.of->run.source.where.place(), {}};
         if (other.of->is_unflushed) {
             finding.message =
-                fmt::format("{} while core {}'s scalar store may still be in that core's cache", action, rival);
+                fmt::format("{} while {}'s scalar store may still be in that core's cache", action, rival);
             finding.remedy =
                 "SyncAll does not flush the scalar cache: call DataCacheCleanAndInvalid after the store, or store with "
                 "DataCopy";
         } else if (!lead.bytes.overlaps(other.bytes)) {
             finding.message = fmt::format(
-                "{}, and core {} writes in the same 64-byte line; a scalar store writes back its whole line", action,
-                rival);
+                "{}, and {} writes in the same 64-byte line; a scalar store writes back its whole line", action, rival);
             finding.remedy =
                 "give each core 64 bytes of its own, or collect the values in UB and store them with DataCopyPad";
         } else if (is_identical) {
-            finding.message = fmt::format("{}, and core {} writes the same values there", action, rival);
+            finding.message = fmt::format("{}, and {} writes the same values there", action, rival);
             finding.remedy = "the result is right, and the work is done twice: offset each core by GetBlockIdx()";
         } else {
             finding.message =
-                fmt::format("{} while core {} writes {}", action, rival, lead.of->writes ? "them too" : "them");
-            finding.remedy = lead.of->writes ? "give each core its own part with GetBlockIdx(), mind that DataCopy "
-                                               "moves whole 32-byte blocks, or use SetAtomicAdd"
-                                             : "put SyncAll between the write and the read";
+                fmt::format("{} while {} writes {}", action, rival, lead.of->writes ? "them too" : "them");
+            const bool is_cube_and_vector = (lead.of->core.member == 0) != (other.of->core.member == 0);
+            finding.remedy =
+                is_cube_and_vector
+                    ? "order the two with CrossCoreSetFlag, on the pipe of the earlier access, and CrossCoreWaitFlag"
+                : lead.of->writes ? "give each core its own part with GetBlockIdx(), mind that DataCopy "
+                                    "moves whole 32-byte blocks, or use SetAtomicAdd"
+                                  : "put SyncAll between the write and the read";
         }
         finding.notes.push_back({other.of->run.source.where.place(),
-                                 fmt::format("written here by {} on core {}", other.of->run.source.call(), rival)});
+                                 fmt::format("written here by {} on {}", other.of->run.source.call(), rival)});
         return finding;
     }
 
-    uint32_t launch_;
-    Handovers handovers_;
+    const LaunchAccesses& accesses_;
+    CoreOrder order_;
     Findings& findings_;
 };
 
@@ -203,7 +188,7 @@ private:
 void find_core_races(LaunchAccesses& accesses, Findings& findings) {
     // Each core's runs arrive together and in order, so this leaves nothing to the threads' timing.
     std::ranges::stable_sort(accesses.runs, {},
-                             [](const CoreRun& run) { return std::tie(run.allocation->serial, run.phase, run.block); });
+                             [](const CoreRun& run) { return std::tie(run.allocation->serial, run.phase, run.core); });
     Sweep sweep(accesses, findings);
     std::vector<const CoreRun*> concurrent;
     for (auto first = accesses.runs.begin(); first != accesses.runs.end();) {
@@ -212,7 +197,7 @@ void find_core_races(LaunchAccesses& accesses, Findings& findings) {
         });
         // A core that takes no part in SyncAll runs beside every phase.
         std::erase_if(concurrent, [&](const CoreRun* run) {
-            return run->allocation != first->allocation || run->block < accesses.synchronised_cores;
+            return run->allocation != first->allocation || run->core.block < accesses.synchronised_cores;
         });
         for (; first != end; ++first) concurrent.push_back(&*first);
         sweep.run(concurrent);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "check/access_log.h"
+#include "check/core_order.h"
 #include "check/findings.h"
 #include "machine/global_memory.h"
 
@@ -14,26 +15,20 @@ inline constexpr uint64_t kCacheLineBytes = 64;
 struct CoreRun {
     machine::Allocation* allocation;
     Run run;
-    uint32_t block;
+    CoreId core;
     uint32_t phase;  // how many SyncAll calls the core had passed
     Pipe pipe;
     bool writes;
     bool is_unflushed = false;  // a scalar store of an earlier phase that is still in the core's cache
 };
 
-// A place that a core reads in a loop, waiting for another to write it.
-struct Poll {
-    machine::Allocation* allocation;
-    Interval bytes;
-    uint32_t block;
-    Tick first_tick;
-};
-
 struct LaunchAccesses {
     uint32_t launch = 0;
+    abi::KernelShape shape{};
     uint32_t synchronised_cores = 0;  // SyncAll orders the blocks below this
     std::vector<CoreRun> runs;
     std::vector<Poll> polls;
+    std::vector<Handover> handovers;
 };
 
 // Sorts the runs.

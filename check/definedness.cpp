@@ -13,7 +13,7 @@ using machine::VectorStep;
 void Definedness::start(const machine::Core& core) {
     core_ = &core;
     undefined_.clear();
-    spoil({0, core.local.ub_bytes}, {});
+    spoil({0, machine::kOnChipBytes}, {});
 }
 
 void Definedness::claim(const Interval& bytes, Site site) {

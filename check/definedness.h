@@ -1,4 +1,5 @@
-// Which bits of a core's UB hold no defined value. They spread silently, as padding lanes do in correct kernels.
+// Which bits of a core's on-chip memories hold no defined value. They spread silently, as padding lanes do in correct
+// kernels.
 #pragma once
 
 #include <optional>
@@ -13,7 +14,7 @@ class Definedness {
 public:
     void start(const machine::Core& core);
 
-    // These take UB bytes.
+    // These take on-chip offsets.
     void define(const Interval& bytes) { undefined_.erase(bit(bytes.begin), bit(bytes.end)); }
     void spoil(const Interval& bytes, const Origin& origin) {
         undefined_.assign(bit(bytes.begin), bit(bytes.end), origin);

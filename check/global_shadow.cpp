@@ -21,7 +21,7 @@ Note Origin::note() const {
         case Kind::Padding: return {where.place(), "the values are the padding that this copy added"};
         case Kind::Scratch:
             return {where.place(), "the values are the temporaries that this call left in its scratch tensor"};
-        default: return {{}, "the values come from a part of UB that nothing had written"};
+        default: return {{}, "the values come from a part of on-chip memory that nothing had written"};
     }
 }
 

@@ -52,24 +52,36 @@ void LaunchChecker::note_sync_all(uint32_t cores) {
     accesses_.synchronised_cores = std::max(accesses_.synchronised_cores, cores);
 }
 
-void LaunchChecker::collect(uint32_t block, std::vector<Finding> findings, std::span<const CoreRun> runs,
-                            std::span<const Poll> polls, std::span<const machine::AllocationPtr> used) {
+void LaunchChecker::note_signal(CoreId sender, const SentSignal& signal) {
     const std::scoped_lock lock(mutex_);
-    if (!findings.empty()) findings_[block] = std::move(findings);
+    signals_[sender].push_back(signal);
+}
+
+SentSignal LaunchChecker::signal(const machine::Signal& which) {
+    const std::scoped_lock lock(mutex_);
+    return signals_[which.sender].at(which.serial);
+}
+
+void LaunchChecker::collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs,
+                            std::span<const Poll> polls, std::span<const Handover> handovers,
+                            std::span<const machine::AllocationPtr> used) {
+    const std::scoped_lock lock(mutex_);
+    if (!findings.empty()) findings_[core] = std::move(findings);
     accesses_.runs.insert(accesses_.runs.end(), runs.begin(), runs.end());
     accesses_.polls.insert(accesses_.polls.end(), polls.begin(), polls.end());
+    accesses_.handovers.insert(accesses_.handovers.end(), handovers.begin(), handovers.end());
     for (const machine::AllocationPtr& allocation : used) used_.try_emplace(allocation->serial, allocation);
 }
 
-void LaunchChecker::finished(uint32_t last_block) {
-    for (const auto& [block, findings] : findings_) {
-        if (block > last_block) break;
+void LaunchChecker::finished(abi::KernelShape shape, uint32_t last_block) {
+    accesses_.shape = shape;
+    for (const auto& [core, findings] : findings_) {
+        if (core.block > last_block) break;
         for (const Finding& finding : findings) machine::report(finding);
     }
     if (last_block < spec_.blocks) return;  // a fault cut the others short
-    Findings races;
-    find_core_races(accesses_, races);
-    for (Finding& finding : races.take()) {
+    find_core_races(accesses_, of_launch_);
+    for (Finding& finding : of_launch_.take()) {
         finding.context = fmt::format("in {}", spec_.name);
         machine::report(finding);
     }

@@ -12,17 +12,28 @@ namespace toprope::check {
 
 class CoreChecker;
 
+// For each core of a block, what is known to have finished there.
+using BlockClocks = std::array<Clock, machine::kMostMembers>;
+
+struct SentSignal {
+    Tick tick;
+    BlockClocks covers;
+};
+
 class LaunchChecker final : public machine::LaunchObserver {
 public:
     LaunchChecker(const machine::LaunchSpec& spec, HostOrder& host_order);
 
     machine::CoreObserver* core_started(machine::Core& core) override;
-    void finished(uint32_t last_block) override;
+    void misuse(Finding finding) override { of_launch_.add(std::move(finding)); }
+    void finished(abi::KernelShape shape, uint32_t last_block) override;
 
     uint32_t id() const { return accesses_.launch; }
     void note_sync_all(uint32_t cores);
-    void collect(uint32_t block, std::vector<Finding> findings, std::span<const CoreRun> runs,
-                 std::span<const Poll> polls, std::span<const machine::AllocationPtr> used);
+    void note_signal(CoreId sender, const SentSignal& signal);
+    SentSignal signal(const machine::Signal& which);
+    void collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs, std::span<const Poll> polls,
+                 std::span<const Handover> handovers, std::span<const machine::AllocationPtr> used);
     static void recycle(std::unique_ptr<CoreChecker> checker);
 
 private:
@@ -31,7 +42,9 @@ private:
     const machine::LaunchSpec& spec_;
     HostOrder& host_order_;
     std::mutex mutex_;
-    std::map<uint32_t, std::vector<Finding>> findings_;
+    std::map<CoreId, std::vector<Finding>> findings_;
+    std::map<CoreId, std::vector<SentSignal>> signals_;
+    Findings of_launch_;
     LaunchAccesses accesses_;
     std::map<uint64_t, machine::AllocationPtr> used_;  // by serial; keeps the runs' pointers good
 };

@@ -56,6 +56,12 @@ public:
 
     static constexpr size_t index(Pipe pipe) { return static_cast<size_t>(pipe); }
 
+    static void join(Clock& into, const Clock& other) {
+        Clock result;
+        for (size_t i = 0; i < result.size(); ++i) result[i] = later(into[i], other[i]);
+        into = result;
+    }
+
 private:
     static constexpr std::array<Clock, abi::kPipeCount> kOwn = [] {
         std::array<Clock, abi::kPipeCount> rows{};
@@ -64,12 +70,6 @@ private:
     }();
 
     static Tick later(Tick a, Tick b) { return a > b ? a : b; }
-
-    static void join(Clock& into, const Clock& other) {
-        Clock result;
-        for (size_t i = 0; i < result.size(); ++i) result[i] = later(into[i], other[i]);
-        into = result;
-    }
 
     Tick now_ = 0;
     std::array<Clock, abi::kPipeCount> known_{};

@@ -70,7 +70,7 @@ void CoreChecker::read_element(const Element& element, bool is_volatile, bool ne
     // A host compiler marks no loops, so there the flush alone has to do.
     const bool is_fresh = is_volatile || (last_flush_ != 0 && order_.now() - last_flush_ <= 2);
     if (is_fresh && (is_in_loop() || !core_->build.marks_loops))
-        add_poll({element.allocation, bytes, core_->block, order_.now()});
+        add_poll({element.allocation, bytes, core_->id(), order_.now()});
     undefined_.clear();
     GlobalShadow::of(*element.allocation).find_undefined(bytes, undefined_);
     if (!undefined_.empty() && needs_value)
@@ -109,12 +109,15 @@ void CoreChecker::raw(const RawAccess& access) {
     Element element{
         access.address, access.bytes, abi::kNoSlot, nullptr, {nullptr, Where(access.return_address), false}};
     const machine::Accessor who{"a pointer", Site(), access.writes ? "writes" : "reads", "an element"};
-    if (core_->is_local(access.address)) {
+    if (const abi::Space space = core_->space_of(access.address); space != abi::Space::Global) {
+        if (core_->is_mixed && !machine::has_space(*core_, space)) return;
+        const machine::OnChipMemory& memory = core_->local[space];
         const uint32_t offset = core_->offset_of(access.address);
-        if (offset + access.bytes > core_->local.filled_bytes) {
-            machine::fault(*core_, Kind::OutOfBounds, Site(),
-                           fmt::format("a pointer {} UB byte {}, and the kernel's buffers end at byte {}", who.verb,
-                                       offset, core_->local.filled_bytes));
+        if (offset + access.bytes > memory.filled_end) {
+            machine::fault(
+                *core_, Kind::OutOfBounds, Site(),
+                fmt::format("a pointer {} {} byte {}, and the kernel's buffers end at byte {}", who.verb,
+                            machine::name_of(space), offset - memory.begin, memory.filled_end - memory.begin));
         }
     } else {
         const auto holds = [&](const machine::AllocationPtr& allocation) {
@@ -195,7 +198,7 @@ void CoreChecker::remember_unflushed() {
                 } else {
                     unflushed_.push_back({memory->allocation.get(),
                                           single_access(bytes.begin, bytes.size(), run.tick_of(index), run.source),
-                                          core_->block, 0, Pipe::S, true, true});
+                                          core_->id(), 0, Pipe::S, true, true});
                 }
             }
         }

@@ -1,4 +1,4 @@
-// Flags, queues, SyncAll and the end of a block.
+// Flags, queues, signals, SyncAll and the end of a block.
 #include <fmt/format.h>
 
 #include "check/core_checker.h"
@@ -38,12 +38,12 @@ void CoreChecker::flag_awaited(Pipe from, Pipe to, uint32_t id, Site /*site*/) {
 void CoreChecker::claimed(uint32_t begin, uint32_t end, Site site) {
     definedness_.claim({begin, end}, site);
     names_.declare(begin, end, site);
-    handovers_.resize(core_->local.buffers.size());
+    queue_flags_.resize(core_->local.buffers.size());
 }
 
 void CoreChecker::queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) {
-    Handover& handover = handovers_[slot];
-    Clock& promise = event == QueueEvent::Enqueue || event == QueueEvent::Dequeue ? handover.filled : handover.emptied;
+    QueueFlags& flags = queue_flags_[slot];
+    Clock& promise = event == QueueEvent::Enqueue || event == QueueEvent::Dequeue ? flags.filled : flags.emptied;
     // Documented: a queue never orders a pipe against itself.
     if (pipes.from != pipes.to) {
         if (event == QueueEvent::Enqueue || event == QueueEvent::Free)
@@ -75,12 +75,38 @@ void CoreChecker::report_foreign_free(const Buffer& buffer) {
 void CoreChecker::record_global_accesses() {
     for (const auto& memory : std::span(globals_).first(globals_in_use_)) {
         for (size_t index = 0; index < memory->logs.size(); ++index) {
-            for (const Run& run : memory->logs[index].runs()) {
-                runs_.push_back({memory->allocation.get(), run, core_->block, phase_, MemoryLog::pipe_of(index),
+            memory->logs[index].for_each_since(recorded_until_, [&](const Run& run) {
+                runs_.push_back({memory->allocation.get(), run, core_->id(), phase_, MemoryLog::pipe_of(index),
                                  MemoryLog::writes(index)});
-            }
+            });
         }
     }
+    recorded_until_ = order_.now();
+}
+
+// The logs keep only the last of repeated accesses, so they are read out at each signal.
+void CoreChecker::signal_sent(Pipe pipe, Site /*site*/) {
+    record_global_accesses();
+    SentSignal signal{order_.next_tick(), block_clocks_};
+    Clock& own = signal.covers[core_->member];
+    order_.release(pipe, own);
+    own[PipeOrder::index(Pipe::S)] = signal.tick;  // the scalar unit issued the signal
+    launch_->note_signal(core_->id(), signal);
+}
+
+void CoreChecker::signals_received(std::span<const machine::Signal> signals, Site /*site*/) {
+    record_global_accesses();
+    const Tick tick = order_.next_tick();
+    for (const machine::Signal& signal : signals) {
+        const SentSignal sent = launch_->signal(signal);
+        if (signal.sender != core_->id())
+            handovers_.push_back({signal.sender, core_->id(), sent.tick, sent.covers[signal.sender.member], tick});
+        if (signal.sender.block != core_->block) continue;
+        for (size_t member = 0; member < block_clocks_.size(); ++member)
+            PipeOrder::join(block_clocks_[member], sent.covers[member]);
+    }
+    // An answer also proves that the work which this core's own signals stood for has finished.
+    order_.acquire(Pipe::S, block_clocks_[core_->member]);
 }
 
 // Every pipe is idle now, so the logs have nothing more to say about this core alone.
@@ -131,7 +157,8 @@ void CoreChecker::finished(bool completed) {
     std::vector<machine::AllocationPtr> used;
     for (const auto& memory : std::span(globals_).first(globals_in_use_)) used.push_back(std::move(memory->allocation));
     globals_in_use_ = 0;
-    launch_->collect(core_->block, std::move(findings), runs_, polls_, used);
+    launch_->collect(core_->id(), std::move(findings), runs_, polls_, handovers_, used);
+    handovers_.clear();
     runs_.clear();
     polls_.clear();
     LaunchChecker::recycle(std::unique_ptr<CoreChecker>(this));

@@ -66,11 +66,11 @@ fs::path cached_file(std::string_view purpose, std::string_view identity, const 
 }
 
 std::string cached_object(const Steps& steps, const Input& source) {
-    const std::string translated = steps.translate(source, "");
+    const Translation translated = steps.translate(source, "");
     // The working directory goes into the debug information.
     const std::string identity =
-        fmt::format("{}\n{}{}{}\n{}", fmt::join(steps.compile_command(source), "\n"), stamp_of(clang().path),
-                    stamp_of("/proc/self/exe"), fs::current_path().string(), translated);
+        fmt::format("{}\n{}{}{}\n{}{}", fmt::join(steps.compile_command(source), "\n"), stamp_of(clang().path),
+                    stamp_of("/proc/self/exe"), fs::current_path().string(), translated.text, translated.cube_text);
     bool is_new = false;
     const fs::path object =
         cached_file("objects", identity, fs::path(source.argument).stem() += ".o", true, [&](const fs::path& path) {

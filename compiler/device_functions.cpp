@@ -1,6 +1,7 @@
 #include "compiler/device_functions.h"
 
 #include <optional>
+#include <utility>
 
 #include "common/text.h"
 
@@ -58,6 +59,23 @@ std::optional<DeviceFunction> parse_function(const Tokens& tokens, Index mark) {
     return function;
 }
 
+// The last word, if a type comes before it.
+Index name_in(const Tokens& tokens, Index first, Index end) {
+    Index last = end - 1;
+    while (last > first && tokens[last] == "]") last = tokens[last].partner - 1;
+    const auto only_qualifies = [](std::string_view word) {
+        return is_qualifier(word) ||
+               is_one_of(word, {"const", "volatile", "struct", "enum", "typename", "__restrict", "__restrict__"});
+    };
+    if (!tokens[last].is_word() || tokens[last - 1] == "::" || only_qualifies(tokens[last].text) ||
+        is_one_of(tokens[last].text, {"int", "char", "short", "long", "double"}))
+        return kNone;
+    for (Index at = first; at < last; ++at) {
+        if (tokens[at].is_word() && !only_qualifies(tokens[at].text)) return last;
+    }
+    return kNone;
+}
+
 }  // namespace
 
 std::vector<DeviceFunction> find_device_functions(const Tokens& tokens) {
@@ -70,6 +88,22 @@ std::vector<DeviceFunction> find_device_functions(const Tokens& tokens) {
         }
     }
     return functions;
+}
+
+std::vector<Parameter> parameters_of(const Tokens& tokens, const DeviceFunction& function) {
+    std::vector<Parameter> parameters;
+    const Index close = tokens[function.parameters].partner;
+    if (tokens.spelling(function.parameters + 1, close) == "void") return parameters;
+    Index default_value = kNone;
+    for (Index first = function.parameters + 1, at = first; first < close; at = tokens.after(at)) {
+        if (tokens[at] == "<") at = std::max(at, tokens.matching_angle(at));
+        if (tokens[at] == "=" && default_value == kNone) default_value = at;
+        if (at < close && tokens[at] != ",") continue;
+        const Index end = default_value != kNone ? std::exchange(default_value, kNone) : at;
+        parameters.push_back({first, end, name_in(tokens, first, end)});
+        first = at + 1;
+    }
+    return parameters;
 }
 
 Index statement_start(const Tokens& tokens, Index at) {
@@ -109,8 +143,8 @@ std::string_view on_chip_space(std::string_view word) {
 }
 
 bool is_qualifier(std::string_view word) {
-    return !on_chip_space(word).empty() || is_one_of(word, {"__gm__", "__aicore__", "__host__", "__host_aicore__",
-                                                            "__global__", "__vector__", "__cube__"});
+    return !on_chip_space(word).empty() || is_one_of(word, {"__gm__", "__kfc_workspace__", "__aicore__", "__host__",
+                                                            "__host_aicore__", "__global__", "__vector__", "__cube__"});
 }
 
 }  // namespace toprope::compiler

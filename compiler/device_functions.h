@@ -21,6 +21,14 @@ struct DeviceFunction {
 // Definitions only, in source order. One nested in another, such as a lambda, is part of the outer one.
 std::vector<DeviceFunction> find_device_functions(const Tokens& tokens);
 
+struct Parameter {
+    Index first;
+    Index end;   // before any default value
+    Index name;  // kNone if it has none
+};
+
+std::vector<Parameter> parameters_of(const Tokens& tokens, const DeviceFunction& function);
+
 // The first token of the declaration or statement that holds `at`.
 Index statement_start(const Tokens& tokens, Index at);
 // The token after an attribute that starts at `at`, or `at` if none does.

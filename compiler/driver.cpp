@@ -32,13 +32,13 @@ void build_one(const Options& options, const Steps& steps, const Input& source) 
     if (options.goal == Goal::Dependencies) return steps.list_dependencies(source);
     if (options.goal == Goal::LaunchHeaders) return write_launch_headers(steps, source, options.output);
     const std::string output = output_for(options, source, options.goal == Goal::Assembly ? ".s" : ".o");
-    const std::string translated = steps.translate(source, output);
+    const Translation translated = steps.translate(source, output);
     if (options.goal != Goal::Rewritten)
         steps.compile(source, translated, output);
     else if (options.output.empty())
-        fmt::print("{}", translated);
+        fmt::print("{}", translated.text);
     else
-        write_file(output, translated);
+        write_file(output, translated.text);
 }
 
 void check_output(const Options& options, size_t sources) {

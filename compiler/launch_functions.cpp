@@ -62,14 +62,8 @@ std::string host_type(const Tokens& tokens, Index first, Index end, int depth) {
 
 std::vector<std::string> host_types(const Tokens& tokens, const DeviceFunction& kernel) {
     std::vector<std::string> types;
-    const Index close = tokens[kernel.parameters].partner;
-    if (tokens.spelling(kernel.parameters + 1, close) == "void") return types;
-    for (Index first = kernel.parameters + 1, at = first; first < close; at = tokens.after(at)) {
-        if (tokens[at] == "<") at = std::max(at, tokens.matching_angle(at));
-        if (at < close && tokens[at] != ",") continue;
-        types.push_back(host_type(tokens, first, at, 0));
-        first = at + 1;
-    }
+    for (const Parameter& parameter : parameters_of(tokens, kernel))
+        types.push_back(host_type(tokens, parameter.first, parameter.end, 0));
     return types;
 }
 

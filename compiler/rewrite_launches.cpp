@@ -44,7 +44,7 @@ Index closing_chevrons(const Tokens& tokens, Index chevrons) {
     return kNone;
 }
 
-std::string quoted(std::string_view text) {
+std::string as_literal(std::string_view text) {
     std::string literal = "\"";
     for (const char c : text) literal += c == '"' || c == '\\' ? fmt::format("\\{}", c) : std::string(1, c);
     return literal + "\"";
@@ -64,7 +64,7 @@ void rewrite_launches(const Tokens& tokens, Edits& edits) {
         const std::string callee = tokens.spelling(start, at);
         edits.insert_before(start,
                             fmt::format("TOPROPE_LAUNCHER((::toprope::LaunchConfig(::toprope::Site(__FILE__, {}), {},",
-                                        tokens[start].line, quoted(callee)));
+                                        tokens[start].line, as_literal(callee)));
         edits.erase(start, at + 3);
         edits.insert_before(close, fmt::format(")), {})", callee));
         edits.erase(close, close + 3);

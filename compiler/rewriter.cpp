@@ -5,30 +5,13 @@
 #include <map>
 
 #include "common/text.h"
+#include "compiler/kernel_prologue.h"
 #include "compiler/launch_functions.h"
 
 namespace toprope::compiler {
 namespace {
 
 constexpr std::string_view kTick = "::toprope::loop_tick()";
-
-// "cube cores, vector cores". Zeros leave the choice to KERNEL_TASK_TYPE_DEFAULT or SetKernelMode.
-std::string shape_of(const Tokens& tokens, const DeviceFunction& kernel) {
-    for (Index at = kernel.start; at < kernel.parameters; ++at) {
-        if (tokens[at] == "__vector__") return "0, 1";
-        if (tokens[at] == "__cube__") return "1, 0";
-        if (tokens[at] == "__mix__") return tokens.spelling(at + 2, tokens[at + 1].partner);
-    }
-    return "0, 0";
-}
-
-void add_prologue(const Tokens& tokens, const DeviceFunction& kernel, const RewriteOptions& options, Edits& edits) {
-    edits.insert_after(
-        kernel.body,
-        fmt::format(" ::toprope::abi::enter_kernel({{{}}}, {{{}, true, {}}}, \"{}\", ::toprope::Site(__FILE__, {}));",
-                    shape_of(tokens, kernel), options.auto_sync, options.checked, tokens[kernel.name].text,
-                    tokens[kernel.name].line));
-}
 
 void tick_while(const Tokens& tokens, Index at, Edits& edits) {
     const Index close = tokens[at + 1].partner;
@@ -68,6 +51,10 @@ void rewrite_body(const Tokens& tokens, const DeviceFunction& function, Edits& e
         if (tokens[at + 1] != "(") continue;
         if (tokens[at] == "while") tick_while(tokens, at, edits);
         if (tokens[at] == "for") tick_for(tokens, at, edits);
+        // `if ASCEND_IS_AIC`, where the kind of core is a constant.
+        if (tokens[at] == "if" && tokens[at + 3] == "AscendC" && is_one_of(tokens[at + 5].text, {"AIC", "AIV"}) &&
+            tokens[at + 1].partner == at + 11)
+            edits.insert_after(at, " constexpr ");
         // The C library's printf knows neither half nor which core calls it.
         if (is_one_of(tokens[at].text, {"printf", "PRINTF"}) && !is_one_of(tokens[at - 1].text, {"::", ".", "->"})) {
             edits.insert_before(at, "::AscendC::");
@@ -125,8 +112,8 @@ bool uses_ascend_c(const Tokens& tokens) {
 std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
     Edits edits(tokens);
     const std::vector<DeviceFunction> functions = merge_overloads(tokens, find_device_functions(tokens), edits);
+    add_prologues(tokens, functions, options, edits);
     for (const DeviceFunction& function : functions) {
-        if (function.is_kernel) add_prologue(tokens, function, options, edits);
         rewrite_body(tokens, function, edits);
         if (options.launch_functions && has_launch_function(function)) {
             edits.insert_after(function.end, define_launch_function(tokens, function));

@@ -1,6 +1,7 @@
 // Turns preprocessed Ascend C into C++. Every token stays on its line, so errors and breakpoints need no map.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,10 +11,25 @@
 
 namespace toprope::compiler {
 
+// A source that tells the kinds of core apart at compile time is compiled once for each.
+enum class Pass : uint8_t { Only, Vector, Cube };
+
+struct CoreNeed {
+    bool cube = false;
+    bool vector = false;
+    bool may_run_on_cube = false;  // by what it does or by what it declares
+};
+using CoreNeeds = std::map<std::string, CoreNeed>;  // by kernel
+
 struct RewriteOptions {
     bool auto_sync = true;
     bool checked = false;           // the compiler will instrument memory accesses
     bool launch_functions = false;  // define aclrtlaunch_NAME, and an entry for loading by name
+    bool has_workspace = false;     // HAVE_WORKSPACE: a kernel's last parameter is its workspace
+    bool has_tiling = false;        // HAVE_TILING: the one before the last is
+    Pass pass = Pass::Only;
+    CoreNeeds needs{};   // over both passes
+    std::string unit{};  // tells this source's cube twins from another's
 };
 
 // Whether anything in the text is Ascend C and not C++.

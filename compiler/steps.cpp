@@ -7,6 +7,7 @@
 #include "common/exit_status.h"
 #include "common/text.h"
 #include "compiler/diagnostics.h"
+#include "compiler/kernel_prologue.h"
 #include "compiler/source_encoding.h"
 #include "compiler/toolchain.h"
 
@@ -15,6 +16,27 @@ namespace {
 
 bool has_flag(const Command& flags, std::string_view prefix) {
     return std::ranges::any_of(flags, [&](const std::string& flag) { return flag.starts_with(prefix); });
+}
+
+bool defines(const Command& flags, std::string_view macro) {
+    return std::ranges::any_of(flags, [&](std::string_view flag) {
+        if (flag.starts_with("-D")) flag.remove_prefix(2);
+        return flag.substr(0, flag.find('=')) == macro;
+    });
+}
+
+// Whether the user's files may test the kind of core where a constant is needed. `if ASCEND_IS_AIC` alone does not.
+bool tells_cores_apart(const Tokens& tokens) {
+    for (const std::string& file : tokens.files()) {
+        const std::string text = is_users_file(file) ? try_read_file(file).value_or("") : "";
+        for (const std::string_view line : split(text, '\n')) {
+            const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
+            if (has("g_coreType") || (has("__DAV_") && (has("CUBE__") || has("VEC__"))) ||
+                (has("ASCEND_IS_AI") && (has("constexpr") || !has("if"))))
+                return true;
+        }
+    }
+    return false;
 }
 
 std::string header(const char* name) { return (toolkit() / "include" / "toprope" / name).string(); }
@@ -58,13 +80,17 @@ Command Steps::base_command(const Input& source) const {
     return command;
 }
 
-Command Steps::preprocess_command(const Input& source, bool with_builtins) const {
+Command Steps::preprocess_command(const Input& source, bool with_builtins, Pass pass) const {
     const Architecture& architecture = *options_.chip->architecture;
     Command command = base_command(source);
     append(command, {"-x", source.language == Language::C ? "c" : "c++", "-D__TOPROPE__", "-D__TOPROPE_REWRITTEN__",
                      fmt::format("-D__NPU_ARCH__={}", architecture.npu_arch),
-                     fmt::format("-D__CCE_AICORE__={}", architecture.cce_aicore), "-D__DAV_VEC__",
-                     fmt::format("-D__DAV_C{}_VEC__", architecture.cce_aicore)});
+                     fmt::format("-D__CCE_AICORE__={}", architecture.cce_aicore)});
+    const char* const core = pass == Pass::Cube ? "CUBE" : "VEC";
+    append(command,
+           {fmt::format("-D__DAV_{}__", core), fmt::format("-D__DAV_C{}_{}__", architecture.cce_aicore, core)});
+    if (pass != Pass::Only)
+        command.push_back(fmt::format("-D__TOPROPE_CORE_TYPE__={}", pass == Pass::Cube ? "AIC" : "AIV"));
     if (options_.names_chip) command.push_back(fmt::format("-DTOPROPE_BUILT_FOR=\"{}\"", options_.chip->name));
     if (options_.cpu_mode) command.emplace_back("-DASCENDC_CPU_DEBUG=1");
     if (options_.rewrite.checked) command.emplace_back("-D__TOPROPE_CHECKED__");
@@ -74,11 +100,11 @@ Command Steps::preprocess_command(const Input& source, bool with_builtins) const
     return command;
 }
 
-std::string Steps::run_preprocessor(const Input& source, const std::string& object, bool with_builtins,
+std::string Steps::run_preprocessor(const Input& source, const std::string& object, bool with_builtins, Pass pass,
                                     const Command& extra) const {
     const TemporaryDirectory folder(scratch_.path());
     const fs::path output = folder.path() / "preprocessed.ii";
-    Command command = preprocess_command(source, with_builtins);
+    Command command = preprocess_command(source, with_builtins, pass);
     append(command, extra);
     // These would otherwise be named after the temporary file.
     if (has_flag(options_.preprocess, "-MD") || has_flag(options_.preprocess, "-MMD")) {
@@ -92,9 +118,9 @@ std::string Steps::run_preprocessor(const Input& source, const std::string& obje
     return read_file(output);
 }
 
-std::string Steps::preprocess(const Input& source, const std::string& object) const {
+std::string Steps::preprocess(const Input& source, const std::string& object, Pass pass) const {
     bool with_builtins = source.language == Language::AscendC;
-    std::string text = run_preprocessor(source, object, with_builtins, {});
+    std::string text = run_preprocessor(source, object, with_builtins, pass, {});
     if (source.language == Language::C) return text;
 
     const Tokens tokens(text);
@@ -105,12 +131,37 @@ std::string Steps::preprocess(const Input& source, const std::string& object) co
     const bool lacks_builtins =
         !with_builtins && std::ranges::none_of(tokens.files(), is_builtins) && uses_ascend_c(tokens);
     with_builtins |= lacks_builtins;
-    return lacks_builtins || !remapping.empty() ? run_preprocessor(source, object, with_builtins, remapping) : text;
+    return lacks_builtins || !remapping.empty() ? run_preprocessor(source, object, with_builtins, pass, remapping)
+                                                : text;
 }
 
-std::string Steps::translate(const Input& source, const std::string& object) const {
+Translation Steps::translate(const Input& source, const std::string& object) const {
     std::string text = preprocess(source, object);
-    return source.language == Language::C ? text : rewrite(Tokens(text), options_.rewrite);
+    if (source.language == Language::C) return {std::move(text)};
+    RewriteOptions options = options_.rewrite;
+    options.has_workspace = defines(options_.preprocess, "HAVE_WORKSPACE");
+    options.has_tiling = defines(options_.preprocess, "HAVE_TILING");
+    const Tokens tokens(text);
+    if (!tells_cores_apart(tokens)) return {rewrite(tokens, options)};
+
+    const std::string cube_text = preprocess(source, object, Pass::Cube);
+    const std::string vector_text = preprocess(source, object, Pass::Vector);
+    const Tokens cube(cube_text);
+    const Tokens vector(vector_text);
+    options.needs = find_core_needs(vector);
+    bool needs_twins = false;
+    for (const auto& [kernel, on_cube] : find_core_needs(cube)) {
+        CoreNeed& need = options.needs[kernel];
+        need.cube |= on_cube.cube;
+        needs_twins |= need.may_run_on_cube || on_cube.may_run_on_cube;
+    }
+    if (!needs_twins) return {rewrite(vector, options)};
+    options.unit = fmt::format("{:x}", std::hash<std::string>()(cube_text));
+    options.pass = Pass::Vector;
+    Translation translation{rewrite(vector, options)};
+    options.pass = Pass::Cube;
+    translation.cube_text = rewrite(cube, options);
+    return translation;
 }
 
 Command Steps::compile_command(const Input& source) const {
@@ -139,7 +190,22 @@ Command Steps::compile_command(const Input& source) const {
     return command;
 }
 
-std::string Steps::compile(const Input& source, const std::string& translated, const std::string& output) const {
+// A plain link would merge the two passes' inline functions and templates, so the cube pass's are made local first.
+std::string Steps::compile(const Input& source, const Translation& translation, const std::string& output) const {
+    if (translation.cube_text.empty() || options_.goal == Goal::Assembly)
+        return compile_text(source, translation.text, output);
+    const TemporaryDirectory folder(scratch_.path());
+    const auto path = [&](const char* name) { return (folder.path() / name).string(); };
+    std::string warnings = compile_text(source, translation.text, path("vector.o"));
+    warnings += compile_text(source, translation.cube_text, path("cube.o"));
+    if (options_.goal == Goal::SyntaxCheck) return warnings;
+    run({"ld", "-r", "--force-group-allocation", path("cube.o"), "-o", path("twins.o")}, "");
+    run({"objcopy", "--wildcard", "--localize-symbol=*", "--remove-section=.init_array*", path("twins.o")}, "");
+    run({"ld", "-r", path("vector.o"), path("twins.o"), "-o", output}, "");
+    return warnings;
+}
+
+std::string Steps::compile_text(const Input& source, const std::string& translated, const std::string& output) const {
     const TemporaryDirectory folder(scratch_.path());
     const fs::path input = folder.path() / "translated.cpp";
     write_file(input, translated);
@@ -181,7 +247,7 @@ void Steps::link(const std::vector<std::string>& objects, const std::string& out
 }
 
 void Steps::list_dependencies(const Input& source) const {
-    Command command = preprocess_command(source, source.language == Language::AscendC);
+    Command command = preprocess_command(source, source.language == Language::AscendC, Pass::Only);
     command.push_back(source.argument);
     if (!options_.output.empty()) append(command, {"-o", options_.output});
     run(command, "");

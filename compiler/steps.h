@@ -9,18 +9,24 @@
 
 namespace toprope::compiler {
 
+// A source as the C++ compiler will see it.
+struct Translation {
+    std::string text;
+    std::string cube_text{};  // empty unless cube cores need a pass of their own
+};
+
 class Steps {
 public:
     explicit Steps(const Options& options) : options_(options) {}
 
-    // A source as the C++ compiler will see it. `object` names it in a dependency file.
-    std::string preprocess(const Input& source, const std::string& object) const;
-    std::string translate(const Input& source, const std::string& object) const;
+    // `object` names the source in a dependency file.
+    std::string preprocess(const Input& source, const std::string& object, Pass pass = Pass::Only) const;
+    Translation translate(const Input& source, const std::string& object) const;
 
     // Everything besides the text that decides what `compile` makes.
     Command compile_command(const Input& source) const;
     // Returns the warnings that it has shown.
-    std::string compile(const Input& source, const std::string& translated, const std::string& output) const;
+    std::string compile(const Input& source, const Translation& translation, const std::string& output) const;
 
     // `objects` replace the sources among the inputs, in order.
     Command link_command(const std::vector<std::string>& objects) const;
@@ -30,8 +36,9 @@ public:
 
 private:
     Command base_command(const Input& source) const;
-    Command preprocess_command(const Input& source, bool with_builtins) const;
-    std::string run_preprocessor(const Input& source, const std::string& object, bool with_builtins,
+    Command preprocess_command(const Input& source, bool with_builtins, Pass pass) const;
+    std::string compile_text(const Input& source, const std::string& translated, const std::string& output) const;
+    std::string run_preprocessor(const Input& source, const std::string& object, bool with_builtins, Pass pass,
                                  const Command& extra) const;
     std::string run(const Command& command, std::string_view compiled) const;
 

@@ -64,6 +64,11 @@ const fs::path& toolkit() {
     return folder;
 }
 
+bool is_users_file(std::string_view path) {
+    return !path.starts_with(toolkit().native()) && !path.starts_with('<') && !path.starts_with("/usr/include/") &&
+           !path.starts_with("/usr/lib/") && path.find("/include/c++/") == std::string_view::npos;
+}
+
 const Clang& clang() {
     static const Clang found = find_clang();
     return found;

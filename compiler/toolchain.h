@@ -10,6 +10,9 @@ namespace toprope::compiler {
 // The folder that stands in for a CANN toolkit. It is found from this program's path, so an install can be moved.
 const fs::path& toolkit();
 
+// False for the headers of toprope and of the system.
+bool is_users_file(std::string_view path);
+
 struct Clang {
     std::string path;
     int version;

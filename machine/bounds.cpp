@@ -26,28 +26,46 @@ std::string name_in_source(Site site) {
 
 const Buffer* buffer_of(const Core& core, uint16_t slot, uint64_t offset) {
     if (slot < core.local.buffers.size()) return &core.local.buffers[slot];
-    return offset < core.local.ub_bytes ? variable_at(core, static_cast<uint32_t>(offset)) : nullptr;
+    return offset < kOnChipBytes ? variable_at(core, static_cast<uint32_t>(offset)) : nullptr;
 }
 
-[[noreturn]] void fail_not_local(Core& core, const abi::Ref& ref, const Accessor& who) {
-    const bool near = core.fiber->on_chip().reserves(ref.data) || (ref.is_tensor() && ref.data > core.local.ub);
-    if (near) {
+std::string describe_beyond(const Core& core, abi::Space space, const char* address) {
+    const OnChipMemory& memory = core.local[space];
+    return fmt::format("{0} byte {1}, and {0} has {2} bytes", name_of(space), address - core.local.ub - memory.begin,
+                       memory.bytes());
+}
+
+[[noreturn]] void fail_not_in(Core& core, abi::Space space, const abi::Ref& ref, const Accessor& who) {
+    const abi::Space actual = likely_space(core, ref);
+    if (actual != space && core.space_of(ref.data) == actual &&
+        (ref.is_tensor() || core.offset_of(ref.data) < core.local[actual].filled_end)) {
+        fault(core, Kind::BadParameter, who.site,
+              fmt::format("{} {} {} in {}, and needs it in {}", who.call, who.verb, who.role, name_of(actual),
+                          name_of(space)),
+              "check the TPosition of the queue or buffer that the tensor came from");
+    }
+    if (core.fiber->on_chip().reserves(ref.data) || (ref.is_tensor() && ref.data > core.local.ub)) {
         fault(core, Kind::OutOfBounds, who.site,
-              fmt::format("{} {} {} at UB byte {}, and UB has {} bytes", who.call, who.verb, who.role,
-                          ref.data - core.local.ub, core.local.ub_bytes));
+              fmt::format("{} {} {} at {}", who.call, who.verb, who.role, describe_beyond(core, space, ref.data)));
     }
     if (!ref.is_tensor() && reinterpret_cast<uintptr_t>(ref.data) < (uintptr_t{1} << 32U)) {
         fault(core, Kind::OutOfBounds, who.site,
               fmt::format("{} {} {}, which has no memory", who.call, who.verb, who.role),
               "take the tensor from AllocTensor, DeQue, TBuf::Get or an allocator before you use it");
     }
-    fault(
-        core, Kind::BadParameter, who.site,
-        fmt::format("{} {} {} at {}, which is not in this core's UB", who.call, who.verb, who.role, fmt::ptr(ref.data)),
-        "this operand must be __ubuf__ memory: copy the data there first");
+    fault(core, Kind::BadParameter, who.site,
+          fmt::format("{} {} {} at {}, which is not in this core's {}", who.call, who.verb, who.role,
+                      fmt::ptr(ref.data), name_of(space)),
+          fmt::format("this operand must be {} memory: copy the data there first",
+                      space == abi::Space::UB ? "__ubuf__" : "on-chip"));
 }
 
 }  // namespace
+
+std::string describe_beyond_chip(const Core& core, const char* address) {
+    const abi::Space space = core.space_of(address);
+    return describe_beyond(core, has_space(core, space) ? space : abi::Space::UB, address);
+}
 
 const Buffer* variable_at(const Core& core, uint32_t offset) {
     for (const uint16_t slot : core.local.variable_slots) {
@@ -65,7 +83,9 @@ std::string name_of(const Buffer& buffer) {
 }
 
 std::string describe_local(const Core& core, uint16_t slot, uint64_t begin, uint64_t end) {
-    std::string bytes = fmt::format("UB bytes {}..{}", begin, end - 1);
+    if (begin >= kScratchBegin && begin < abi::kSpaceStride) return "its temporaries";
+    const uint32_t base = base_of(space_at(begin));
+    std::string bytes = fmt::format("{} bytes {}..{}", name_of(space_at(begin)), begin - base, end - 1 - base);
     const Buffer* buffer = buffer_of(core, slot, begin);
     return buffer == nullptr ? bytes : fmt::format("{} ({})", name_of(*buffer), bytes);
 }
@@ -83,30 +103,37 @@ void note_allocation(Finding& finding, const Allocation& allocation) {
     if (!place.file.empty()) finding.notes.push_back({std::move(place), "the buffer was allocated here"});
 }
 
-void check_local_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who) {
-    if (!core.is_local(ref.data)) fail_not_local(core, ref, who);
+void check_on_chip(Core& core, abi::Space space, const abi::Ref& ref, uint64_t bytes, uint32_t alignment,
+                   const Accessor& who) {
+    const OnChipMemory& memory = core.local[space];
     const uint32_t offset = core.offset_of(ref.data);
+    if (core.space_of(ref.data) != space || offset >= memory.end) fail_not_in(core, space, ref, who);
+    const uint32_t address = offset - memory.begin;
     if (offset % alignment != 0) {
         fault(core, Kind::Misaligned, who.site,
-              fmt::format("{} {} {} at UB byte {}, which is {} past a multiple of {}", who.call, who.verb, who.role,
-                          offset, offset % alignment, alignment),
-              fmt::format("start the operand at a multiple of {} bytes; to shift data, copy it again from global "
-                          "memory or use Gather",
-                          alignment));
+              fmt::format("{} {} {} at {} byte {}, which is {} past a multiple of {}", who.call, who.verb, who.role,
+                          name_of(space), address, offset % alignment, alignment),
+              fmt::format(
+                  "start the operand at a multiple of {} bytes{}", alignment,
+                  space == abi::Space::UB ? "; to shift data, copy it again from global memory or use Gather" : ""));
     }
     const Buffer* buffer = buffer_of(core, ref.slot(), offset);
-    uint64_t limit = buffer != nullptr ? buffer->begin + buffer->bytes : core.local.ub_bytes;
+    uint64_t limit = buffer != nullptr ? buffer->begin + buffer->bytes : memory.end;
     if (ref.is_tensor()) limit = offset + ref.room();
     if (offset + bytes <= limit) return;
 
-    const std::string owner = buffer != nullptr ? name_of(*buffer) : ref.is_tensor() ? "its tensor" : "UB";
-    Finding finding{Kind::OutOfBounds, place_of(who.site),
-                    fmt::format("{} {} {} bytes of {} (UB bytes {}..{}), {} past the end of {}", who.call, who.verb,
-                                bytes, who.role, offset, offset + bytes - 1, offset + bytes - limit, owner),
-                    "check the count, repeats and strides against the buffer's size"};
+    const std::string owner = buffer != nullptr ? name_of(*buffer)
+                              : ref.is_tensor() ? "its tensor"
+                                                : std::string(name_of(space));
+    Finding finding{
+        Kind::OutOfBounds, place_of(who.site),
+        fmt::format("{} {} {} bytes of {} ({} bytes {}..{}), {} past the end of {}", who.call, who.verb, bytes,
+                    who.role, name_of(space), address, address + bytes - 1, offset + bytes - limit, owner),
+        "check the count, repeats and strides against the buffer's size"};
     if (buffer != nullptr) {
-        finding.notes.push_back({place_of(buffer->declared),
-                                 fmt::format("{} has {} bytes, from UB byte {}", owner, buffer->bytes, buffer->begin)});
+        finding.notes.push_back(
+            {place_of(buffer->declared), fmt::format("{} has {} bytes, from {} byte {}", owner, buffer->bytes,
+                                                     name_of(space), buffer->begin - memory.begin)});
         if (buffer->variable == nullptr) finding.remedy += "; InitBuffer takes bytes, not elements";
     }
     fault(core, std::move(finding));
@@ -145,8 +172,8 @@ Finding explain_global_access(const Core& core, std::string_view action, const c
         note_allocation(finding, *allocation);
         return finding;
     }
-    if (core.is_local(address)) {
-        return {Kind::BadParameter, {}, fmt::format("{} UB where global memory is required", action)};
+    if (const abi::Space space = core.space_of(address); space != abi::Space::Global) {
+        return {Kind::BadParameter, {}, fmt::format("{} {} where global memory is required", action, name_of(space))};
     }
     if (is_mapped(origin)) {
         return Finding{Kind::HostMisuse,

@@ -16,17 +16,28 @@ struct Accessor {
     const char* role;
 };
 
-void check_local_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who);
+void check_on_chip(Core& core, abi::Space space, const abi::Ref& ref, uint64_t bytes, uint32_t alignment,
+                   const Accessor& who);
 
-// True for nearly every legal access; the slow check decides the rest. `alignment` is a power of two.
+// These two are for UB. The first is true for nearly every legal access; the slow check decides the rest. `alignment`
+// is a power of two.
 inline bool fits_local(const Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment) {
-    return core.is_local(ref.data) && (reinterpret_cast<uintptr_t>(ref.data) & (alignment - 1)) == 0 &&
+    return core.is_in_ub(ref.data) && (reinterpret_cast<uintptr_t>(ref.data) & (alignment - 1)) == 0 &&
            ref.is_tensor() && static_cast<int64_t>(bytes) <= ref.room();
 }
 
 inline void check_local(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t alignment, const Accessor& who) {
     if (!fits_local(core, ref, bytes, alignment)) [[unlikely]]
-        check_local_slowly(core, ref, bytes, alignment, who);
+        check_on_chip(core, abi::Space::UB, ref, bytes, alignment, who);
+}
+
+// The memory that an on-chip reference was made in, even if it has strayed since. UB if nothing says.
+inline abi::Space likely_space(const Core& core, const abi::Ref& ref) {
+    const abi::Space space = ref.is_tensor()
+                                 ? space_at(static_cast<uint32_t>(ref.owner) -
+                                            static_cast<uint32_t>(reinterpret_cast<uintptr_t>(core.local.ub)))
+                                 : core.space_of(ref.data);
+    return space > abi::Space::Global && space <= abi::Space::Fixpipe ? space : abi::Space::UB;
 }
 
 Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes, uint32_t slack, const Accessor& who);
@@ -52,7 +63,10 @@ inline Allocation* check_global(Core& core, const abi::Ref& ref, uint64_t bytes,
 Finding explain_global_access(const Core& core, std::string_view action, const char* origin, const char* address,
                               uint64_t bytes);
 
-// The on-chip variable that holds a UB offset, or null.
+// Why a pointer cannot reach an address that lies near the core's memories and in none of them.
+std::string describe_beyond_chip(const Core& core, const char* address);
+
+// The on-chip variable that holds an offset, or null.
 const Buffer* variable_at(const Core& core, uint32_t offset);
 
 // "inQueue[1]", as far as the source shows the name.

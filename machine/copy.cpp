@@ -188,16 +188,31 @@ void store_atomically(Core& core, const CopyStep& step) {
     return true;
 }
 
+// False for the other kind of core's memory in a mixed kernel, where code that both run may name it. A read gives zero.
+[[gnu::noinline]] bool reaches_unusual_memory(Core& core, const ScalarAccess& access, const machine::Accessor& who) {
+    const Space space = machine::likely_space(core, access.ref);
+    machine::check_on_chip(core, space, access.ref, access.bytes, 1, who);
+    if (machine::has_space(core, space)) return true;
+    if (!core.is_mixed) machine::fail_on_other_core(core, access.name, access.site);
+    if (access.kind == ScalarAccess::Kind::Read) std::memset(access.value, 0, access.bytes);
+    return false;
+}
+
 }  // namespace
 
 void execute(TOPROPE_BORROWED const CopyInstruction& instruction) {
     const Pipe pipe = pipe_of(instruction.route);
-    Core& core = machine::issue_on(pipe, instruction.name, instruction.site);
-    if (!run_if_plain(core, instruction, pipe)) run_any_form(core, instruction, pipe);
+    Core* const core = machine::issue_on(CoreKind::Vector, pipe, instruction.name, instruction.site);
+    if (core == nullptr) return;
+    if (machine::needs_users_name(*core, instruction)) [[unlikely]]
+        return execute(machine::as_users_call(*core, instruction));
+    if (!run_if_plain(*core, instruction, pipe)) run_any_form(*core, instruction, pipe);
 }
 
 void execute(TOPROPE_BORROWED const ScalarAccess& access) {
     Core& core = machine::core_at(access.site);
+    if (machine::needs_users_name(core, access)) [[unlikely]]
+        return execute(machine::as_users_call(core, access));
     const bool writes = access.kind == ScalarAccess::Kind::Write;
     // A loop that waits for another core has to read a scalar, so this is where it lets the others run.
     if (!writes && --core.polls_until_yield < 0) [[unlikely]]
@@ -210,8 +225,10 @@ void execute(TOPROPE_BORROWED const ScalarAccess& access) {
     machine::Allocation* allocation = nullptr;
     if (access.space == Space::Global) {
         allocation = machine::check_global(core, access.ref, access.bytes, 0, who);
-    } else {
+    } else if (core.kind == CoreKind::Vector && core.is_in_ub(access.ref.data)) [[likely]] {
         machine::check_local(core, access.ref, access.bytes, 1, who);
+    } else if (!reaches_unusual_memory(core, access, who)) {
+        return;
     }
     if (core.observer != nullptr) [[unlikely]]
         core.observer->scalar(access, allocation);

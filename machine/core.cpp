@@ -36,9 +36,8 @@ void Core::reset_registers() {
 }
 
 void Core::reset() {
-    local.filled_bytes = 0;
-    local.variables_end = 0;
-    local.claimed_end = 0;
+    for (OnChipMemory& memory : local.memories)
+        memory.filled_end = memory.variables_end = memory.claimed_end = memory.begin;
     local.pipe = nullptr;
     local.buffers.clear();
     local.variable_slots.clear();
@@ -50,6 +49,9 @@ void Core::reset() {
     flags.blocked_pipes = 0;
     flags.reserved_ids = {};
     build = {};
+    is_mixed = has_shape = false;
+    signals_sent = 0;
+    system_workspace = launch->spec().system_workspace;
     kernel_site = Site();
     at_line_start = true;
     warned.clear();
@@ -62,8 +64,8 @@ void fail_outside_kernel(Site site) {
 }
 
 std::string describe(const Core& core) {
-    return fmt::format("{} core {} of {}", core.kind == abi::CoreKind::Cube ? "cube" : "vector", core.block,
-                       core.launch->spec().name);
+    return fmt::format("{} core {} of {}", core.kind == abi::CoreKind::Cube ? "cube" : "vector",
+                       core.id().number(core.launch->shape()), core.launch->spec().name);
 }
 
 void fault(Core& core, Finding finding) {
@@ -86,7 +88,7 @@ void warn(Core& core, Kind kind, Site site, std::string message, std::string rem
     Finding finding{kind, place_of(site), std::move(message), std::move(remedy)};
     finding.severity = Severity::Warning;
     finding.context = "on " + describe(core);
-    core.launch->add_warning(core.block, std::move(finding));
+    core.launch->add_warning(core.id(), std::move(finding));
 }
 
 }  // namespace toprope::machine
@@ -94,6 +96,9 @@ void warn(Core& core, Kind kind, Site site, std::string message, std::string rem
 namespace toprope::abi {
 
 using machine::core_at;
+
+__thread int32_t sub_block __attribute__((tls_model("initial-exec"))) = 0;
+__thread int32_t sub_blocks __attribute__((tls_model("initial-exec"))) = 1;
 
 bool on_core() { return machine::running_core != nullptr; }
 

@@ -9,10 +9,12 @@
 
 #include "common/chip.h"
 #include "common/finding.h"
+#include "machine/core_id.h"
 #include "machine/footprint.h"
 #include "machine/global_memory.h"
 #include "machine/observer.h"
 #include "toprope/abi/buffers.h"
+#include "toprope/abi/composite.h"
 #include "toprope/abi/control.h"
 #include "toprope/abi/launch.h"
 
@@ -21,7 +23,15 @@ namespace toprope::machine {
 class Launch;
 class Fiber;
 
-// A piece of UB with a name: a queue's buffer, a TBuf or an on-chip variable.
+// Offsets of a core's on-chip bytes count from UB's start, whichever memory they are in.
+inline constexpr uint32_t kOnChipBytes = (abi::kSpaceCount - 1) * abi::kSpaceStride;
+constexpr uint32_t base_of(abi::Space space) { return (static_cast<uint32_t>(space) - 1) * abi::kSpaceStride; }
+constexpr abi::Space space_at(uint64_t offset) { return static_cast<abi::Space>(offset / abi::kSpaceStride + 1); }
+
+// Between UB and L1, for the temporaries of high-level calls.
+inline constexpr uint32_t kScratchBegin = abi::kSpaceStride / 2;
+
+// A piece of on-chip memory with a name: a queue's buffer, a TBuf or an on-chip variable.
 struct alignas(64) Buffer {
     enum class State : uint8_t { Plain, Free, Held, Queued };  // Plain is not a queue's
 
@@ -40,20 +50,32 @@ struct alignas(64) Buffer {
     const abi::StaticBuffer* variable = nullptr;
 };
 
+// UB, L1 or one of the others.
+struct OnChipMemory {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+    // What lies above has not been filled with the garbage pattern for this block yet.
+    uint32_t filled_end = 0;
+    uint32_t variables_end = 0;
+    uint32_t claimed_end = 0;  // the highest byte that an allocator has handed out
+    abi::Arena arena;          // the TPipe's
+
+    uint32_t bytes() const { return end - begin; }
+};
+
 struct LocalMemory {
     char* ub = nullptr;
     uint32_t ub_bytes = 0;
-    // What lies above has not been filled with the garbage pattern for this block yet.
-    uint32_t filled_bytes = 0;
-    uint32_t variables_end = 0;
-    uint32_t claimed_end = 0;  // the highest byte that an allocator has handed out
-    abi::Arena arena;
+    std::array<OnChipMemory, abi::kSpaceCount - 1> memories;
     void* pipe = nullptr;
     Site pipe_site;
     uint32_t pipe_buffers = 0;
     std::vector<Buffer> buffers;
     std::vector<uint16_t> variable_slots;
     uint16_t reuse_cursor = 0;
+
+    OnChipMemory& operator[](abi::Space space) { return memories[static_cast<size_t>(space) - 1]; }
+    const OnChipMemory& operator[](abi::Space space) const { return memories[static_cast<size_t>(space) - 1]; }
 };
 
 struct Registers {
@@ -91,7 +113,14 @@ struct Core {
     abi::CoreKind kind = abi::CoreKind::Vector;
     abi::KernelBuild build;
     bool has_streamed = false;  // made stores that other threads see only after a fence
+    bool is_mixed = false;      // its block has both kinds of core
+    bool has_shape = false;     // the kernel has declared which cores its blocks have
     uint32_t block = 0;
+    uint8_t member = 0;  // in a mixed block, 0 is the cube core and the vector cores follow
+    uint32_t signals_sent = 0;
+    void* system_workspace = nullptr;
+    const abi::Call* composite = nullptr;  // the high-level call that is being carried out
+    uint32_t scratch_used = 0;
     Registers registers;
     Flags flags;
     // The device memory that this core has used, so that most accesses need no lock.
@@ -112,11 +141,23 @@ struct Core {
         if (std::exchange(has_streamed, false)) std::atomic_thread_fence(std::memory_order_seq_cst);
     }
 
+    CoreId id() const { return {block, member}; }
+
     uint32_t offset_of(const char* address) const { return static_cast<uint32_t>(address - local.ub); }
-    bool is_local(const void* address) const {
+    bool is_in_ub(const void* address) const {
         return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(local.ub) < local.ub_bytes;
     }
+    // The memory that holds the address, or that it has run past the end of. Global for any that is not on chip.
+    abi::Space space_of(const void* address) const {
+        const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(local.ub);
+        return offset < kOnChipBytes ? space_at(offset) : abi::Space::Global;
+    }
 };
+
+// Whether the memory is one that this kind of core has.
+inline bool has_space(const Core& core, abi::Space space) {
+    return space != abi::Space::Global && (space == abi::Space::UB) == (core.kind == abi::CoreKind::Vector);
+}
 
 extern __thread Core* running_core __attribute__((tls_model("initial-exec")));
 
@@ -127,6 +168,21 @@ inline Core& core_at(Site site) {
     if (core == nullptr) [[unlikely]]
         fail_outside_kernel(site);
     return *core;
+}
+
+// An instruction within a high-level call, as the user's call.
+template <class Instruction>
+Instruction as_users_call(const Core& core, Instruction instruction) {
+    instruction.name = core.composite->name;
+    instruction.site = core.composite->site;
+    return instruction;
+}
+
+// Whether the instruction has yet to be given the name of the high-level call that it is part of.
+template <class Instruction>
+bool needs_users_name(const Core& core, const Instruction& instruction) {
+    return core.composite != nullptr &&
+           (instruction.name != core.composite->name || instruction.site.file() != core.composite->site.file());
 }
 
 // Stops the core, and with it the program.

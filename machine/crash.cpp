@@ -95,10 +95,7 @@ Finding explain_address(Fiber& fiber, const char* address) {
                 "keep large arrays in UB, and bound any recursion; the chip's stack is far smaller still"};
     }
     if (fiber.on_chip().reserves(address)) {
-        return {Kind::OutOfBounds,
-                {},
-                fmt::format("a pointer reaches UB byte {}, and UB has {} bytes", address - fiber.core.local.ub,
-                            fiber.core.local.ub_bytes)};
+        return {Kind::OutOfBounds, {}, fmt::format("a pointer reaches {}", describe_beyond_chip(fiber.core, address))};
     }
     return explain_global_access(fiber.core, "a pointer reaches", address, address, 1);
 }

@@ -64,12 +64,22 @@ bool is_under_debugger() {
 
 }  // namespace
 
-Fiber::Fiber()
-    : stack_(kStackBytes, kGuardBytes), on_chip_(chip().architecture->ub_bytes, kGuardBytes, next_on_chip_address()) {
+Fiber::Fiber() : stack_(kStackBytes, kGuardBytes), on_chip_(kOnChipBytes, kGuardBytes, next_on_chip_address()) {
     core.fiber = this;
     core.architecture = chip().architecture;
     core.local.ub = on_chip_.begin();
     core.local.ub_bytes = core.architecture->ub_bytes;
+    const Architecture& sizes = *core.architecture;
+    uint32_t begin = 0;
+    for (const uint32_t bytes : {sizes.ub_bytes, sizes.l1_bytes, sizes.l0a_bytes, sizes.l0b_bytes, sizes.l0c_bytes,
+                                 sizes.bias_bytes, sizes.fixpipe_bytes}) {
+        OnChipMemory& memory = core.local[space_at(begin)];
+        memory.begin = begin;
+        memory.end = begin + bytes;
+        begin += abi::kSpaceStride;
+        on_chip_.guard(memory.end, memory.begin == 0 ? kScratchBegin : begin);
+    }
+    on_chip_.guard(kScratchBegin + abi::Composite::kScratchBytes, abi::kSpaceStride);
 }
 
 std::unique_ptr<Fiber> Fiber::acquire() {
@@ -90,10 +100,11 @@ void Fiber::recycle(std::unique_ptr<Fiber> fiber) {
     pool().idle.push_back(std::move(fiber));
 }
 
-void Fiber::start(Launch& launch, uint32_t block) {
+void Fiber::start(Launch& launch, CoreId id) {
     core.launch = &launch;
-    core.block = block;
-    core.observer = nullptr;
+    core.block = id.block;
+    core.member = id.member;
+    prepare_block();
     boost::context::stack_context stack;
     stack.sp = stack_.end();
     stack.size = stack_.size();
@@ -105,10 +116,16 @@ void Fiber::start(Launch& launch, uint32_t block) {
                                   });
 }
 
-void Fiber::resume() {
-    running_core = &core;
+void Fiber::publish_identity() const {
     block_idx = core.block;
     block_num = core.launch->spec().blocks;
+    abi::sub_block = core.member == 0 ? 0 : core.member - 1;
+    abi::sub_blocks = core.member == 0 ? 1 : core.launch->shape().vector_cores;
+}
+
+void Fiber::resume() {
+    running_core = &core;
+    publish_identity();
     self_ = std::move(self_).resume();
     running_core = nullptr;
 }
@@ -116,19 +133,25 @@ void Fiber::resume() {
 void Fiber::suspend() { scheduler_ = std::move(scheduler_).resume(); }
 
 void Fiber::run_blocks() {
-    do {
+    for (run_block(); core.launch->finish_block(*this); run_block()) {
         block_idx = core.block;
-        run_block();
-    } while (core.launch->finish_block(*this));
+        prepare_block();
+    }
+}
+
+void Fiber::prepare_block() {
+    core.reset();
+    core.is_mixed = core.has_shape = core.member != 0;
+    core.kind = core.member == 0 && core.launch->shape().cube_cores != 0 ? abi::CoreKind::Cube : abi::CoreKind::Vector;
+    core.polls_until_yield = kPollsPerTurn;
+    yields_ = 0;
+    LaunchObserver* const watcher = core.launch->observer();
+    core.observer = watcher != nullptr ? watcher->core_started(core) : nullptr;
 }
 
 void Fiber::run_block() {
     Launch& launch = *core.launch;
-    core.reset();
-    core.kind = launch.core_kind();
-    core.polls_until_yield = kPollsPerTurn;
-    yields_ = 0;
-    if (LaunchObserver* watcher = launch.observer()) core.observer = watcher->core_started(core);
+    if (launch.spec().shape.is_mixed()) launch.declare_shape(core, launch.spec().shape);
     std::string thrown;
     try {
         launch.spec().run();
@@ -153,7 +176,7 @@ bool Fiber::repeats_itself(uint64_t execution_state) {
     now.stack = execution_state;
     now.memory = 0;
     if (std::ranges::none_of(earlier, same_stack)) return false;
-    now.memory = XXH3_64bits(core.local.ub, core.local.filled_bytes) | 1U;
+    now.memory = XXH3_64bits(core.local.ub, core.local[abi::Space::UB].filled_end) | 1U;
     return std::ranges::any_of(earlier,
                                [&](const Snapshot& other) { return same_stack(other) && other.memory == now.memory; });
 }

@@ -28,12 +28,14 @@ public:
     static void recycle(std::unique_ptr<Fiber> fiber);
 
     // The scheduler's side.
-    void start(Launch& launch, uint32_t block);
+    void start(Launch& launch, CoreId id);
     void resume();
     // A crash leaves its finding to be built here, off the signal's stack.
     void finish_crash();
 
     // The core's side.
+    // Sets the variables that tell the kernel which core it is on.
+    void publish_identity() const;
     void suspend();
     void yield(Site site);
     [[noreturn]] void abandon(Finding finding);
@@ -52,9 +54,14 @@ public:
     Core core;
     std::atomic<State> state{State::Done};
     Site waiting_at;
+    const char* waiting_in = "";  // the call, while it is blocked
+    int32_t waiting_id = -1;      // the flag, if the call has one
+    // The other cores of a mixed block, until the thread's scheduler takes them over.
+    std::vector<std::unique_ptr<Fiber>> companions;
 
 private:
     void run_blocks();
+    void prepare_block();
     void run_block();
     void take_turn(Site site, uint64_t execution_state);
     bool repeats_itself(uint64_t execution_state);

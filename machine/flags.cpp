@@ -75,10 +75,13 @@ void fail_blocked_pipe(Core& core, Pipe pipe, const char* needed_by, Site site) 
     fail_awaiting(core, *std::ranges::find(core.flags.awaited, pipe, &Flags::Pending::to), needed_by, site);
 }
 
-void fail_on_cube_core(Core& core, const char* call, Site site) {
+void fail_on_other_core(Core& core, const char* call, Site site) {
+    const bool is_cube = core.kind == abi::CoreKind::Cube;
     fault(core, Kind::BadParameter, site,
-          fmt::format("{} needs a vector core, and this kernel runs on cube cores", call),
-          "declare the kernel __vector__, or with KERNEL_TYPE_AIV_ONLY");
+          fmt::format("{} needs a {} core, and this kernel runs on {} cores", call, is_cube ? "vector" : "cube",
+                      is_cube ? "cube" : "vector"),
+          is_cube ? "declare the kernel __vector__, or with KERNEL_TYPE_AIV_ONLY; for both kinds, __mix__(1, 2)"
+                  : "declare the kernel __cube__, or with KERNEL_TYPE_AIC_ONLY; for both kinds, __mix__(1, 2)");
 }
 
 void drain_pipes(Core& core, Site site) {
@@ -152,35 +155,6 @@ void release_event(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
     machine::check_event(core, "ReleaseEventID", from, to, id, site);
     core.flags.reserved_ids[static_cast<size_t>(from)][static_cast<size_t>(to)] &= ~(1U << static_cast<unsigned>(id));
-}
-
-void sync_all(int32_t cores, bool with_cube_cores, Site site) {
-    Core& core = core_at(site);
-    const uint32_t blocks = core.launch->spec().blocks;
-    if (with_cube_cores) {
-        machine::fault(core, Kind::Deadlock, site,
-                       "SyncAll<false> waits for both kinds of core, and this kernel has only one",
-                       "use SyncAll<true>, the default");
-    }
-    if (cores < 0 || static_cast<uint32_t>(cores) > blocks) {
-        machine::fault(core, Kind::BadParameter, site,
-                       fmt::format("SyncAll is given usedCores {}, and {} blocks were launched", cores, blocks));
-    }
-    const uint32_t taking_part = cores == 0 ? blocks : static_cast<uint32_t>(cores);
-    machine::drain_pipes(core, site);
-    if (core.block >= taking_part) return;
-    if (core.observer != nullptr) core.observer->sync_all(taking_part);
-    core.launch->wait_for_all(*core.fiber, taking_part, site);
-}
-
-// The chip counts arrivals in the two workspaces. Here they are only checked for size.
-void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site site) {
-    Core& core = core_at(site);
-    const uint64_t bytes =
-        uint64_t{cores > 0 ? static_cast<uint32_t>(cores) : core.launch->spec().blocks} * kBlockBytes;
-    machine::check_global(core, global, bytes, 0, {"SyncAll", site, "uses", "gmWorkspace"});
-    machine::check_local(core, local, bytes, kBlockBytes, {"SyncAll", site, "uses", "ubWorkspace"});
-    sync_all(cores, false, site);
 }
 
 void flush_scalar_cache(const void* address, Site site) {

@@ -32,8 +32,12 @@ std::atomic<int> stalled_launches{0};
 std::atomic<int> polling_launches{0};
 std::atomic<int> waiting_hosts{0};
 
-abi::CoreKind kind_of(abi::KernelShape shape) {
-    return shape.cube_cores != 0 ? abi::CoreKind::Cube : abi::CoreKind::Vector;
+std::unique_ptr<Fiber> idle_fiber(const LaunchSpec& spec) {
+    try {
+        return Fiber::acquire();
+    } catch (const std::bad_alloc&) {
+        exit_with(kExitSystemError, fmt::format("there is no memory for another core of {}", spec.name));
+    }
 }
 
 }  // namespace
@@ -49,7 +53,7 @@ void run_launch(const LaunchSpec& spec) {
     if (const std::optional<Finding> fault = Launch(spec).run()) stop(*fault);
 }
 
-Launch::Launch(const LaunchSpec& spec) : spec_(spec), kind_(kind_of(spec.shape)), started_(Clock::now()) {
+Launch::Launch(const LaunchSpec& spec) : spec_(spec), shape_(spec.shape), started_(Clock::now()) {
     if (Observer* watcher = machine::observer()) observer_ = watcher->launch_started(spec);
 }
 
@@ -69,13 +73,16 @@ std::optional<Finding> Launch::run() {
         keep_output(fiber->core);
         if (fiber->core.observer != nullptr) fiber->core.observer->finished(false);
     }
-    for (const auto& [block, text] : output_) {
-        if (block <= faulted_block_) queue_output(text);
+    for (const auto& [core, text] : output_) {
+        if (core.block <= faulted_block_) queue_output(text);
     }
-    for (const auto& [block, warning] : warnings_) {
-        if (block <= faulted_block_) report(warning);
+    for (const auto& [core, warning] : warnings_) {
+        if (core.block <= faulted_block_) report(warning);
     }
-    if (observer_) observer_->finished(faulted_block_);
+    if (observer_ && !fault_) {
+        for (Finding& finding : mailboxes_.unconsumed_flags(shape())) observer_->misuse(std::move(finding));
+    }
+    if (observer_) observer_->finished(shape(), faulted_block_);
     return std::move(fault_);
 }
 
@@ -90,15 +97,22 @@ void Launch::work() {
     while (!ended_) {
         const uint64_t epoch = epoch_;
         bool progressed = false;
-        if (std::unique_ptr<Fiber> fiber = start_fiber(fibers.size())) fibers.push_back(std::move(fiber));
-        for (std::unique_ptr<Fiber>& fiber : fibers) {
+        // A mixed block's cores hand work to each other, and run faster while no other block shares their caches.
+        const auto is_ready = [](const std::unique_ptr<Fiber>& fiber) { return fiber->state == State::Ready; };
+        if (!shape().is_mixed() || has_polled_ || std::ranges::none_of(fibers, is_ready)) {
+            if (std::unique_ptr<Fiber> fiber = start_fiber(fibers.size())) fibers.push_back(std::move(fiber));
+        }
+        for (size_t index = 0; index < fibers.size(); ++index) {
+            Fiber* const fiber = fibers[index].get();
             const State before = fiber->state;
             if (before != State::Ready && before != State::Spinning) continue;
             fiber->resume();
             fiber->finish_crash();
             const State after = fiber->state;
             progressed |= before == State::Ready || after != State::Spinning;
-            if (after == State::Done) Fiber::recycle(std::move(fiber));
+            for (std::unique_ptr<Fiber>& companion : std::exchange(fiber->companions, {}))
+                fibers.push_back(std::move(companion));
+            if (after == State::Done) Fiber::recycle(std::move(fibers[index]));
         }
         std::erase(fibers, nullptr);
         if (fibers.empty() && !progressed) {
@@ -111,12 +125,12 @@ void Launch::work() {
     for (std::unique_ptr<Fiber>& fiber : fibers) std::ignore = fiber.release();
 }
 
-uint32_t Launch::physical_cores() const {
-    return kind_ == abi::CoreKind::Cube ? chip().cube_cores : chip().vector_cores;
+uint32_t Launch::most_resident_blocks() const {
+    return shape().cube_cores != 0 ? chip().cube_cores : chip().vector_cores;
 }
 
 bool Launch::can_start_fiber() const {
-    return !fault_ && next_block_ < spec_.blocks && resident_.size() < physical_cores();
+    return !fault_ && next_block_ < spec_.blocks && resident_blocks_ < most_resident_blocks();
 }
 
 std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
@@ -124,21 +138,33 @@ std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
     if (!can_start_fiber()) return nullptr;
     if (fibers_on_this_thread != 0) {
         const bool early = Clock::now() - started_ < (recruited_ ? kHelperGrace : kWorthSharing);
-        const bool has_share = fibers_on_this_thread * settings().threads >= std::min(spec_.blocks, physical_cores());
+        const size_t blocks_here = fibers_on_this_thread / (shape().cube_cores + shape().vector_cores);
+        const bool has_share = blocks_here * settings().threads >= std::min(spec_.blocks, most_resident_blocks());
         if (!early) recruit_once();
         if (recruited_ && early && has_share) return nullptr;
     }
-    std::unique_ptr<Fiber> fiber;
-    try {
-        fiber = Fiber::acquire();
-    } catch (const std::bad_alloc&) {
-        exit_with(kExitSystemError, fmt::format("there is no memory for another core of {}", spec_.name));
-    }
-    fiber->start(*this, next_block_++);
-    fiber->state = State::Ready;
-    ++counts_[static_cast<size_t>(State::Ready)];
-    resident_.push_back(fiber.get());
+    std::unique_ptr<Fiber> fiber = idle_fiber(spec_);
+    fiber->start(*this, {next_block_++, 0});
+    ++resident_blocks_;
+    admit(*fiber);
     return fiber;
+}
+
+void Launch::admit(Fiber& fiber) {
+    fiber.state = State::Ready;
+    ++counts_[static_cast<size_t>(State::Ready)];
+    resident_.push_back(&fiber);
+}
+
+void Launch::retire(Fiber& fiber) {
+    set_state(fiber, State::Done);
+    std::erase(resident_, &fiber);
+    const uint32_t block = fiber.core.block;
+    const auto same_block = [&](const Fiber* other) { return other->core.block == block; };
+    if (!fiber.core.is_mixed || std::ranges::none_of(resident_, same_block)) --resident_blocks_;
+    // A cube core may be serving this one.
+    if (Fiber* const cube = fiber.core.is_mixed ? find({block, 0}) : nullptr) wake(*cube);
+    if (resident_.empty() && !can_start_fiber()) end_with(std::nullopt);
 }
 
 // Returns false when the launch is over.
@@ -192,16 +218,17 @@ void Launch::set_state(Fiber& fiber, State state) {
 }
 
 void Launch::keep_output(Core& core) {
-    if (!core.output.empty()) output_[core.block] = std::exchange(core.output, {});
+    if (!core.output.empty()) output_[core.id()] = std::exchange(core.output, {});
 }
 
 bool Launch::finish_block(Fiber& fiber) {
     std::unique_lock lock(mutex_);
     keep_output(fiber.core);
-    if (fault_ || next_block_ == spec_.blocks) {
-        set_state(fiber, State::Done);
-        std::erase(resident_, &fiber);
-        if (resident_.empty()) end_with(std::nullopt);
+    if (fault_ || next_block_ == spec_.blocks || fiber.core.is_mixed) {
+        retire(fiber);
+        const bool has_more_to_share = fiber.core.is_mixed && can_start_fiber() && !recruited_;
+        lock.unlock();
+        if (has_more_to_share && Clock::now() - started_ > kWorthSharing) recruit_once();
         return false;
     }
     if (fiber.state != State::Ready) set_state(fiber, State::Ready);
@@ -215,7 +242,7 @@ bool Launch::finish_block(Fiber& fiber) {
 
 void Launch::set_spinning(Fiber& fiber, bool spinning) {
     const std::scoped_lock lock(mutex_);
-    if (!std::exchange(has_polled_, true)) ++polling_launches;
+    if (!has_polled_.exchange(true)) ++polling_launches;
     // After a fault only lower blocks matter: one of them may have a fault of its own to report.
     const bool superseded = fiber.core.block > faulted_block_;
     set_state(fiber, superseded ? State::Faulted : spinning ? State::Spinning : State::Ready);
@@ -224,6 +251,7 @@ void Launch::set_spinning(Fiber& fiber, bool spinning) {
 void Launch::wait_for_all(Fiber& fiber, uint32_t cores, Site site) {
     std::unique_lock lock(mutex_);
     fiber.waiting_at = site;
+    fiber.waiting_in = "";
     barrier_cores_ = cores;
     set_state(fiber, State::Blocked);
     at_barrier_.push_back(&fiber);
@@ -236,46 +264,63 @@ void Launch::wait_for_all(Fiber& fiber, uint32_t cores, Site site) {
     fiber.suspend();
 }
 
+void Launch::sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const char* call, int32_t id, Site site) {
+    fiber.waiting_at = site;
+    fiber.waiting_in = call;
+    fiber.waiting_id = id;
+    set_state(fiber, State::Blocked);
+    lock.unlock();
+    fiber.suspend();
+    lock.lock();
+}
+
+void Launch::wake(Fiber& fiber) {
+    if (fiber.state != State::Blocked || *fiber.waiting_in == '\0') return;
+    set_state(fiber, State::Ready);
+    ++epoch_;
+    changed_.notify_all();
+}
+
+Fiber* Launch::find(CoreId core) const {
+    const auto found = std::ranges::find(resident_, core, [](const Fiber* fiber) { return fiber->core.id(); });
+    return found == resident_.end() ? nullptr : *found;
+}
+
 void Launch::record_fault(Fiber& fiber, Finding finding) {
     const std::scoped_lock lock(mutex_);
     set_state(fiber, State::Faulted);
-    if (fiber.core.block > faulted_block_) return;
+    if (fiber.core.block >= faulted_block_) return;
     faulted_block_ = fiber.core.block;
     finding.context = "on " + describe(fiber.core);
     fault_ = std::move(finding);
 }
 
-void Launch::add_warning(uint32_t block, Finding finding) {
+void Launch::add_warning(CoreId core, Finding finding) {
     const std::scoped_lock lock(mutex_);
-    warnings_.emplace(block, std::move(finding));
+    warnings_.emplace(core, std::move(finding));
 }
 
-void Launch::set_shape(Core& core, abi::KernelShape shape, Site site) {
-    if (shape.cube_cores != 0 && shape.vector_cores != 0)
-        abi::unimplemented("a kernel that mixes cube and vector cores", site);
-    core.kind = kind_of(shape);
-    if (kind_ != core.kind) kind_ = core.kind;
+void Launch::declare_shape(Core& core, abi::KernelShape shape) {
+    if (core.has_shape || !shape.is_declared()) return;
+    if (shape.cube_cores > 1 || shape.vector_cores >= kMostMembers ||
+        (shape.cube_cores == 0 && shape.vector_cores > 1)) {
+        fault(core, Kind::BadParameter, core.kernel_site,
+              fmt::format("the kernel asks for {} cube and {} vector cores in each block", shape.cube_cores,
+                          shape.vector_cores),
+              "__mix__ takes (1, 2), (1, 1), (1, 0) or (0, 1)");
+    }
+    core.has_shape = true;
+    core.kind = shape.cube_cores != 0 ? abi::CoreKind::Cube : abi::CoreKind::Vector;
+    const abi::KernelShape known = this->shape();
+    if (known.cube_cores != shape.cube_cores || known.vector_cores != shape.vector_cores) shape_ = shape;
+    if (!shape.is_mixed()) return;
+    core.is_mixed = true;
+    const std::scoped_lock lock(mutex_);
+    for (uint8_t member = 1; member <= shape.vector_cores; ++member) {
+        Fiber& companion = *core.fiber->companions.emplace_back(idle_fiber(spec_));
+        companion.start(*this, {core.block, member});
+        admit(companion);
+    }
 }
 
 }  // namespace toprope::machine
-
-namespace toprope::abi {
-
-void set_kernel_shape(KernelShape shape, Site site) {
-    machine::Core& core = machine::core_at(site);
-    core.launch->set_shape(core, shape, site);
-}
-
-void enter_kernel(KernelShape shape, KernelBuild build, const char* name, Site site) {
-    if (!on_core()) {
-        machine::stop(Finding{Kind::HostMisuse, machine::place_of(site),
-                              fmt::format("the kernel {} is called like an ordinary function", name),
-                              fmt::format("launch it: {}<<<blocks, nullptr, stream>>>(...)", name)});
-    }
-    machine::Core& core = *machine::running_core;
-    core.build = build;
-    core.kernel_site = site;
-    if (shape.cube_cores + shape.vector_cores != 0) core.launch->set_shape(core, shape, site);
-}
-
-}  // namespace toprope::abi

@@ -12,6 +12,7 @@
 
 #include "machine/fiber.h"
 #include "machine/launch_spec.h"
+#include "machine/signals.h"
 #include "machine/thread_pool.h"
 
 namespace toprope::machine {
@@ -25,17 +26,26 @@ public:
 
     const LaunchSpec& spec() const { return spec_; }
     LaunchObserver* observer() const { return observer_.get(); }
-    abi::CoreKind core_kind() const { return kind_; }
+    abi::KernelShape shape() const { return shape_.load(std::memory_order_relaxed); }
 
     // The rest is called by fibers.
-    void set_shape(Core& core, abi::KernelShape shape, Site site);
+    // For a mixed shape, the core becomes its block's cube core, and the vector cores start on the same thread.
+    void declare_shape(Core& core, abi::KernelShape shape);
     // Returns whether the fiber has been given another block.
     bool finish_block(Fiber& fiber);
     void set_spinning(Fiber& fiber, bool spinning);
     // Returns when blocks 0 to `cores` - 1 have all arrived.
     void wait_for_all(Fiber& fiber, uint32_t cores, Site site);
     void record_fault(Fiber& fiber, Finding finding);
-    void add_warning(uint32_t block, Finding finding);
+    void add_warning(CoreId core, Finding finding);
+
+    // For other ways of waiting. `sleep`, `wake` and `find` need the lock, which also guards the mailboxes.
+    std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+    void sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const char* call, int32_t id, Site site);
+    void wake(Fiber& fiber);
+    // Null for a core that has ended or not begun.
+    Fiber* find(CoreId core) const;
+    Mailboxes& mailboxes() { return mailboxes_; }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -47,7 +57,9 @@ private:
     void recruit_once();
 
     // These need the mutex.
-    uint32_t physical_cores() const;
+    uint32_t most_resident_blocks() const;
+    void admit(Fiber& fiber);
+    void retire(Fiber& fiber);
     bool can_start_fiber() const;
     void set_state(Fiber& fiber, State state);
     size_t count(State state) const { return counts_[static_cast<size_t>(state)]; }
@@ -58,7 +70,7 @@ private:
 
     const LaunchSpec& spec_;
     std::unique_ptr<LaunchObserver> observer_;
-    std::atomic<abi::CoreKind> kind_;
+    std::atomic<abi::KernelShape> shape_;
     Clock::time_point started_;
     std::atomic<bool> recruited_{false};
 
@@ -68,17 +80,19 @@ private:
     std::atomic<bool> ended_{false};
     uint32_t next_block_ = 0;
     std::vector<Fiber*> resident_;
+    uint32_t resident_blocks_ = 0;
+    Mailboxes mailboxes_;
     std::array<size_t, 5> counts_{};
     std::vector<Fiber*> at_barrier_;
     uint32_t barrier_cores_ = 0;
-    bool has_polled_ = false;
+    std::atomic<bool> has_polled_{false};
     bool stalled_ = false;
     std::optional<Clock::time_point> hopeless_since_;
 
     std::optional<Finding> fault_;
     uint32_t faulted_block_ = UINT32_MAX;
-    std::map<uint32_t, std::string> output_;
-    std::multimap<uint32_t, Finding> warnings_;
+    std::map<CoreId, std::string> output_;
+    std::multimap<CoreId, Finding> warnings_;
 };
 
 }  // namespace toprope::machine

@@ -30,6 +30,8 @@ struct LaunchSpec {
     const void* caller;            // the return address, for a launch without a site
     abi::KernelShape shape{0, 1};  // the kernel may declare another
     bool cpu_mode;
+    uint64_t tiling_key;
+    void* system_workspace;
     const void* stream = nullptr;
     uint64_t ticket = 0;
 

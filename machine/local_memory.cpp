@@ -1,4 +1,4 @@
-// Handing out UB: TPipe, pools, allocators, placed tensors and on-chip variables.
+// Handing out on-chip memory: TPipe, pools, allocators, placed tensors and on-chip variables.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +16,8 @@ using machine::Buffer;
 using machine::Core;
 using machine::core_at;
 using machine::fault;
+using machine::name_of;
+using machine::OnChipMemory;
 using machine::place_of;
 using machine::round_up;
 
@@ -25,37 +27,42 @@ constexpr size_t kTableRows = 4096;
 
 Core& core_with(Space space, Site site) {
     Core& core = core_at(site);
-    if (space != Space::UB) [[unlikely]]
-        unimplemented(fmt::format("a buffer in {}, for the cube unit,", machine::name_of(space)).c_str(), site);
+    if (space == Space::Global) [[unlikely]]
+        fault(core, Kind::BadParameter, site, "TPosition::GM is not a place for an on-chip buffer");
     return core;
 }
 
-void fill_up_to(Core& core, uint32_t end) {
-    machine::LocalMemory& local = core.local;
-    if (end <= local.filled_bytes) return;
-    std::memset(local.ub + local.filled_bytes, kGarbage, end - local.filled_bytes);
-    local.filled_bytes = end;
+OnChipMemory& memory_at(Core& core, uint32_t offset) { return core.local[machine::space_at(offset)]; }
+
+void fill_up_to(Core& core, OnChipMemory& memory, uint32_t end) {
+    if (end <= memory.filled_end) return;
+    // In a mixed kernel both kinds of core make all the buffers, and each uses only its own.
+    if (machine::has_space(core, machine::space_at(memory.begin)))
+        std::memset(core.local.ub + memory.filled_end, kGarbage, end - memory.filled_end);
+    memory.filled_end = end;
 }
 
 Span hand_out(Core& core, uint32_t begin, uint32_t bytes, uint16_t slot, Site site) {
     // An operand's last block is whole, whatever the tensor's length.
-    const auto end =
-        static_cast<uint32_t>(std::min<uint64_t>(round_up(begin + bytes, kBlockBytes), core.local.ub_bytes));
-    fill_up_to(core, end);
+    OnChipMemory& memory = memory_at(core, begin);
+    const auto end = static_cast<uint32_t>(std::min<uint64_t>(round_up(begin + bytes, kBlockBytes), memory.end));
+    fill_up_to(core, memory, end);
     if (core.observer != nullptr) core.observer->claimed(begin, end, site);
     return {Ref::local(core.local.ub + begin, end - begin, slot), bytes};
 }
 
 [[noreturn]] void fail_full(Core& core, const Arena& arena, const char* call, uint64_t bytes, Site site) {
-    const bool is_pool = arena.end != core.local.ub_bytes;
-    const uint32_t capacity = is_pool ? arena.end - arena.begin : arena.end;
-    Finding finding{Kind::BufferOverflow, place_of(site),
-                    fmt::format("{} needs {} bytes, and only {} of {} {} are left", call, bytes, arena.end - arena.next,
-                                is_pool ? "the pool's" : "UB's", capacity),
-                    "use smaller tiles, or fewer buffers for each queue"};
+    const OnChipMemory& memory = memory_at(core, arena.begin);
+    const bool is_pool = arena.end != memory.end;
+    const uint32_t first = is_pool ? arena.begin : memory.begin;
+    Finding finding{
+        Kind::BufferOverflow, place_of(site),
+        fmt::format("{} needs {} bytes, and only {} of {}'s {} are left", call, bytes, arena.end - arena.next,
+                    is_pool ? "the pool" : name_of(machine::space_at(first)), arena.end - first),
+        "use smaller tiles, or fewer buffers for each queue"};
     std::vector<Buffer> largest;
     for (const Buffer& buffer : core.local.buffers) {
-        if (buffer.retired || buffer.begin >= arena.next || (is_pool && buffer.begin < arena.begin)) continue;
+        if (buffer.retired || buffer.begin >= arena.next || buffer.begin < first) continue;
         if (buffer.index == 0 || largest.empty())
             largest.push_back(buffer);
         else
@@ -72,11 +79,12 @@ uint32_t take(Core& core, Arena& arena, const char* call, uint64_t bytes, Site s
     const uint64_t rounded = round_up(bytes, kBlockBytes);
     if (rounded > arena.end - arena.next) fail_full(core, arena, call, rounded, site);
     const uint32_t begin = std::exchange(arena.next, arena.next + static_cast<uint32_t>(rounded));
-    core.local.claimed_end = std::max(core.local.claimed_end, arena.next);
+    OnChipMemory& memory = memory_at(core, begin);
+    memory.claimed_end = std::max(memory.claimed_end, arena.next);
     return begin;
 }
 
-Arena& arena_for(Core& core, Arena* pool, uint32_t buffers, Site site) {
+Arena& arena_for(Core& core, Arena* pool, Space space, uint32_t buffers, Site site) {
     if (pool != nullptr) return *pool;
     if (core.local.pipe == nullptr)
         fault(core, Kind::QueueMisuse, site, "this TPipe has been destroyed", "call Init before you use it again");
@@ -86,7 +94,7 @@ Arena& arena_for(Core& core, Arena* pool, uint32_t buffers, Site site) {
               fmt::format("this makes {} buffers, and a TPipe holds at most {}", core.local.pipe_buffers, kMaxBuffers),
               "cut several tensors from one TBuf with GetWithOffset");
     }
-    return core.local.arena;
+    return core.local[space].arena;
 }
 
 // Consecutive rows of the core's table. A kernel that resets its pipe in a loop reuses retired ones.
@@ -123,7 +131,7 @@ void start_queue(Core& core, Queue& queue, uint32_t rows, Site site) {
     queue.count = queue.next = queue.head = queue.size = 0;
 }
 
-Arena all_of_ub(const Core& core) { return {core.local.variables_end, core.local.variables_end, core.local.ub_bytes}; }
+Arena all_of(const OnChipMemory& memory) { return {memory.variables_end, memory.variables_end, memory.end}; }
 
 }  // namespace
 
@@ -145,8 +153,10 @@ void manage_pipe(void* pipe, PipeAction action, Site site) {
         local.pipe_site = site;
     }
     local.pipe = action == PipeAction::Open || action == PipeAction::Reset ? pipe : nullptr;
-    local.arena = all_of_ub(core);
-    local.claimed_end = local.variables_end;
+    for (OnChipMemory& memory : local.memories) {
+        memory.arena = all_of(memory);
+        memory.claimed_end = memory.variables_end;
+    }
     local.pipe_buffers = 0;
     core.flags.reserved_ids = {};
 }
@@ -165,7 +175,8 @@ void init_queue(Arena* arena, Queue& queue, uint32_t count, uint32_t bytes, Site
               fmt::format("InitBuffer is asked for {} buffers; a queue has 1 to {}", count, kMaxBuffers));
     }
     const uint64_t each = round_up(bytes, kBlockBytes);
-    const uint32_t begin = take(core, arena_for(core, arena, count, site), "InitBuffer", each * count, site);
+    const uint32_t begin =
+        take(core, arena_for(core, arena, queue.space, count, site), "InitBuffer", each * count, site);
     start_queue(core, queue, count, site);
     for (uint32_t i = 0; i < count; ++i) {
         add_to_queue(core, queue, static_cast<uint32_t>(begin + i * each), static_cast<uint32_t>(each),
@@ -175,17 +186,17 @@ void init_queue(Arena* arena, Queue& queue, uint32_t count, uint32_t bytes, Site
 
 void init_placed_queue(Queue& queue, const Placement* places, uint32_t count, Site site) {
     Core& core = core_with(queue.space, site);
-    arena_for(core, nullptr, count, site);
+    arena_for(core, nullptr, queue.space, count, site);
     start_queue(core, queue, count, site);
     for (const Placement& place : std::span(places, count)) {
         const Span span = place_tensor(queue.space, place.address, place.bytes, site);
-        add_to_queue(core, queue, place.address, static_cast<uint32_t>(span.ref.room()), false, site);
+        add_to_queue(core, queue, core.offset_of(span.ref.data), static_cast<uint32_t>(span.ref.room()), false, site);
     }
 }
 
 Span init_buffer(Arena* arena, Space space, uint32_t bytes, Site site) {
     Core& core = core_with(space, site);
-    const uint32_t begin = take(core, arena_for(core, arena, 1, site), "InitBuffer", bytes, site);
+    const uint32_t begin = take(core, arena_for(core, arena, space, 1, site), "InitBuffer", bytes, site);
     const auto rounded = static_cast<uint32_t>(round_up(bytes, kBlockBytes));
     const uint16_t slot = new_rows(core, 1, site);
     core.local.buffers[slot] = {
@@ -196,7 +207,7 @@ Span init_buffer(Arena* arena, Space space, uint32_t bytes, Site site) {
 Arena init_pool(Arena* arena, Space space, uint32_t bytes, const Arena* shared, Site site) {
     Core& core = core_with(space, site);
     Arena overlay = shared != nullptr ? Arena{shared->begin, shared->begin, shared->end} : Arena{};
-    Arena& source = shared != nullptr ? overlay : arena_for(core, arena, 0, site);
+    Arena& source = shared != nullptr ? overlay : arena_for(core, arena, space, 0, site);
     const uint32_t begin = take(core, source, "InitBufPool", bytes, site);
     return {begin, begin, source.next};
 }
@@ -212,8 +223,8 @@ void reset_pool(Arena& pool, Site site) {
 
 Span unclaimed_space(Space space, Site site) {
     Core& core = core_with(space, site);
-    const uint32_t end = core.local.ub_bytes - core.architecture->ub_reserved_bytes;
-    const uint32_t begin = std::min(core.local.claimed_end, end);
+    const uint32_t end = core.local[space].end - (space == Space::UB ? core.architecture->ub_reserved_bytes : 0);
+    const uint32_t begin = std::min(core.local[space].claimed_end, end);
     return hand_out(core, begin, end - begin, kNoSlot, site);
 }
 
@@ -224,28 +235,30 @@ Span buffer_view(const Span& buffer, uint64_t offset, uint64_t bytes, const char
             fault(core, Kind::QueueMisuse, site, fmt::format("{} is called on a TBuf that has no memory", name),
                   "call InitBuffer on it first");
         const Ref view{buffer.ref.data + offset, buffer.ref.owner};
-        machine::check_local_slowly(core, view, bytes, kBlockBytes, {name, site, "takes", "a tensor"});
+        machine::check_on_chip(core, core.space_of(buffer.ref.data), view, bytes, kBlockBytes,
+                               {name, site, "takes", "a tensor"});
     }
     return {{buffer.ref.data + offset, buffer.ref.owner}, static_cast<uint32_t>(bytes)};
 }
 
-Arena open_allocator(Space space, Site site) { return all_of_ub(core_with(space, site)); }
+Arena open_allocator(Space space, Site site) { return all_of(core_with(space, site).local[space]); }
 
 Span allocate_tensor(Arena& arena, uint64_t bytes, Site site) {
     Core& core = core_at(site);
-    arena.next = std::max(arena.next, core.local.variables_end);
+    arena.next = std::max(arena.next, memory_at(core, arena.begin).variables_end);
     return hand_out(core, take(core, arena, "Alloc", bytes, site), static_cast<uint32_t>(bytes), kNoSlot, site);
 }
 
 Span place_tensor(Space space, uint32_t address, uint64_t bytes, Site site) {
     Core& core = core_with(space, site);
-    if (address + bytes > core.local.ub_bytes) {
+    const OnChipMemory& memory = core.local[space];
+    if (address + bytes > memory.bytes()) {
         fault(core, Kind::BufferOverflow, site,
-              fmt::format("a tensor of {} bytes is placed at UB byte {}, and UB has {} bytes", bytes, address,
-                          core.local.ub_bytes),
+              fmt::format("a tensor of {0} bytes is placed at {1} byte {2}, and {1} has {3} bytes", bytes,
+                          name_of(space), address, memory.bytes()),
               "the address counts bytes and the size counts elements");
     }
-    return hand_out(core, address, static_cast<uint32_t>(bytes), kNoSlot, site);
+    return hand_out(core, memory.begin + address, static_cast<uint32_t>(bytes), kNoSlot, site);
 }
 
 void* static_address(const StaticBuffer& buffer) {
@@ -257,9 +270,10 @@ void* static_address(const StaticBuffer& buffer) {
         if (known.variable == &buffer || (buffer.bytes == 0 && known.variable->bytes == 0))
             return local.ub + known.begin;
     }
+    OnChipMemory& memory = local[buffer.space];
     const auto start =
-        static_cast<uint32_t>(std::min<uint64_t>(round_up(local.claimed_end, buffer.alignment), local.ub_bytes));
-    Arena rest{0, start, local.ub_bytes};
+        static_cast<uint32_t>(std::min<uint64_t>(round_up(memory.claimed_end, buffer.alignment), memory.end));
+    Arena rest{memory.begin, start, memory.end};
     const uint64_t wanted = buffer.bytes != 0 ? buffer.bytes : core.launch->spec().dynamic_ub_bytes;
     if (wanted == 0) {
         fault(core, Kind::BadParameter, buffer.site,
@@ -274,8 +288,8 @@ void* static_address(const StaticBuffer& buffer) {
                            .declared = buffer.site,
                            .variable = &buffer};
     local.variable_slots.push_back(slot);
-    local.variables_end = rest.next;
-    local.arena.next = std::max(local.arena.next, rest.next);
+    memory.variables_end = rest.next;
+    memory.arena.next = std::max(memory.arena.next, rest.next);
     return hand_out(core, begin, rest.next - begin, slot, buffer.site).ref.data;
 }
 
@@ -283,14 +297,17 @@ void* local_pointer(Space space, uint64_t address, Site site) {
     constexpr uint64_t kLowestHostAddress = uint64_t{1} << 24U;
     if (address >= kLowestHostAddress) return reinterpret_cast<void*>(address);
     Core& core = core_with(space, site);
-    fill_up_to(core, core.local.ub_bytes);  // nothing says how far the pointer will go
-    return core.local.ub + address;
+    OnChipMemory& memory = core.local[space];
+    fill_up_to(core, memory, memory.end);  // nothing says how far the pointer will go
+    // A pointer that was cut down to 32 bits holds an offset, not an address.
+    return core.local.ub + (machine::space_at(address) == space ? address : memory.begin + address);
 }
 
 uint64_t local_address(const void* pointer) {
     const Core* core = machine::running_core;
     if (core == nullptr || pointer == nullptr) return 0;
-    return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(core->local.ub);
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(core->local.ub);
+    return offset < machine::kOnChipBytes ? offset % kSpaceStride : offset;
 }
 
 }  // namespace toprope::abi

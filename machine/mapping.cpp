@@ -31,6 +31,11 @@ GuardedMapping::GuardedMapping(size_t bytes, size_t guard_bytes, uintptr_t near)
 
 GuardedMapping::~GuardedMapping() { munmap(base_, bytes_ + 2 * guard_bytes_); }
 
+void GuardedMapping::guard(size_t begin, size_t end) const {
+    const size_t first = round_up(begin, page_bytes());
+    if (mprotect(this->begin() + first, end - first, PROT_NONE) != 0) throw std::bad_alloc();
+}
+
 void GuardedMapping::decommit() const {
     if (mmap(begin(), bytes_, PROT_NONE, kPrivate | MAP_FIXED, -1, 0) == MAP_FAILED) {
         madvise(begin(), bytes_, MADV_DONTNEED);

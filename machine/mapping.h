@@ -24,6 +24,8 @@ public:
         return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(base_) < bytes_ + 2 * guard_bytes_;
     }
 
+    // Makes a stretch of the usable bytes a guard too.
+    void guard(size_t begin, size_t end) const;
     // Gives the memory back and keeps the addresses, which fault from now on.
     void decommit() const;
 

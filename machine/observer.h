@@ -4,7 +4,9 @@
 #include <memory>
 
 #include "common/finding.h"
+#include "machine/core_id.h"
 #include "machine/footprint.h"
+#include "machine/operation.h"
 #include "toprope/abi/buffers.h"
 #include "toprope/abi/instruction.h"
 
@@ -27,8 +29,10 @@ public:
     virtual void copy(const CopyStep& step) = 0;
     // Instead of `copy`, for one run of `bytes` that lies within its allocation, with no padding and no atomics.
     virtual void plain_copy(const abi::CopyInstruction& instruction, Allocation& allocation, uint32_t bytes) = 0;
+    // Any other instruction.
+    virtual void operation(const Operation& operation) = 0;
     virtual void scalar(const abi::ScalarAccess& access, Allocation* allocation) = 0;
-    // Follows a copy or scalar store to global memory, once the bytes are there.
+    // Follows any store to global memory, once the bytes are there.
     virtual void stored() = 0;
     // The vector unit wrote or read the compare register's 16 bytes.
     virtual void compare_mask_moved(const abi::Ref& tensor, bool to_register, Site site) = 0;
@@ -41,7 +45,10 @@ public:
     // On-chip bytes were handed out, at `site`.
     virtual void claimed(uint32_t begin, uint32_t end, Site site) = 0;
 
-    // `cores` is how many take part, from block 0 up.
+    // The core's signals are numbered in the order of these calls. See machine/signals.h.
+    virtual void signal_sent(abi::Pipe pipe, Site site) = 0;
+    virtual void signals_received(std::span<const Signal> signals, Site site) = 0;
+    // In a kernel with one kind of core. `cores` is how many take part, from block 0 up.
     virtual void sync_all(uint32_t cores) = 0;
     virtual void scalar_cache_flushed(const void* address) = 0;
     virtual void loop_began() = 0;
@@ -56,10 +63,12 @@ public:
 class LaunchObserver {
 public:
     virtual ~LaunchObserver() = default;
-    // Called from any thread. The result lives until its `finished`.
+    // Called from any thread, before the kernel has said what kind the core is. The result lives until its `finished`.
     virtual CoreObserver* core_started(Core& core) = 0;
+    // A mistake of the launch as a whole that the chip would not stop at.
+    virtual void misuse(Finding finding) = 0;
     // Blocks above `last_block` ran after a fault, and may not have run with other threads.
-    virtual void finished(uint32_t last_block) = 0;
+    virtual void finished(abi::KernelShape shape, uint32_t last_block) = 0;
 };
 
 // A task on a stream, or a call that the host makes directly.

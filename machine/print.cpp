@@ -83,8 +83,8 @@ std::optional<std::string> format_all(std::string_view format, std::span<const P
 void write(Core& core, std::string_view text, bool with_prefix) {
     for (const char c : text) {
         if (core.at_line_start && with_prefix && c != '\n') {
-            core.output += fmt::format("[{} Block {}/{}] ", core.kind == CoreKind::Cube ? "AIC" : "AIV", core.block,
-                                       core.launch->spec().blocks);
+            core.output += fmt::format("[{} Block {}/{}] ", core.kind == CoreKind::Cube ? "AIC" : "AIV",
+                                       block_idx * sub_blocks + sub_block, block_num * sub_blocks);
         }
         core.output += c;
         core.at_line_start = c == '\n';
@@ -155,17 +155,20 @@ void dump(const TensorDump& tensor, Site site) {
     const machine::Accessor who{"DumpTensor", site, "reads", "its tensor"};
     const uint64_t bytes = (uint64_t{tensor.elements} * bits_of(tensor.type) + 7) / 8;
     const bool global = tensor.space == Space::Global;
+    const Space space = global ? Space::Global : machine::likely_space(core, tensor.ref);
+    if (!global && core.is_mixed && !machine::has_space(core, space)) return;
     if (global)
         machine::check_global(core, tensor.ref, bytes, kBlockBytes - 1, who);
     else
-        machine::check_local(core, tensor.ref, bytes, 1, who);
+        machine::check_on_chip(core, space, tensor.ref, bytes, 1, who);
     size_t index = 0;
     const auto shape = tensor.rank == 0 ? std::span(&tensor.elements, 1) : std::span(tensor.shape, tensor.rank);
     write(core,
           fmt::format("{}DumpTensor: desc={}, addr={:x}, data_type={}, position={}, dump_size={}\n{}\n",
                       core.at_line_start ? "" : "\n", tensor.label,
-                      global ? reinterpret_cast<uintptr_t>(tensor.ref.data) : core.offset_of(tensor.ref.data),
-                      dump_name(tensor.type), global ? "GM" : "UB", tensor.elements, show_nested(tensor, shape, index)),
+                      global ? reinterpret_cast<uintptr_t>(tensor.ref.data) : local_address(tensor.ref.data),
+                      dump_name(tensor.type), global ? "GM" : machine::name_of(space), tensor.elements,
+                      show_nested(tensor, shape, index)),
           false);
 }
 

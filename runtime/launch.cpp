@@ -11,7 +11,9 @@ namespace {
 
 constexpr int64_t kMostBlocks = 65535;
 
-std::atomic<abi::KernelShape> cpu_mode_shape{{0, 1}};
+std::atomic<abi::KernelShape> cpu_mode_shape{{0, 0}};
+std::atomic<bool> has_cube_code{false};
+std::atomic<uint64_t> cpu_mode_tiling_key{0};
 
 void check_blocks(const abi::LaunchRequest& request) {
     if (request.blocks < 1 || request.blocks > kMostBlocks) {
@@ -27,7 +29,10 @@ void run_in_cpu_mode(const abi::LaunchRequest& request) {
     if (stream) stream->synchronize(stream->last_ticket());
     settle_streams();
     machine::LaunchSpec spec(request, true);
-    spec.shape = cpu_mode_shape;
+    // Documented: the default is MIX_MODE. Assumed: a program without cube work wants one vector core for each block.
+    const abi::KernelShape chosen = cpu_mode_shape;
+    spec.shape = chosen.is_declared() ? chosen : has_cube_code ? abi::KernelShape{1, 2} : spec.shape;
+    spec.tiling_key = cpu_mode_tiling_key;
     const machine::HostWait waiting;
     machine::run_launch(spec);
     machine::flush_output();
@@ -53,6 +58,10 @@ void submit_launch(const abi::LaunchRequest& request) {
 namespace toprope::abi {
 
 void set_cpu_mode_shape(KernelShape shape) { runtime::cpu_mode_shape = shape; }
+
+bool note_cube_code() { return runtime::has_cube_code = true; }
+
+void set_cpu_mode_tiling_key(uint64_t key) { runtime::cpu_mode_tiling_key = key; }
 
 // Few programs look at what a launch returns, and <<<>>> returns nothing, so a launch that cannot start is a fault.
 int launch(const LaunchRequest& request) {

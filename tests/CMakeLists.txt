@@ -16,25 +16,27 @@ function(host_tests name)
 endfunction()
 
 # Tests with kernels in them, built by `toprope cc` as a user's program is. The caller adds them with add_test().
-file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)
 function(kernel_tests name)
-    file(GLOB local_headers CONFIGURE_DEPENDS *.h)
-    foreach(source IN LISTS ARGN)
+    cmake_parse_arguments(ARG "" "" "FLAGS;LIBRARIES" ${ARGN})
+    foreach(source IN LISTS ARG_UNPARSED_ARGUMENTS)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/${source}.o)
         add_custom_command(OUTPUT ${object}
-            COMMAND toprope cc -std=c++20 -O1 -I${PROJECT_SOURCE_DIR} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
-            DEPENDS ${source} ${local_headers} ${public_headers} toprope
+            COMMAND toprope cc -std=c++20 -O0 -g0 ${ARG_FLAGS} -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
+                -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
+            DEPENDS ${source} toprope
+            DEPFILE ${object}.d
             COMMENT "Building ${source} with toprope cc")
         list(APPEND objects ${object})
     endforeach()
     add_executable(${name} ${objects})
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
-    target_link_libraries(${name} PRIVATE toprope_runtime rapidcheck GTest::gmock_main)
+    target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} toprope_runtime rapidcheck GTest::gmock_main)
 endfunction()
 
 # Tests are compiled once and run briefly, so optimising them costs more than it saves.
 add_compile_options(-O0)
-add_subdirectory(check)
-add_subdirectory(runtime)
-add_subdirectory(toolchain)
-add_subdirectory(vector)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    get_filename_component(folder ${suite} DIRECTORY)
+    add_subdirectory(${folder})
+endforeach()

@@ -71,7 +71,11 @@ void write_repeat(const Footprint& operand, uint32_t repeat, const char* values)
 namespace toprope::abi {
 
 void execute(TOPROPE_BORROWED const VectorInstruction& instruction) {
-    machine::Core& core = machine::issue_on(Pipe::V, instruction.name, instruction.site);
+    machine::Core* const issuer = machine::issue_on(CoreKind::Vector, Pipe::V, instruction.name, instruction.site);
+    if (issuer == nullptr) return;
+    machine::Core& core = *issuer;
+    if (machine::needs_users_name(core, instruction)) [[unlikely]]
+        return execute(machine::as_users_call(core, instruction));
     if (instruction.op <= VectorOp::Select) [[likely]] {
         machine::run_lanewise(core, instruction);
     } else if (instruction.op <= VectorOp::ReduceAll) {
@@ -102,7 +106,9 @@ void set_mask_lanes(int64_t lanes, uint32_t element_bits, Site site) {
 
 void move_compare_mask(const Ref& tensor, bool to_register, Site site) {
     const char* const name = to_register ? "SetCmpMask" : "GetCmpMask";
-    machine::Core& core = machine::issue_on(Pipe::V, name, site);
+    machine::Core* const issuer = machine::issue_on(CoreKind::Vector, Pipe::V, name, site);
+    if (issuer == nullptr) return;
+    machine::Core& core = *issuer;
     machine::LaneMask& bits = core.registers.compare;
     machine::check_local(core, tensor, sizeof bits, sizeof bits,
                          {name, site, to_register ? "reads" : "writes", "its tensor"});

@@ -49,8 +49,8 @@ inline Footprint strided(const VectorInstruction& instruction, const abi::Vector
     if (!operand) return;
     operand.measure();
     if (!fits_local(core, *operand.ref, operand.span_bytes, alignment)) [[unlikely]] {
-        check_local_slowly(core, *operand.ref, operand.span_bytes, alignment,
-                           {instruction.name, instruction.site, verb, role});
+        check_on_chip(core, abi::Space::UB, *operand.ref, operand.span_bytes, alignment,
+                      {instruction.name, instruction.site, verb, role});
     }
 }
 

@@ -73,11 +73,11 @@ void plan_select(Core& core, Plan& plan) {
               "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and a tensor with the other two modes");
     }
     const uint32_t reserve_begin = core.local.ub_bytes - core.architecture->ub_reserved_bytes;
-    if (mode != abi::SelectMode::OneMask && core.local.claimed_end > reserve_begin &&
+    if (mode != abi::SelectMode::OneMask && core.local[abi::Space::UB].claimed_end > reserve_begin &&
         should_warn(core, instruction.site)) {
         warn(core, Kind::BufferOverflow, instruction.site,
              fmt::format("on the chip this Select overwrites UB from byte {}, and buffers reach byte {}", reserve_begin,
-                         core.local.claimed_end),
+                         core.local[abi::Space::UB].claimed_end),
              fmt::format("leave the last {} bytes of UB free", core.architecture->ub_reserved_bytes));
     }
     if (instruction.src1.type == Type::Register) plan.arguments.scalar = static_cast<uint64_t>(core.registers.compare);

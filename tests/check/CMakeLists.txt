@@ -2,20 +2,20 @@ host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kinds_test.cpp m
     LIBRARIES nlohmann_json::nlohmann_json)
 
 # Builds programs/NAME.asc as `toprope check` would, once for all of its cases.
-file(GLOB program_headers CONFIGURE_DEPENDS programs/*.h)
 function(checked_program name auto_sync)
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.asc)
     set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}-sync-${auto_sync})
     add_custom_command(OUTPUT ${program}
         COMMAND ${CMAKE_COMMAND} -E env TOPROPE_CHECK=1
-            $<TARGET_FILE:toprope> cc --cce-auto-sync=${auto_sync} ${source} -o ${program}
-        DEPENDS ${source} ${program_headers} ${public_headers} toprope toprope_runtime
+            $<TARGET_FILE:toprope> cc --cce-auto-sync=${auto_sync} -MD -MF ${program}.d ${source} -o ${program}
+        DEPENDS ${source} toprope
+        DEPFILE ${program}.d
         COMMENT "Building ${name}.asc for toprope check, automatic synchronisation ${auto_sync}")
     add_custom_target(check_${name}_${auto_sync} DEPENDS ${program})
     add_dependencies(check_tests check_${name}_${auto_sync})
 endfunction()
 
-foreach(name mutants mixed pipe_races core_races misuse uninitialized host_misuse)
+foreach(name mutants mixed pipe_races core_races cross_core misuse uninitialized host_misuse)
     checked_program(${name} on)
 endforeach()
 checked_program(mutants off)

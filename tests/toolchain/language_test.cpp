@@ -28,6 +28,10 @@ TEST_F(Language, LaunchesInEveryForm) {
     EXPECT_THAT(launches("structures"), Prints("42 15 "));
 }
 
+TEST_F(Language, CompilesAPassForEachKindOfCoreThatTheSourceTellsApart) {
+    EXPECT_THAT(run_case("two_passes.asc", ""), Prints("107 207 207 13 23 1 2 2 "));
+}
+
 TEST_F(Language, LeavesStringsAndCommentsAlone) {
     EXPECT_THAT(launches("strings"), Prints("k<<<1>>>(\"__ubuf__\") k<<<\"2\">>>()\n[aicore] \" 1000 "));
 }

@@ -11,6 +11,10 @@ TOPROPE_API extern __thread int64_t block_num;
 
 namespace toprope::abi {
 
+// Which of its block's vector cores this is, and of how many. A cube core is 0 of 1.
+TOPROPE_API extern __thread int32_t sub_block;
+TOPROPE_API extern __thread int32_t sub_blocks;
+
 TOPROPE_API void set_flag(Pipe from, Pipe to, int32_t id, Site site);
 TOPROPE_API void wait_flag(Pipe from, Pipe to, int32_t id, Site site);
 TOPROPE_API void pipe_barrier(Pipe pipe, Site site);
@@ -19,6 +23,18 @@ TOPROPE_API void release_event(Pipe from, Pipe to, int32_t id, Site site);
 // `cores` is 0 for all of them.
 TOPROPE_API void sync_all(int32_t cores, bool with_cube_cores, Site site);
 TOPROPE_API void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site site);
+
+enum class CrossCoreMode : uint8_t { SameKind = 0, VectorPair = 1, CubeAndVectors = 2 };
+TOPROPE_API void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site);
+TOPROPE_API void wait_cross_core_flag(uint32_t id, Site site);
+
+// A cube core that works for the vector cores of its block. Returns when they have all ended.
+TOPROPE_API void serve_vector_cores(Site site);
+// Has it run `work`, ordered after this core's instructions on `after`. The results may be used only once
+// `await_cube_core` has been given the ticket that is returned.
+TOPROPE_API uint32_t call_cube_core(void (*work)(void* context), void* context, Pipe after, Site site);
+TOPROPE_API void await_cube_core(uint32_t ticket, Site site);
+
 // `address` is null for the whole cache.
 TOPROPE_API void flush_scalar_cache(const void* address, Site site);
 // Called by every loop that might wait for another core.

@@ -6,9 +6,12 @@
 namespace toprope::abi {
 
 // Cube and vector cores per block.
-struct KernelShape {
+struct alignas(2) KernelShape {
     uint8_t cube_cores;
     uint8_t vector_cores;
+
+    constexpr bool is_declared() const { return cube_cores + vector_cores != 0; }
+    constexpr bool is_mixed() const { return cube_cores != 0 && vector_cores != 0; }
 };
 
 // How a kernel was compiled. The defaults are a host compiler's.
@@ -44,6 +47,8 @@ struct LaunchRequest {
     Site site;
     bool cpu_mode;       // runs at once, and needs no device or context
     const void* caller;  // a return address that stands in for the site, or null
+    uint64_t tiling_key = 0;
+    void* system_workspace = nullptr;
 };
 
 // Returns an ACL status. Everything that the request points to is copied.
@@ -51,9 +56,25 @@ TOPROPE_API int launch(const LaunchRequest& request);
 
 // The compiler puts this first in every kernel.
 TOPROPE_API void enter_kernel(KernelShape shape, KernelBuild build, const char* name, Site site);
+// The first shape that a block declares holds.
 TOPROPE_API void set_kernel_shape(KernelShape shape, Site site);
+TOPROPE_API uint64_t tiling_key(Site site);
+TOPROPE_API void*& system_workspace(Site site);
 
+// A kernel whose source tells the cores apart at compile time is compiled twice. This is the cube core's copy.
+struct CubeTwin {
+    const char* unit;  // identifies the source
+    const char* signature;
+    void (*body)();
+};
+TOPROPE_API void (*find_cube_twin(const CubeTwin* begin, const CubeTwin* end, const char* unit, const char* signature,
+                                  Site site))();
+
+// The shape of kernels that a host compiler built, which declare none.
 TOPROPE_API void set_cpu_mode_shape(KernelShape shape);
+// Says that such kernels use the cube unit, which makes the default shape a mixed one.
+TOPROPE_API bool note_cube_code();
+TOPROPE_API void set_cpu_mode_tiling_key(uint64_t key);
 TOPROPE_API void* allocate_global(size_t bytes, Site site);
 TOPROPE_API void free_global(void* address, Site site);
 

@@ -29,6 +29,9 @@ enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, All, Fix };
 inline constexpr size_t kPipeCount = 8;
 
 enum class Space : uint8_t { Global, UB, L1, L0A, L0B, L0C, Bias, Fixpipe };
+inline constexpr size_t kSpaceCount = 8;
+// A core's memories start this far apart, UB first. An offset counts from UB; an address, from its own memory.
+inline constexpr uint32_t kSpaceStride = 1U << 21U;
 
 enum class Rounding : uint8_t { None, Even, Floor, Ceil, Away, Trunc, Odd, Hybrid };
 enum class Comparison : uint8_t { LT, GT, EQ, LE, GE, NE };

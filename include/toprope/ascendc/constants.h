@@ -81,15 +81,15 @@ constexpr abi::Space space_of(AscendC::TPosition position) {
     switch (position) {
         case TPosition::VECIN:
         case TPosition::VECOUT:
-        case TPosition::VECCALC: return abi::Space::UB;
+        case TPosition::VECCALC:
+        case TPosition::CO2: return abi::Space::UB;
         case TPosition::A2: return abi::Space::L0A;
         case TPosition::B2: return abi::Space::L0B;
         case TPosition::CO1: return abi::Space::L0C;
         case TPosition::C2: return abi::Space::Bias;
         case TPosition::C2PIPE2GM:
         case TPosition::C2PIPE2LOCAL: return abi::Space::Fixpipe;
-        case TPosition::GM:
-        case TPosition::CO2: return abi::Space::Global;
+        case TPosition::GM: return abi::Space::Global;
         default: return abi::Space::L1;
     }
 }

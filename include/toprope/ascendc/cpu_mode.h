@@ -12,10 +12,15 @@ using ::KernelMode;
 inline void* GmAlloc(size_t bytes, TOPROPE_SITE) { return toprope::abi::allocate_global(bytes, site); }
 inline void GmFree(void* address, TOPROPE_SITE) { toprope::abi::free_global(address, site); }
 
-// Assumed: MIX_MODE, the default, runs one vector core per block, as a kernel without cube work expects.
+// A kernel that `toprope cc` compiled knows its own shape, which MIX_MODE leaves alone.
 inline void SetKernelMode(KernelMode mode) {
-    const bool cube = mode == KernelMode::AIC_MODE;
-    toprope::abi::set_cpu_mode_shape(cube ? toprope::abi::KernelShape{1, 0} : toprope::abi::KernelShape{0, 1});
+#if defined(__TOPROPE_REWRITTEN__)
+    constexpr toprope::abi::KernelShape kMixed{0, 0};
+#else
+    constexpr toprope::abi::KernelShape kMixed{1, 2};
+#endif
+    constexpr toprope::abi::KernelShape kShapes[] = {kMixed, {1, 0}, {0, 1}};
+    toprope::abi::set_cpu_mode_shape(kShapes[static_cast<size_t>(mode)]);
 }
 
 }  // namespace AscendC
@@ -23,3 +28,4 @@ inline void SetKernelMode(KernelMode mode) {
 #define ICPU_RUN_KF(kernel, blocks, ...)                                                                          \
     TOPROPE_LAUNCHER(::toprope::LaunchConfig(::toprope::Site(__FILE__, __LINE__), #kernel, blocks).in_cpu_mode(), \
                      kernel)(__VA_ARGS__)
+#define ICPU_SET_TILING_KEY(key) ::toprope::abi::set_cpu_mode_tiling_key(key)

@@ -7,17 +7,41 @@
 
 namespace toprope {
 
-// The pipe that fills a tensor which travels between two positions, and the pipe that empties it.
+// Of the two positions that a tensor travels between, the one that holds it.
+constexpr AscendC::TPosition holder_of(AscendC::TPosition from, AscendC::TPosition to) {
+    const abi::Space source = space_of(from);
+    const abi::Space target = space_of(to);
+    return target == abi::Space::Global || source == abi::Space::L0C || source == target ? from : to;
+}
+
+// The pipe that fills such a tensor, and the pipe that empties it.
 constexpr abi::Pipe producer_of(AscendC::TPosition from, AscendC::TPosition to) {
     using AscendC::TPosition;
-    return from == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE2
-                                                                                          : abi::Pipe::V;
+    if (from == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT)) return abi::Pipe::MTE2;
+    switch (space_of(holder_of(from, to))) {
+        case abi::Space::L1: return space_of(from) == abi::Space::UB ? abi::Pipe::MTE3 : abi::Pipe::MTE2;
+        case abi::Space::L0A:
+        case abi::Space::L0B:
+        case abi::Space::Bias: return abi::Pipe::MTE1;
+        case abi::Space::L0C: return abi::Pipe::M;
+        case abi::Space::Fixpipe: return abi::Pipe::Fix;
+        default: return abi::Pipe::V;
+    }
 }
 
 constexpr abi::Pipe consumer_of(AscendC::TPosition from, AscendC::TPosition to) {
     using AscendC::TPosition;
-    return to == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE3
-                                                                                        : abi::Pipe::V;
+    switch (space_of(holder_of(from, to))) {
+        case abi::Space::L1: return to == TPosition::GM ? abi::Pipe::MTE3 : abi::Pipe::MTE1;
+        case abi::Space::L0A:
+        case abi::Space::L0B:
+        case abi::Space::Bias: return abi::Pipe::M;
+        case abi::Space::L0C:
+        case abi::Space::Fixpipe: return abi::Pipe::Fix;
+        default:
+            return to == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE3
+                                                                                                : abi::Pipe::V;
+    }
 }
 
 constexpr AscendC::TPosition origin_of(AscendC::TPosition position) {
@@ -51,7 +75,7 @@ struct TQueConfig {
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
     static_assert(depth >= 0 && depth <= static_cast<int32_t>(toprope::abi::kMaxBuffers), "a depth is 0 to 64");
-    static constexpr TPosition kPosition = src == TPosition::GM ? dst : src;
+    static constexpr TPosition kPosition = toprope::holder_of(src, dst);
     static constexpr toprope::abi::Pipe kProducer = toprope::producer_of(src, dst);
     static constexpr toprope::abi::Pipe kConsumer = toprope::consumer_of(src, dst);
 
@@ -288,7 +312,7 @@ public:
     LocalMemAllocator(TOPROPE_SITE)
         : arena_(toprope::abi::open_allocator(static_cast<toprope::abi::Space>(hardware), site)) {}
 
-    uint32_t GetCurAddr() const { return arena_.next; }
+    uint32_t GetCurAddr() const { return arena_.next % toprope::abi::kSpaceStride; }
 
     template <TPosition position, class T>
     LocalTensor<T> Alloc(uint32_t elements, TOPROPE_SITE) {
@@ -304,7 +328,7 @@ public:
 
     template <class T>
     LocalTensor<T> Alloc(uint32_t elements, TOPROPE_SITE) {
-        return {toprope::abi::allocate_tensor(arena_, toprope::bytes_of<T>(elements), site), TPosition::VECCALC};
+        return {toprope::abi::allocate_tensor(arena_, toprope::bytes_of<T>(elements), site), kUsualPosition};
     }
 
     template <class T, uint32_t elements>
@@ -313,6 +337,11 @@ public:
     }
 
 private:
+    static constexpr TPosition kPositions[toprope::abi::kSpaceCount] = {
+        TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+        TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+    static constexpr TPosition kUsualPosition = kPositions[static_cast<size_t>(hardware)];
+
     toprope::abi::Arena arena_;
 };
 

@@ -92,6 +92,19 @@ TOPROPE_INLINE void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const Loca
     toprope::abi::sync_all_in_memory(gmWorkspace.ref(), ubWorkspace.ref(), usedCores, site);
 }
 
+template <uint8_t modeId, pipe_t pipe>
+TOPROPE_INLINE void CrossCoreSetFlag(uint16_t flagId, TOPROPE_SITE) {
+    static_assert(modeId <= 2, "on this chip CrossCoreSetFlag takes mode 0, 1 or 2");
+    toprope::abi::set_cross_core_flag(static_cast<toprope::abi::CrossCoreMode>(modeId), toprope::to_pipe(pipe), flagId,
+                                      site);
+}
+
+// Documented: on this chip the template arguments have no effect, and every pipe waits.
+template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
+TOPROPE_INLINE void CrossCoreWaitFlag(uint16_t flagId, TOPROPE_SITE) {
+    toprope::abi::wait_cross_core_flag(flagId, site);
+}
+
 template <class T, CacheLine extent, DcciDst = DcciDst::CACHELINE_OUT>
 TOPROPE_INLINE void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, TOPROPE_SITE) {
     toprope::abi::flush_scalar_cache(extent == CacheLine::SINGLE_CACHE_LINE ? tensor.ref().data : nullptr, site);

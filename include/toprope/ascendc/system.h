@@ -4,9 +4,12 @@
 #include "toprope/ascendc/tensor.h"
 #include "toprope/language/builtins.h"
 
-#define g_coreType                                                                                         \
-    (::toprope::abi::core_kind(::toprope::Site::here()) == ::toprope::abi::CoreKind::Cube ? ::AscendC::AIC \
-                                                                                          : ::AscendC::AIV)
+// A constant where the compiler makes a pass for each kind of core.
+#if defined(__TOPROPE_CORE_TYPE__)
+#define g_coreType ::AscendC::__TOPROPE_CORE_TYPE__
+#else
+#define g_coreType ::toprope::core_type()
+#endif
 #define ASCEND_IS_AIV (g_coreType == ::AscendC::AIV)
 #define ASCEND_IS_AIC (g_coreType == ::AscendC::AIC)
 
@@ -25,15 +28,22 @@
     } while (false)
 #define KERNEL_LOG(level, ...) (::AscendC::printf(__VA_ARGS__), ::AscendC::printf("\n"))
 
+namespace toprope {
+
+TOPROPE_INLINE int32_t core_type(TOPROPE_SITE) {
+    return abi::core_kind(site) == abi::CoreKind::Cube ? AscendC::AIC : AscendC::AIV;
+}
+
+}  // namespace toprope
+
 namespace AscendC {
 
-TOPROPE_INLINE int64_t GetBlockIdx() { return ::block_idx; }
+TOPROPE_INLINE int64_t GetBlockIdx() { return ::block_idx * toprope::abi::sub_blocks + toprope::abi::sub_block; }
 TOPROPE_INLINE int64_t GetBlockNum() { return ::block_num; }
-// A kernel with one kind of core has one core per block.
-TOPROPE_INLINE int64_t GetSubBlockIdx() { return 0; }
-TOPROPE_INLINE int64_t GetSubBlockNum() { return 1; }
-TOPROPE_INLINE int64_t GetTaskRatio() { return 1; }
-TOPROPE_INLINE int64_t GetTaskRation() { return 1; }
+TOPROPE_INLINE int64_t GetSubBlockIdx() { return toprope::abi::sub_block; }
+TOPROPE_INLINE int64_t GetSubBlockNum() { return toprope::abi::sub_blocks; }
+TOPROPE_INLINE int64_t GetTaskRatio() { return toprope::abi::sub_blocks; }
+TOPROPE_INLINE int64_t GetTaskRation() { return toprope::abi::sub_blocks; }
 TOPROPE_INLINE int64_t GetSystemCycle(TOPROPE_SITE) { return toprope::abi::system_cycle(site); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "toprope/abi/buffers.h"
+#include "toprope/abi/composite.h"
 #include "toprope/abi/instruction.h"
 #include "toprope/ascendc/arguments.h"
 #include "toprope/ascendc/constants.h"
@@ -204,6 +205,11 @@ template <class T>
 TOPROPE_INLINE abi::VectorOperand operand(const AscendC::LocalTensor<T>& tensor, int32_t block_stride = 1,
                                           int32_t repeat_stride = 8) {
     return {tensor.ref(), type_of<T>(), block_stride, repeat_stride};
+}
+
+template <class T>
+TOPROPE_INLINE abi::AnyTensor any(const AscendC::LocalTensor<T>& tensor) {
+    return {{tensor.ref(), tensor.GetLength()}, type_of<T>()};
 }
 
 // A tensor whose bits each stand for one lane.

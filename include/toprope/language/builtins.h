@@ -23,18 +23,56 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_MIX_AIC_1_0,
     KERNEL_TYPE_MIX_AIC_1_1,
     KERNEL_TYPE_MIX_AIC_1_2,
+    KERNEL_TYPE_AICORE,
+    KERNEL_TYPE_VECTORCORE,
+    KERNEL_TYPE_MIX_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE,
+    KERNEL_TYPE_MAX,
 };
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::toprope::set_kernel_type(type)
+// The compiler moves both to the kernel's start. In CPU mode under a host compiler, SetKernelMode decides.
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::toprope::default_kernel_type(type)
+#define KERNEL_TASK_TYPE(key, type) ::toprope::keyed_kernel_type(key, type)
 
 namespace toprope {
 
 constexpr abi::Pipe to_pipe(pipe_t pipe) { return static_cast<abi::Pipe>(pipe); }
 
-TOPROPE_INLINE void set_kernel_type(KernelMetaType type, TOPROPE_SITE) {
-    constexpr abi::KernelShape kShapes[] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
-    abi::set_kernel_shape(kShapes[type], site);
+// The types of chips with one kind of core declare nothing here.
+constexpr abi::KernelShape shape_of(KernelMetaType type) {
+    constexpr abi::KernelShape kShapes[KERNEL_TYPE_MAX + 1] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
+    return kShapes[type];
 }
+
+TOPROPE_INLINE void default_kernel_type([[maybe_unused]] KernelMetaType type, [[maybe_unused]] TOPROPE_SITE) {
+#if defined(__TOPROPE_REWRITTEN__)
+    abi::set_kernel_shape(shape_of(type), site);
+#endif
+}
+
+TOPROPE_INLINE void keyed_kernel_type(uint64_t key, KernelMetaType type, TOPROPE_SITE) {
+    if (abi::tiling_key(site) == key) default_kernel_type(type, site);
+}
+
+// The system's part of a workspace comes first.
+inline constexpr size_t kSystemWorkspaceBytes = size_t{16} << 20U;
+
+// The compiler calls this for a kernel's workspace parameter, which from then on is the user's part.
+template <class T>
+TOPROPE_INLINE void take_system_workspace(T*& workspace, TOPROPE_SITE) {
+    abi::system_workspace(site) = workspace;
+    if (workspace != nullptr)
+        workspace = reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(workspace) + kSystemWorkspaceBytes);
+}
+
+// The calls of the cube unit and of Matmul name this, for builds in which no compiler of ours sees them.
+#if defined(__TOPROPE_REWRITTEN__)
+template <class>
+inline constexpr bool kHasCubeCode = true;
+#else
+template <class>
+inline const bool kHasCubeCode = abi::note_cube_code();
+#endif
 
 // The compiler puts this at the top of `while` and endless `for` loops, so that a core which waits lets others run.
 TOPROPE_INLINE constexpr void loop_tick(TOPROPE_SITE) {
@@ -76,5 +114,9 @@ constexpr T abs(T value) {
 #endif
 
 }  // namespace toprope
+
+// The linker gathers every cube twin of a program or library between these.
+extern "C" __attribute__((weak, visibility("hidden"))) const toprope::abi::CubeTwin __start_toprope_cube_twins[],
+    __stop_toprope_cube_twins[];
 
 using namespace toprope::scalar_builtins;  // NOLINT(google-global-names-in-headers): built into the language

@@ -10,6 +10,7 @@
 #define __cube__
 #define __mix__(...)
 #define __schedmode__(...)
+#define __kfc_workspace__
 #define __gm__
 #define __ubuf__
 #define __cbuf__

@@ -6,7 +6,6 @@
 #include "toprope/language/erased.h"
 #endif
 
-#define __kfc_workspace__
 #define __BLOCK_LOCAL__
 #define __inout_pipe__(...)
 #define __in_pipe__(...)

@@ -22,18 +22,20 @@ inline std::map<std::string, Case>& Cases() {
     void name([[maybe_unused]] Host& host, [[maybe_unused]] bool faulty)
 
 // The body runs on each core. `input` and `output` are filled, `fresh` is not, and the host reads `output` at the end.
-#define KERNEL_CASE(name, blocks)                                                                                 \
-    __aicore__ void name##_body(GlobalTensor<float> input, GlobalTensor<float> output, GlobalTensor<float> fresh, \
-                                bool faulty);                                                                     \
-    __global__                                                                                                    \
-    __vector__ void name##_kernel(__gm__ float* input, __gm__ float* output, __gm__ float* fresh, bool faulty) {  \
-        name##_body(Global(input), Global(output), Global(fresh), faulty);                                        \
-    }                                                                                                             \
-    HOST_CASE(name) {                                                                                             \
-        name##_kernel<<<blocks, nullptr, host.stream>>>(host.input, host.output, Host::Unwritten(), faulty);      \
-    }                                                                                                             \
-    __aicore__ void name##_body([[maybe_unused]] GlobalTensor<float> input,                                       \
-                                [[maybe_unused]] GlobalTensor<float> output,                                      \
+#define KERNEL_CASE(name, blocks) CASE_ON(__vector__, name, blocks)
+#define MIXED_CASE(name, blocks) CASE_ON(__mix__(1, 2), name, blocks)
+#define CUBE_CASE(name, blocks) CASE_ON(__cube__, name, blocks)
+#define CASE_ON(cores, name, blocks)                                                                                   \
+    __aicore__ void name##_body(GlobalTensor<float> input, GlobalTensor<float> output, GlobalTensor<float> fresh,      \
+                                bool faulty);                                                                          \
+    __global__ cores void name##_kernel(__gm__ float* input, __gm__ float* output, __gm__ float* fresh, bool faulty) { \
+        name##_body(Global(input), Global(output), Global(fresh), faulty);                                             \
+    }                                                                                                                  \
+    HOST_CASE(name) {                                                                                                  \
+        name##_kernel<<<blocks, nullptr, host.stream>>>(host.input, host.output, Host::Unwritten(), faulty);           \
+    }                                                                                                                  \
+    __aicore__ void name##_body([[maybe_unused]] GlobalTensor<float> input,                                            \
+                                [[maybe_unused]] GlobalTensor<float> output,                                           \
                                 [[maybe_unused]] GlobalTensor<float> fresh, [[maybe_unused]] bool faulty)
 
 __aicore__ inline __ubuf__ float* Pointer(const LocalTensor<float>& tensor) {

@@ -1,0 +1,5 @@
+// The tiling structures of the high-level APIs.
+#pragma once
+
+#include "toprope/matmul/tiling_data.h"
+#include "toprope/nn/tiling_data.h"

@@ -1,0 +1,7 @@
+// Host tiling for the high-level APIs.
+#pragma once
+
+#include "tiling/platform/platform_ascendc.h"
+#include "toprope/math/tiling.h"
+#include "toprope/matmul/tiling.h"
+#include "toprope/nn/tiling.h"

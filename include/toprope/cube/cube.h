@@ -1,0 +1,2 @@
+// The basic API of cube cores.
+#pragma once

@@ -1,0 +1,2 @@
+// The high-level calls that work element by element.
+#pragma once

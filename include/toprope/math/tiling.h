@@ -1,0 +1,2 @@
+// Temporary sizes of the elementwise high-level calls, for the host.
+#pragma once

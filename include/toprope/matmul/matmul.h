@@ -1,0 +1,2 @@
+// The Matmul object.
+#pragma once

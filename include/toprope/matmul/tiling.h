@@ -1,0 +1,2 @@
+// Tiling of the Matmul object, for the host.
+#pragma once

@@ -1,0 +1,2 @@
+// TCubeTiling, which the host fills and kernels read.
+#pragma once

@@ -1,0 +1,2 @@
+// What the kernel of an operator project may use besides.
+#pragma once
