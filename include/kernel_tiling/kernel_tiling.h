@@ -3,3 +3,5 @@
 
 #include "toprope/matmul/tiling_data.h"
 #include "toprope/nn/tiling_data.h"
+
+using AscendC::tiling::TCubeTiling;

@@ -1,2 +1,4 @@
 // The Matmul object.
 #pragma once
+
+#include "kernel_tiling/kernel_tiling.h"
