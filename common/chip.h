@@ -23,6 +23,8 @@ struct Architecture {
     uint32_t memory_bytes_per_cycle;
     uint32_t event_ids;
     uint32_t system_clock_mhz;
+    bool has_combined_cores = false;  // each core has both the cube unit and the vector unit
+    bool has_registers = false;       // register vector programming and SIMT
 };
 
 struct Chip {
@@ -33,12 +35,14 @@ struct Chip {
     uint32_t clock_mhz;
     uint64_t l2_bytes;
     uint64_t memory_bytes;
+    uint32_t lone_vector_cores = 0;  // beside combined cores
 };
 
 std::span<const Chip> chips();
 const Chip& default_chip();
 
-// Names match in any letter case. Both throw a Failure that tells a chip we lack from one that does not exist.
+// Names match in any letter case, and a family's name stands for its first chip. Both throw a Failure that tells a chip
+// we lack from one that does not exist.
 const Chip& chip_named(std::string_view name);
 const Chip& first_chip_of(std::string_view architecture);
 

@@ -91,12 +91,13 @@ std::string link_twins(const DeviceFunction& kernel, const std::vector<std::stri
             "__stop_toprope_cube_twins, \"{}\", __PRETTY_FUNCTION__, ::toprope::Site::here()))({});",
             parameters, options.unit, fmt::join(names, ", "));
     }
+    // Only a constant initialiser will do, since the cube pass's start-up code is dropped.
     edits.insert_before(
         kernel.end,
-        fmt::format("}}; __attribute__((used, retain, section(\"toprope_cube_twins\"), aligned(8))) static const "
-                    "::toprope::abi::CubeTwin toprope_twin{{\"{}\", __PRETTY_FUNCTION__, "
-                    "reinterpret_cast<void (*)()>(toprope_body)}}; ",
-                    options.unit));
+        fmt::format(
+            "}}; __attribute__((used, retain, section(\"toprope_cube_twins\"), aligned(8))) static constexpr "
+            "::toprope::CubeTwinOf<decltype(toprope_body)> toprope_twin{{\"{}\", __PRETTY_FUNCTION__, toprope_body}}; ",
+            options.unit));
     return fmt::format(" static constexpr auto toprope_body = +[]({}) -> void {{", parameters);
 }
 

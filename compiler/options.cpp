@@ -29,8 +29,10 @@ public:
             else if (!parse_vendor_flag() && !parse_goal() && !parse_routed_flag())
                 options_.common.push_back(argument_);
         }
-        if (architecture_ != nullptr && options_.chip->architecture != architecture_->architecture)
+        if (architecture_ != nullptr && options_.chip->architecture != architecture_->architecture) {
             options_.chip = architecture_;
+            options_.names_chip = true;
+        }
         return std::move(options_);
     }
 

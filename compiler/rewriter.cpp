@@ -52,8 +52,8 @@ void rewrite_body(const Tokens& tokens, const DeviceFunction& function, Edits& e
         if (tokens[at] == "while") tick_while(tokens, at, edits);
         if (tokens[at] == "for") tick_for(tokens, at, edits);
         // `if ASCEND_IS_AIC`, where the kind of core is a constant.
-        if (tokens[at] == "if" && tokens[at + 3] == "AscendC" && is_one_of(tokens[at + 5].text, {"AIC", "AIV"}) &&
-            tokens[at + 1].partner == at + 11)
+        if (tokens[at] == "if" && tokens[at + 3] == "AscendC" &&
+            is_one_of(tokens[at + 5].text, {"AIC", "AIV", "MIX"}) && tokens[at + 1].partner == at + 11)
             edits.insert_after(at, " constexpr ");
         // The C library's printf knows neither half nor which core calls it.
         if (is_one_of(tokens[at].text, {"printf", "PRINTF"}) && !is_one_of(tokens[at - 1].text, {"::", ".", "->"})) {

@@ -39,6 +39,18 @@ bool tells_cores_apart(const Tokens& tokens) {
     return false;
 }
 
+Command core_macros(const Architecture& architecture, Pass pass) {
+    if (architecture.has_combined_cores) {
+        return {fmt::format("-D__DAV_M{}__", architecture.cce_aicore), "-D__TOPROPE_CORE_TYPE__=MIX"};
+    }
+    const char* const core = pass == Pass::Cube ? "CUBE" : "VEC";
+    Command macros{fmt::format("-D__DAV_{}__", core), fmt::format("-D__DAV_C{}_{}__", architecture.cce_aicore, core)};
+    if (architecture.has_registers) macros.push_back(fmt::format("-D__DAV_C{}__", architecture.cce_aicore));
+    if (pass != Pass::Only)
+        macros.push_back(fmt::format("-D__TOPROPE_CORE_TYPE__={}", pass == Pass::Cube ? "AIC" : "AIV"));
+    return macros;
+}
+
 std::string header(const char* name) { return (toolkit() / "include" / "toprope" / name).string(); }
 
 }  // namespace
@@ -86,11 +98,7 @@ Command Steps::preprocess_command(const Input& source, bool with_builtins, Pass 
     append(command, {"-x", source.language == Language::C ? "c" : "c++", "-D__TOPROPE__", "-D__TOPROPE_REWRITTEN__",
                      fmt::format("-D__NPU_ARCH__={}", architecture.npu_arch),
                      fmt::format("-D__CCE_AICORE__={}", architecture.cce_aicore)});
-    const char* const core = pass == Pass::Cube ? "CUBE" : "VEC";
-    append(command,
-           {fmt::format("-D__DAV_{}__", core), fmt::format("-D__DAV_C{}_{}__", architecture.cce_aicore, core)});
-    if (pass != Pass::Only)
-        command.push_back(fmt::format("-D__TOPROPE_CORE_TYPE__={}", pass == Pass::Cube ? "AIC" : "AIV"));
+    append(command, core_macros(architecture, pass));
     if (options_.names_chip) command.push_back(fmt::format("-DTOPROPE_BUILT_FOR=\"{}\"", options_.chip->name));
     if (options_.cpu_mode) command.emplace_back("-DASCENDC_CPU_DEBUG=1");
     if (options_.rewrite.checked) command.emplace_back("-D__TOPROPE_CHECKED__");
@@ -142,7 +150,8 @@ Translation Steps::translate(const Input& source, const std::string& object) con
     options.has_workspace = defines(options_.preprocess, "HAVE_WORKSPACE");
     options.has_tiling = defines(options_.preprocess, "HAVE_TILING");
     const Tokens tokens(text);
-    if (!tells_cores_apart(tokens)) return {rewrite(tokens, options)};
+    if (options_.chip->architecture->has_combined_cores || !tells_cores_apart(tokens))
+        return {rewrite(tokens, options)};
 
     const std::string cube_text = preprocess(source, object, Pass::Cube);
     const std::string vector_text = preprocess(source, object, Pass::Vector);

@@ -156,7 +156,8 @@ struct Core {
 
 // Whether the memory is one that this kind of core has.
 inline bool has_space(const Core& core, abi::Space space) {
-    return space != abi::Space::Global && (space == abi::Space::UB) == (core.kind == abi::CoreKind::Vector);
+    return space != abi::Space::Global &&
+           ((space == abi::Space::UB) == (core.kind == abi::CoreKind::Vector) || core.architecture->has_combined_cores);
 }
 
 extern __thread Core* running_core __attribute__((tls_model("initial-exec")));

@@ -168,6 +168,11 @@ void serve_vector_cores(Site site) {
 
 uint32_t call_cube_core(void (*work)(void* context), void* context, Pipe after, Site site) {
     Core& core = core_at(site);
+    if (core.architecture->has_combined_cores) {
+        machine::drain_pipes(core, site);
+        work(context);
+        return 0;
+    }
     if (!core.is_mixed) machine::fail_on_other_core(core, "Matmul", site);
     machine::Launch& launch = *core.launch;
     machine::CubeCall call{work, context, machine::new_signal(core, after, site)};
@@ -180,6 +185,7 @@ uint32_t call_cube_core(void (*work)(void* context), void* context, Pipe after, 
 
 void await_cube_core(uint32_t ticket, Site site) {
     Core& core = core_at(site);
+    if (core.architecture->has_combined_cores) return machine::drain_pipes(core, site);
     const machine::Signal answer{{core.block, 0}, ticket};
     machine::accept(core, {&answer, 1}, site);
 }

@@ -12,7 +12,7 @@ namespace toprope::machine {
 // each skips the other's instructions: then this is null.
 inline Core* issue_on(abi::CoreKind kind, abi::Pipe pipe, const char* call, Site site) {
     Core& core = core_at(site);
-    if (core.kind != kind) [[unlikely]] {
+    if (core.kind != kind && !core.architecture->has_combined_cores) [[unlikely]] {
         if (!core.is_mixed) fail_on_other_core(core, call, site);
         return nullptr;
     }

@@ -53,7 +53,10 @@ void run_launch(const LaunchSpec& spec) {
     if (const std::optional<Finding> fault = Launch(spec).run()) stop(*fault);
 }
 
-Launch::Launch(const LaunchSpec& spec) : spec_(spec), shape_(spec.shape), started_(Clock::now()) {
+Launch::Launch(const LaunchSpec& spec)
+    : spec_(spec),
+      shape_(chip().architecture->has_combined_cores ? abi::KernelShape{0, 1} : spec.shape),
+      started_(Clock::now()) {
     if (Observer* watcher = machine::observer()) observer_ = watcher->launch_started(spec);
 }
 
@@ -126,7 +129,7 @@ void Launch::work() {
 }
 
 uint32_t Launch::most_resident_blocks() const {
-    return shape().cube_cores != 0 ? chip().cube_cores : chip().vector_cores;
+    return shape().cube_cores != 0 ? chip().cube_cores : chip().vector_cores + chip().lone_vector_cores;
 }
 
 bool Launch::can_start_fiber() const {
@@ -301,7 +304,7 @@ void Launch::add_warning(CoreId core, Finding finding) {
 }
 
 void Launch::declare_shape(Core& core, abi::KernelShape shape) {
-    if (core.has_shape || !shape.is_declared()) return;
+    if (core.has_shape || !shape.is_declared() || core.architecture->has_combined_cores) return;
     if (shape.cube_cores > 1 || shape.vector_cores >= kMostMembers ||
         (shape.cube_cores == 0 && shape.vector_cores > 1)) {
         fault(core, Kind::BadParameter, core.kernel_site,

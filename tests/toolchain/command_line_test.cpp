@@ -57,8 +57,8 @@ TEST_F(CommandLine, ReadsResponseFiles) {
 
 TEST_F(CommandLine, RealChipsAndModesThatAreMissingSaySo) {
     write("a.asc", "int main() {}\n");
-    EXPECT_THAT(run("toprope run --soc Ascend310P3 a.asc"), Fails(kNotImplemented, "Ascend310P3"));
-    EXPECT_THAT(run("toprope cc --npu-arch=dav-3510 a.asc"), Fails(kNotImplemented, "dav-3510"));
+    EXPECT_THAT(run("toprope run --soc Ascend910A a.asc"), Fails(kNotImplemented, "Ascend910A"));
+    EXPECT_THAT(run("toprope cc --npu-arch=dav-1001 a.asc"), Fails(kNotImplemented, "dav-1001"));
     EXPECT_THAT(run("toprope cc --enable-simt a.asc"), Fails(kNotImplemented, "SIMT"));
 }
 

@@ -9,10 +9,34 @@
 namespace toprope::abi {
 
 // `Bit` is one bit per lane. `Register` marks an operand that is the compare register, not memory.
-enum class Type : uint8_t { None, Register, Bit, I4, I8, U8, I16, U16, F16, BF16, I32, U32, F32, I64, U64, F64, Other };
+enum class Type : uint8_t {
+    None,
+    Register,
+    Bit,
+    I4,
+    I8,
+    U8,
+    I16,
+    U16,
+    F16,
+    BF16,
+    I32,
+    U32,
+    F32,
+    I64,
+    U64,
+    F64,
+    Other,
+    F8E4M3,
+    F8E5M2,
+    F8E8M0,
+    HiF8,
+    F4E2M1,
+    F4E1M2
+};
 
 constexpr uint32_t bits_of(Type type) {
-    constexpr uint8_t kBits[] = {0, 0, 1, 4, 8, 8, 16, 16, 16, 16, 32, 32, 32, 64, 64, 64, 8};
+    constexpr uint8_t kBits[] = {0, 0, 1, 4, 8, 8, 16, 16, 16, 16, 32, 32, 32, 64, 64, 64, 8, 8, 8, 8, 8, 4, 4};
     return kBits[static_cast<size_t>(type)];
 }
 

@@ -7,6 +7,7 @@
 #include "toprope/abi/control.h"
 #include "toprope/abi/instruction.h"
 #include "toprope/language/numbers.h"
+#include "toprope/language/small_floats.h"
 
 namespace AscendC {
 
@@ -38,17 +39,17 @@ constexpr abi::Type type_of() {
         constexpr Type kUnsigned[] = {Type::U8, Type::U16, Type::U32, Type::U64};
         return (std::is_signed_v<T> ? kSigned : kUnsigned)[__builtin_ctz(sizeof(T))];
     }
-    return Type::Other;
+    return kSmallType<T>;
 }
 
 template <class T>
 constexpr uint64_t bytes_of(uint64_t elements) {
-    return std::is_same_v<T, AscendC::int4b_t> ? elements / 2 : elements * sizeof(T);
+    return abi::bits_of(type_of<T>()) == 4 ? elements / 2 : elements * sizeof(T);
 }
 
 template <class T>
 constexpr uint64_t elements_in(uint64_t bytes) {
-    return std::is_same_v<T, AscendC::int4b_t> ? bytes * 2 : bytes / sizeof(T);
+    return abi::bits_of(type_of<T>()) == 4 ? bytes * 2 : bytes / sizeof(T);
 }
 
 template <class T>

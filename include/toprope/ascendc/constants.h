@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "toprope/abi/types.h"
+#include "toprope/language/chip.h"
 
 namespace AscendC {
 
@@ -63,10 +64,11 @@ inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 inline constexpr uint8_t MAX_REPEAT_TIMES = 255;
 inline constexpr int32_t BLOCK_CUBE = 16;
 inline constexpr int32_t K_MAX_DIM = 8;
-inline constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
-inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
+inline constexpr uint32_t TOTAL_UB_SIZE = toprope::chip_traits::kUbBytes;
+inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = toprope::chip_traits::kUsableUbBytes;
 inline constexpr uint64_t MASK_PLACEHOLDER = 0;
 inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+inline constexpr int32_t MIX = 0;
 inline constexpr int32_t AIC = 1;
 inline constexpr int32_t AIV = 2;
 

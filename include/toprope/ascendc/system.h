@@ -30,7 +30,8 @@
 
 namespace toprope {
 
-TOPROPE_INLINE int32_t core_type(TOPROPE_SITE) {
+TOPROPE_INLINE int32_t core_type([[maybe_unused]] TOPROPE_SITE) {
+    if constexpr (chip_traits::kCombinedCores) return AscendC::MIX;
     return abi::core_kind(site) == abi::CoreKind::Cube ? AscendC::AIC : AscendC::AIV;
 }
 

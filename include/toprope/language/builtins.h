@@ -7,11 +7,13 @@
 
 #include "toprope/abi/control.h"
 #include "toprope/abi/launch.h"
+#include "toprope/language/chip.h"
 #include "toprope/language/half_support.h"
 #include "toprope/language/launch.h"
 #include "toprope/language/on_chip.h"
 #include "toprope/language/print.h"
 #include "toprope/language/qualifiers.h"
+#include "toprope/language/small_floats.h"
 
 enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
@@ -64,6 +66,14 @@ TOPROPE_INLINE void take_system_workspace(T*& workspace, TOPROPE_SITE) {
     if (workspace != nullptr)
         workspace = reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(workspace) + kSystemWorkspaceBytes);
 }
+
+// An abi::CubeTwin that needs no cast to make.
+template <class Body>
+struct CubeTwinOf {
+    const char* unit;
+    const char* signature;
+    Body body;
+};
 
 // The calls of the cube unit and of Matmul name this, for builds in which no compiler of ours sees them.
 #if defined(__TOPROPE_REWRITTEN__)
