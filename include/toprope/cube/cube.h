@@ -1,2 +1,7 @@
 // The basic API of cube cores.
 #pragma once
+
+#include "toprope/cube/fixpipe.h"
+#include "toprope/cube/layout_copy.h"
+#include "toprope/cube/load.h"
+#include "toprope/cube/mmad.h"
