@@ -1,1 +1,0 @@
-#include "library/tensors.h"
