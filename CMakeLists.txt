@@ -45,6 +45,7 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(cli)
 include(cmake/Toolkit.cmake)
+include(cmake/Python.cmake)
 
 if(TOPROPE_TESTS)
     enable_testing()

@@ -17,11 +17,7 @@ using machine::MemoryKind;
 
 Checker* installed = nullptr;
 
-[[gnu::constructor]] void install() {
-    if (environment("TOPROPE_CHECK") != "1") return;
-    installed = new Checker;
-    machine::set_observer(installed);
-}
+[[gnu::constructor]] void install() { Checker::switch_to(environment("TOPROPE_CHECK") == "1"); }
 
 Interval interval_in(const machine::Observer::Region& region, size_t bytes) {
     const auto begin = static_cast<uint64_t>(region.data - region.allocation->data);
@@ -66,6 +62,23 @@ void report_to_host(const HostOperation& operation, const Allocation& allocation
 }  // namespace
 
 Checker* Checker::instance() { return installed; }
+
+bool Checker::is_on() { return installed != nullptr && machine::observer() == installed; }
+
+void Checker::switch_to(bool on) {
+    static machine::Observer* displaced = nullptr;
+    if (on == is_on()) return;
+    if (!on) return machine::set_observer(displaced);
+    if (installed == nullptr) installed = new Checker;
+    for (const machine::AllocationPtr& allocation : machine::live_allocations()) {
+        installed->allocated(*allocation);
+        GlobalShadow::HeldLocks held;
+        GlobalShadow::of(*allocation).write({0, allocation->bytes}, nullptr, 0, held);
+        GlobalShadow::unlock(held);
+    }
+    displaced = machine::observer();
+    machine::set_observer(installed);
+}
 
 std::unique_ptr<machine::LaunchObserver> Checker::launch_started(const machine::LaunchSpec& launch) {
     return std::make_unique<LaunchChecker>(launch, host_order_);
@@ -122,6 +135,7 @@ void Checker::host_access(const char* address, size_t bytes, bool writes, const 
     thread_local Interval last_addresses{0, 0};
     thread_local MemoryKind last_kind = MemoryKind::Shared;
     thread_local const void* last_reported = nullptr;
+    if (!is_on()) return;
     const auto at = reinterpret_cast<uintptr_t>(address);
     if (!last_addresses.overlaps({at, at + 1}) || last.expired()) {
         const machine::AllocationPtr allocation = machine::find_allocation(address);

@@ -8,8 +8,11 @@ namespace toprope::check {
 
 class Checker final : public machine::Observer {
 public:
-    // Null in a plain run.
+    // Null until it is first switched on.
     static Checker* instance();
+    static bool is_on();
+    // While nothing runs. Memory that was allocated before counts as written.
+    static void switch_to(bool on);
 
     std::unique_ptr<machine::LaunchObserver> launch_started(const machine::LaunchSpec& launch) override;
     void allocated(machine::Allocation& allocation) override;

@@ -30,6 +30,7 @@ Variables toolkit_variables() {
     variables.push_back(prepended("LD_LIBRARY_PATH", toolkit / "lib64"));
     variables.push_back(prepended("LIBRARY_PATH", toolkit / "lib64"));
     variables.push_back(prepended("CMAKE_PREFIX_PATH", toolkit));
+    variables.push_back(prepended("PYTHONPATH", toolkit / "python" / "site-packages"));
     return variables;
 }
 

@@ -35,6 +35,7 @@ install(TARGETS toprope RUNTIME DESTINATION bin)
 install(TARGETS toprope_runtime LIBRARY DESTINATION ${TOOLKIT_PATH}/lib64)
 install(DIRECTORY ${TOOLKIT_DIR}/ DESTINATION ${TOOLKIT_PATH}
     REGEX "/${TOOLKIT_PATH}/include$" EXCLUDE
+    REGEX "/site-packages/(toprope|__pycache__|[^/]*\\.py)$" EXCLUDE
     REGEX "/libtoprope\\.so[.0-9]*$" EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION ${TOOLKIT_PATH})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/docs DESTINATION share/toprope)

@@ -73,6 +73,27 @@ std::string signature(std::string_view name, const std::vector<std::string>& typ
     return text + ")";
 }
 
+std::string words_between(const Tokens& tokens, Index first, Index end) {
+    std::string text;
+    for (Index at = first; at < end; ++at) {
+        if (is_qualifier(tokens[at].text)) continue;
+        const bool touches = text.empty() || tokens[at - 1].text.end() == tokens[at].text.begin();
+        text += fmt::format("{}{}", touches ? "" : " ", tokens[at].text);
+    }
+    return text;
+}
+
+std::string qualified_name(const Tokens& tokens, const DeviceFunction& kernel) {
+    std::string name(tokens[kernel.name].text);
+    for (Index brace = tokens[kernel.start].parent; brace != kNone; brace = tokens[brace].parent) {
+        Index first = brace;
+        while (tokens[first - 1] == "::" || (tokens[first - 1].is_word() && tokens[first - 1] != "namespace")) --first;
+        if (first != brace && tokens[first - 1] == "namespace")
+            name = fmt::format("{}::{}", words_between(tokens, first, brace), name);
+    }
+    return name;
+}
+
 }  // namespace
 
 bool has_launch_function(const DeviceFunction& function) {
@@ -94,6 +115,28 @@ std::string define_launch_function(const Tokens& tokens, const DeviceFunction& k
         "toprope_kernel = {2}; "
         "*toprope_entry = ::toprope::entry_of(\"{2}\", toprope_kernel); }}",
         kExported, signature(name, types), name, arguments);
+}
+
+std::string define_listing(const Tokens& tokens, const DeviceFunction& kernel) {
+    std::string lines;
+    std::vector<std::string> declarations;
+    for (const Parameter& parameter : parameters_of(tokens, kernel)) {
+        declarations.push_back(words_between(tokens, parameter.first, parameter.end));
+        lines += fmt::format(R"x("{}\t" R"toprope({})toprope" "\n")x",
+                             parameter.name == kNone ? "" : tokens[parameter.name].text, declarations.back());
+    }
+    const std::string head = fmt::format(R"( static const ::toprope::listing::Kernel toprope_listed_{}("{}", )",
+                                         kernel.name, qualified_name(tokens, kernel));
+    if (!kernel.is_template) {
+        // The cast picks this one out of its overloads.
+        return fmt::format(R"({}"" {}, static_cast<void (*)({})>({}));)", head, lines, fmt::join(declarations, ", "),
+                           tokens[kernel.name].text);
+    }
+    Index open = kernel.start;
+    while (tokens[open - 1] != "template") ++open;
+    const Index close = tokens.matching_angle(open);
+    if (close <= open + 1) return "";  // a specialisation, which its template stands for
+    return fmt::format(R"x({}R"toprope({})toprope", "" {});)x", head, words_between(tokens, open + 1, close), lines);
 }
 
 std::string launch_header(const Tokens& tokens, const DeviceFunction& kernel) {

@@ -1,4 +1,4 @@
-// aclrtlaunch_NAME: the C function through which a host compiler's code launches a kernel.
+// How code that we did not compile launches a kernel: aclrtlaunch_NAME for a host compiler's, and a listing for Python.
 #pragma once
 
 #include <string>
@@ -12,6 +12,8 @@ bool has_launch_function(const DeviceFunction& function);
 
 // One line, to follow the kernel.
 std::string define_launch_function(const Tokens& tokens, const DeviceFunction& kernel);
+// One line, to follow the kernel: its entry in the list of toprope/language/listing.h.
+std::string define_listing(const Tokens& tokens, const DeviceFunction& kernel);
 // The text of aclrtlaunch_NAME.h.
 std::string launch_header(const Tokens& tokens, const DeviceFunction& kernel);
 

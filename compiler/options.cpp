@@ -119,6 +119,9 @@ private:
             throw Failure(kExitUnimplemented, "SIMT (--enable-simt) is not implemented yet");
         } else if (argument_ == "--launch-functions") {
             options_.rewrite.launch_functions = true;
+        } else if (argument_ == "--list-kernels") {
+            options_.rewrite.lists_kernels = true;
+            append(options_.preprocess, {"-include", "toprope/language/listing.h"});
         } else if (argument_ == "--check") {
             options_.rewrite.checked = true;
         } else if (argument_ == "-mllvm") {

@@ -115,6 +115,8 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
     add_prologues(tokens, functions, options, edits);
     for (const DeviceFunction& function : functions) {
         rewrite_body(tokens, function, edits);
+        if (options.lists_kernels && function.is_kernel && function.name != kNone)
+            edits.insert_after(function.end, define_listing(tokens, function));
         if (options.launch_functions && has_launch_function(function)) {
             edits.insert_after(function.end, define_launch_function(tokens, function));
         }

@@ -25,6 +25,7 @@ struct RewriteOptions {
     bool auto_sync = true;
     bool checked = false;           // the compiler will instrument memory accesses
     bool launch_functions = false;  // define aclrtlaunch_NAME, and an entry for loading by name
+    bool lists_kernels = false;     // for toprope/language/listing.h
     bool has_workspace = false;     // HAVE_WORKSPACE: a kernel's last parameter is its workspace
     bool has_tiling = false;        // HAVE_TILING: the one before the last is
     Pass pass = Pass::Only;

@@ -100,6 +100,12 @@ void Fiber::recycle(std::unique_ptr<Fiber> fiber) {
     pool().idle.push_back(std::move(fiber));
 }
 
+void Fiber::discard(std::unique_ptr<Fiber> fiber) {
+    // Destroying a context would resume it. All that these two own lies on the fiber's stack.
+    std::construct_at(&fiber->self_);
+    std::construct_at(&fiber->scheduler_);
+}
+
 void Fiber::start(Launch& launch, CoreId id) {
     core.launch = &launch;
     core.block = id.block;

@@ -26,6 +26,8 @@ public:
     // From a pool, so that a launch pays only for the cores that are resident at once.
     static std::unique_ptr<Fiber> acquire();
     static void recycle(std::unique_ptr<Fiber> fiber);
+    // Frees one whose kernel was cut short, without unwinding it.
+    static void discard(std::unique_ptr<Fiber> fiber);
 
     // The scheduler's side.
     void start(Launch& launch, CoreId id);

@@ -108,6 +108,16 @@ AllocationPtr find_allocation(const void* address) {
     return below != all.by_address.end() && below->second->mapping->reserves(address) ? below->second : nullptr;
 }
 
+std::vector<AllocationPtr> live_allocations() {
+    Registry& all = registry();
+    const std::scoped_lock lock(all.mutex);
+    std::vector<AllocationPtr> live;
+    for (const auto& [address, allocation] : all.by_address) {
+        if (!allocation->freed) live.push_back(allocation);
+    }
+    return live;
+}
+
 uint64_t device_bytes_in_use() {
     Registry& all = registry();
     const std::scoped_lock lock(all.mutex);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "machine/mapping.h"
 
@@ -50,6 +51,7 @@ void release(const AllocationPtr& allocation, const void* caller);
 // The allocation whose pages or guard pages hold the address. It may be one that was freed lately.
 AllocationPtr find_allocation(const void* address);
 
+std::vector<AllocationPtr> live_allocations();
 uint64_t device_bytes_in_use();
 
 // Allocations are asked for at these addresses, pinned below device, so that one comparison sets most pointers aside.

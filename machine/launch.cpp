@@ -50,7 +50,7 @@ bool all_launches_stalled() { return stalled_launches != 0 && stalled_launches =
 bool is_any_launch_polling() { return polling_launches != 0; }
 
 void run_launch(const LaunchSpec& spec) {
-    if (const std::optional<Finding> fault = Launch(spec).run()) stop(*fault);
+    if (const std::optional<Finding> fault = Launch(spec).run()) fail(*fault);
 }
 
 Launch::Launch(const LaunchSpec& spec)
@@ -86,6 +86,7 @@ std::optional<Finding> Launch::run() {
         for (Finding& finding : mailboxes_.unconsumed_flags(shape())) observer_->misuse(std::move(finding));
     }
     if (observer_) observer_->finished(shape(), faulted_block_);
+    for (Fiber* fiber : resident_) Fiber::discard(std::unique_ptr<Fiber>(fiber));
     return std::move(fault_);
 }
 
@@ -124,7 +125,7 @@ void Launch::work() {
         }
         if (!progressed && !wait_for_change(epoch)) break;
     }
-    // Unwinding an unfinished kernel would run its destructors, so its stack is left as it is.
+    // Unwinding an unfinished kernel would run its destructors, so `run` discards these.
     for (std::unique_ptr<Fiber>& fiber : fibers) std::ignore = fiber.release();
 }
 

@@ -43,7 +43,7 @@ private:
     std::vector<std::max_align_t> storage_;
 };
 
-// Runs every block and returns when all have ended. A fault ends the process.
+// Runs every block and returns when all have ended. A fault goes to `fail`.
 void run_launch(const LaunchSpec& spec);
 
 // While one exists, a host thread does nothing but wait for the device, so it cannot release a spinning kernel.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdio>
@@ -11,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "common/journal.h"
 #include "common/suppressions.h"
@@ -27,6 +29,8 @@ struct Reports {
     // Each entry counts the repeats that the journal does not have yet.
     std::map<FindingIdentity, Finding> shown;
     std::atomic<uint64_t> launches{0};
+    bool is_holding = false;
+    std::vector<Finding> held;
 };
 
 void close_journal();
@@ -64,6 +68,26 @@ void show(std::string_view text) {
     close_journal();
     std::fflush(nullptr);
     _exit(status);
+}
+
+void hold(const Finding& finding) {
+    std::vector<Finding>& held = reports().held;
+    const auto same = std::ranges::find(held, identity_of(finding), identity_of);
+    if (same == held.end()) {
+        held.push_back(finding);
+    } else {
+        same->count += finding.count;
+        same->stopped_program |= finding.stopped_program;
+    }
+}
+
+void show_untaken() {
+    int status = 0;
+    for (const Finding& finding : take_findings()) {
+        show(render(finding));
+        if (status == 0 && finding.severity == Severity::Error) status = exit_status_of(finding);
+    }
+    if (status != 0) leave(status);
 }
 
 }  // namespace
@@ -110,13 +134,14 @@ void flush_output() {
 void report(const Finding& finding) {
     Reports& all = reports();
     const std::scoped_lock lock(all.mutex);
+    if (all.is_holding && !Suppressions::from_environment().matches(finding)) hold(finding);
     const auto [entry, is_new] = all.shown.try_emplace(identity_of(finding), finding);
     if (!is_new) {
         entry->second.count += finding.count;
         return;
     }
     entry->second.count = 0;
-    if (!Suppressions::from_environment().matches(finding)) show(render(finding));
+    if (!all.is_holding && !Suppressions::from_environment().matches(finding)) show(render(finding));
     journal_finding(finding);
 }
 
@@ -133,6 +158,29 @@ void exit_with(int status, std::string_view message) {
     reports().mutex.lock();
     show(fmt::format("toprope: error: {}\n", message));
     leave(status);
+}
+
+void hold_findings() {
+    const std::scoped_lock lock(reports().mutex);
+    if (!std::exchange(reports().is_holding, true)) std::atexit(show_untaken);
+}
+
+std::vector<Finding> take_findings() {
+    const std::scoped_lock lock(reports().mutex);
+    return std::exchange(reports().held, {});
+}
+
+bool holds_fault() {
+    const std::scoped_lock lock(reports().mutex);
+    return std::ranges::any_of(reports().held, &Finding::stopped_program);
+}
+
+void fail(Finding finding) {
+    const std::scoped_lock lock(reports().mutex);
+    if (!reports().is_holding) stop(finding);
+    finding.stopped_program = true;
+    journal_finding(finding);
+    hold(finding);
 }
 
 void count_checked_launch() { ++reports().launches; }

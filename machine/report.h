@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "common/finding.h"
 #include "toprope/abi/types.h"
@@ -23,6 +24,14 @@ void report(const Finding& finding);
 // Shows a finding and ends the process with its exit status.
 [[noreturn]] void stop(const Finding& finding);
 [[noreturn]] void exit_with(int status, std::string_view message);
+
+// For a host that outlives its kernels' faults: findings are held for it to take, and no longer shown.
+// Those that are left when the process ends are shown then, and an error among them sets its status.
+void hold_findings();
+std::vector<Finding> take_findings();
+bool holds_fault();
+// A fault that ended a launch, or kept it from starting. Like `stop`, unless findings are held.
+void fail(Finding finding);
 
 // Counts a launch for the summary of `toprope check`.
 void count_checked_launch();

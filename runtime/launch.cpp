@@ -76,10 +76,11 @@ int launch(const LaunchRequest& request) {
             runtime::submit_launch(request);
         return ACL_SUCCESS;
     } catch (const runtime::Refusal& refusal) {
-        machine::stop(
+        machine::fail(
             {refusal.status == ACL_ERROR_RT_PARAM_INVALID ? Kind::BadParameter : Kind::HostMisuse,
              request.caller != nullptr ? machine::place_of_call(request.caller) : machine::place_of(request.site),
              fmt::format("{} cannot be launched: {}", request.entry.name, refusal.cause)});
+        return refusal.status;
     }
 }
 

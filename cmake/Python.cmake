@@ -1,0 +1,36 @@
+# Puts the Python package where `toprope env` makes it importable, or the whole install inside the package for a wheel.
+set(python_source ${PROJECT_SOURCE_DIR}/python)
+set(PYTHON_PATH ${TOOLKIT_PATH}/python/site-packages)
+
+# The build tree runs the sources as they are.
+foreach(name toprope _toprope_finder.py sitecustomize.py)
+    toolkit_link(python/site-packages/${name} ${python_source}/${name})
+endforeach()
+# Bare `import torch` looks for devices among the installed distributions. This one stands in for the wheel's.
+set(metadata ${PROJECT_BINARY_DIR}/${PYTHON_PATH}/toprope_toolkit-${PROJECT_VERSION}.dist-info)
+file(CONFIGURE OUTPUT ${metadata}/METADATA
+    CONTENT "Metadata-Version: 2.1\nName: toprope-toolkit\nVersion: ${PROJECT_VERSION}\n")
+file(CONFIGURE OUTPUT ${metadata}/entry_points.txt CONTENT "[torch.backends]\ntoprope = toprope.pytorch:autoload\n")
+
+install(FILES ${python_source}/_toprope_finder.py ${python_source}/sitecustomize.py DESTINATION ${PYTHON_PATH})
+if(NOT SKBUILD)
+    install(DIRECTORY ${python_source}/toprope DESTINATION ${PYTHON_PATH} PATTERN __pycache__ EXCLUDE)
+    return()
+endif()
+
+install(FILES ${python_source}/_toprope_finder.py ${python_source}/toprope.pth DESTINATION ${SKBUILD_PLATLIB_DIR})
+# A wheel cannot hold symbolic links, so they become a list, from which toprope/_toolkit.py makes them again.
+# This must be the last step of the install.
+install(CODE [[
+    cmake_policy(SET CMP0009 NEW)
+    file(GLOB_RECURSE paths RELATIVE "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_PREFIX}/*")
+    set(links "")
+    foreach(path IN LISTS paths)
+        if(IS_SYMLINK "${CMAKE_INSTALL_PREFIX}/${path}")
+            file(READ_SYMLINK "${CMAKE_INSTALL_PREFIX}/${path}" target)
+            string(APPEND links "${path}\t${target}\n")
+            file(REMOVE "${CMAKE_INSTALL_PREFIX}/${path}")
+        endif()
+    endforeach()
+    file(WRITE "${CMAKE_INSTALL_PREFIX}/links.tsv" "${links}")
+]])

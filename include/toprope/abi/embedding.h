@@ -1,0 +1,43 @@
+// For a host that outlives a faulty kernel, such as an interpreter. Plain C, so that ctypes can call it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "acl/acl_base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// From now on findings are held until they are taken, and a fault ends only its launch.
+ACL_FUNC_VISIBILITY void topropeHoldFindings(void);
+// These two return null if there is nothing to take. The text lasts until the thread's next call of either.
+// A JSON array of findings, each with its report as "text".
+ACL_FUNC_VISIBILITY const char* topropeTakeFindings(void);
+// The report of the errors. Warnings go to standard error.
+ACL_FUNC_VISIBILITY const char* topropeTakeErrors(void);
+
+ACL_FUNC_VISIBILITY int topropeIsChecking(void);
+// Waits for every stream first. No other thread may use the runtime meanwhile.
+ACL_FUNC_VISIBILITY void topropeSetChecking(int on);
+// Tells the checker that the host moved bytes without aclrtMemcpy. Either side may be null.
+ACL_FUNC_VISIBILITY void topropeHostCopied(void* dst, const void* src, size_t bytes);
+
+// An argument that points to the host's memory. The kernel gets a copy on the device.
+typedef struct topropeHostArray {
+    char* data;
+    uint64_t bytes;
+    uint32_t parameter;  // its position, from 0
+    uint32_t is_writable;
+} topropeHostArray;
+
+// Launches a toprope::abi::KernelEntry and waits for it. A null stream is one that needs no context.
+// Returns what topropeTakeFindings would; a launch that cannot start is a finding too.
+ACL_FUNC_VISIBILITY const char* topropeCall(const void* entry, const char* arguments, int64_t blocks,
+                                            uint64_t dynamic_ub_bytes, aclrtStream stream,
+                                            const topropeHostArray* arrays, uint32_t array_count);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,230 @@
+"""Kernels as Python callables."""
+
+import functools
+import operator
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import _runtime
+from ._arguments import Call, dtype_name, packers
+from ._build import Source, file_with
+from ._errors import raise_findings
+from ._signature import ListedKernel
+
+_CPP_TYPES = {"float16": "half", "bfloat16": "bfloat16_t", "float32": "float", "float64": "double", "bool": "bool"}
+
+
+def _cpp_text(argument: object) -> str:
+    """A template argument. A string is C++ already."""
+    if isinstance(argument, bool):
+        return str(argument).lower()
+    if isinstance(argument, str | int):
+        return str(argument)
+    name = argument.__name__ if isinstance(argument, type) else dtype_name(argument)
+    if re.fullmatch(r"u?int\d+", name):
+        return f"{name}_t"
+    if name not in _CPP_TYPES:
+        raise TypeError(f"{argument!r} is no template argument; give a dtype, an integer, or C++ in a string")
+    return _CPP_TYPES[name]
+
+
+def _shown(kernel: ListedKernel) -> str:
+    head = f"template <{kernel.template_parameters}> " if kernel.template_parameters else ""
+    return f"{head}{kernel.name}({', '.join(kernel.declarations)})"
+
+
+def _in_order(kernel: ListedKernel, arguments: Sequence[Any], named: Mapping[str, Any]) -> Sequence[Any]:
+    if not named and len(arguments) == len(kernel.names):
+        return arguments
+    rest = kernel.names[len(arguments) :]
+    if unknown := named.keys() - set(rest):
+        problem = "got two values for" if min(unknown) in kernel.names else "has no parameter"
+        raise TypeError(f"{_shown(kernel)} {problem} {min(unknown)}")
+    if len(arguments) + len(named) != len(kernel.names):
+        raise TypeError(f"{_shown(kernel)} takes {len(kernel.names)} argument(s), not {len(arguments) + len(named)}")
+    return [*arguments, *(named[name] for name in rest)]
+
+
+@functools.cache
+def _deciding_parameters(template: ListedKernel) -> tuple[int, ...]:
+    """For each template parameter up to those with defaults, the position of a pointer to it."""
+    positions = []
+    for parameter in (template.template_parameters or "").split(","):
+        match = re.match(r"\s*(?:typename|class)\s+(\w+)", parameter)
+        pointer = rf"(const )?{match[1]}( const)? ?\*[^*]*" if match else None
+        found = [at for at, text in enumerate(template.declarations) if pointer and re.fullmatch(pointer, text)]
+        if found:
+            positions.append(found[0])
+        elif "=" in parameter:
+            break
+        else:
+            raise TypeError(f"the arrays do not decide '{parameter.strip()}' in {_shown(template)}; use .of(...)")
+    return tuple(positions)
+
+
+class _Built:
+    """One function in one library."""
+
+    def __init__(self, kernel: ListedKernel) -> None:
+        self.kernel = kernel
+        self._packers = packers(kernel.types)
+        self._size = max((type_.offset + type_.size for type_ in kernel.types), default=0)
+
+    def pack(self, arguments: Sequence[Any]) -> Call:
+        call = Call(self._size)
+        for position, pack in enumerate(self._packers):
+            try:
+                pack(call, arguments[position])
+            except (TypeError, ValueError) as error:
+                which = f"argument {position + 1} of {self.kernel.name} ({self.kernel.declarations[position]})"
+                raise type(error)(f"{which}: {error}") from None
+        return call
+
+
+class Kernel:
+    """`kernel[blocks](arguments...)` launches it and waits. `kernel[blocks, bytes]` also sizes its dynamic UB."""
+
+    def __init__(self, owner: "Kernels", overloads: Sequence[ListedKernel], template_text: str | None = None) -> None:
+        self._owner = owner
+        self._overloads = overloads
+        self._template_text = template_text
+        self._built: dict[tuple[int, bool, str | None], _Built] = {}
+        self._launch = _runtime.launcher()
+
+    @property
+    def name(self) -> str:
+        return self._overloads[0].name
+
+    def __repr__(self) -> str:
+        return f"<kernel {'; '.join(map(_shown, self._overloads))}>"
+
+    def of(self, *template_arguments: object) -> "Kernel":
+        """An instance of a template. Each argument is a dtype, an integer, a bool, or C++ in a string."""
+        templates = [kernel for kernel in self._overloads if kernel.template_parameters]
+        if not templates:
+            raise TypeError(f"{self.name} is not a template")
+        return Kernel(self._owner, templates, ", ".join(map(_cpp_text, template_arguments)))
+
+    def __getitem__(self, shape: int | tuple[int, int]) -> Callable[..., None]:
+        blocks, ub_bytes = map(operator.index, shape if isinstance(shape, tuple) else (shape, 0))
+        if not (0 <= blocks < 1 << 63 and 0 <= ub_bytes < 1 << 63):
+            raise ValueError(f"{self.name} cannot be launched with [{shape}]")
+        return functools.partial(self._run, blocks, ub_bytes)
+
+    def __call__(self, *arguments: object, **named: object) -> None:
+        raise TypeError(f"say how many blocks run {self.name}, as in {self.name}[8](...)")
+
+    def _prepare(
+        self, index: int, checked: bool, arguments: Sequence[Any], named: Mapping[str, Any]
+    ) -> tuple[int, Call]:
+        kernel = self._overloads[index]
+        arguments = _in_order(kernel, arguments, named)
+        text = self._template_text
+        if kernel.template_parameters and text is None:
+            deciding = [arguments[position] for position in _deciding_parameters(kernel)]
+            if not all(hasattr(array, "dtype") for array in deciding):
+                raise TypeError(f"only arrays decide the template arguments of {_shown(kernel)}; use .of(...)")
+            text = ", ".join(_cpp_text(array.dtype) for array in deciding)
+        built = self._built.get((index, checked, text))
+        if built is None:
+            built = self._built[index, checked, text] = _Built(self._owner._function(kernel, checked, text))
+        return built.kernel.entry, built.pack(arguments)
+
+    def _run(self, blocks: int, ub_bytes: int, /, *arguments: Any, **named: Any) -> None:
+        checked = _runtime.is_checking()
+        if self._owner._checks and not checked:
+            with _runtime.checking():
+                return self._run(blocks, ub_bytes, *arguments, **named)
+        refusals = []
+        for index in range(len(self._overloads)):
+            try:
+                entry, call = self._prepare(index, checked, arguments, named)
+                break
+            except TypeError as error:
+                refusals.append(str(error))
+        else:
+            raise TypeError("\n".join(refusals))
+        stream = None if call.device is None else _current_stream()(call.device, -1)
+        arrays = call.host_arrays
+        raise_findings(
+            self._launch(entry, bytes(call.arguments), blocks, ub_bytes, stream, b"".join(arrays), len(arrays))
+        )
+
+
+@functools.cache
+def _current_stream() -> Callable[[int, int], int]:
+    from .pytorch import _backend
+
+    return _backend.library().toprope_npu_stream_handle
+
+
+class Kernels(Mapping[str, Kernel]):
+    """The kernels of one source, as attributes or by name. A name needs its namespace only if it is ambiguous."""
+
+    def __init__(self, source: Source, checks: bool) -> None:
+        self._source = source
+        self._checks = checks
+        checked = checks or _runtime.is_checking()
+        listed = source.build(checked)
+        self._builds: dict[tuple[bool, str | None], list[ListedKernel]] = {(checked, None): listed}
+        names = dict.fromkeys(kernel.name for kernel in listed)
+        self._kernels = {name: Kernel(self, [kernel for kernel in listed if kernel.name == name]) for name in names}
+
+    def _function(self, kernel: ListedKernel, checked: bool, template_text: str | None) -> ListedKernel:
+        instance = None if template_text is None else f"{kernel.name}<{template_text}>"
+        if (checked, instance) not in self._builds:
+            self._builds[checked, instance] = self._source.build(checked, instance)
+        listed = self._builds[checked, instance]
+        if instance is not None:
+            return ListedKernel(instance, None, kernel.names, kernel.declarations, listed[-1].types, listed[-1].entry)
+        for other in listed:
+            if _shown(other) == _shown(kernel):
+                return other
+        raise RuntimeError(f"{self._source.path} no longer has {_shown(kernel)}; load it again")
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name in self._kernels:
+            return self._kernels[name]
+        found = [kernel for full, kernel in self._kernels.items() if full.endswith(f"::{name}")]
+        if len(found) != 1:
+            problem = "several kernels" if found else "no kernel"
+            raise KeyError(f"{self._source.path} has {problem} named {name}; it has {', '.join(self) or 'none'}")
+        return found[0]
+
+    def __getattr__(self, name: str) -> Kernel:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        try:
+            return self[name]
+        except KeyError as error:
+            raise AttributeError(*error.args) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kernels)
+
+    def __len__(self) -> int:
+        return len(self._kernels)
+
+    def __repr__(self) -> str:
+        return f"<kernels of {self._source.path}: {', '.join(self)}>"
+
+
+def load(path: str | os.PathLike[str], *, flags: Sequence[str] = (), check: bool = False) -> Kernels:
+    """Builds an Ascend C file. `flags` are those of `toprope cc`. With `check`, every call runs under the checker."""
+    if isinstance(flags, str):
+        raise TypeError("flags is a list, such as ['-DTILE=256']")
+    file = Path(path).absolute()
+    if file.is_dir():
+        raise NotImplementedError(f"{path} is a folder, and loading an operator project is not implemented yet")
+    file.stat()  # raises the usual FileNotFoundError
+    return Kernels(Source(file, tuple(flags), os.getcwd()), check)
+
+
+def compile(source: str, *, flags: Sequence[str] = (), check: bool = False) -> Kernels:
+    """The same as `load`, for Ascend C in a string. It includes files from the working folder."""
+    if isinstance(flags, str):
+        raise TypeError("flags is a list, such as ['-DTILE=256']")
+    return load(file_with(source), flags=[*flags, "-iquote", "."], check=check)

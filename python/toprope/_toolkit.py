@@ -1,0 +1,72 @@
+"""Finds the native part: the command, and the toolkit folder with its headers and libraries."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import _cache
+from ._errors import SetupError
+
+_TOOLKIT = "lib/toprope"
+_DEBIAN_PACKAGES = {
+    "libboost_context": "libboost-context-dev",
+    "libfmt": "libfmt-dev",
+    "libhwy": "libhwy-dev",
+    "libsleef": "libsleef-dev",
+    "libstdc++": "libstdc++6",
+}
+
+
+def explain_missing(loader_output: str) -> str | None:
+    """Names the packages of the libraries that ldd or dlopen could not find."""
+    libraries = sorted(set(re.findall(r"(\S+\.so[.\d]*)(?: => not found|: cannot open shared)", loader_output)))
+    if not libraries:
+        return None
+    stems = [Path(library).name.partition(".so")[0] for library in libraries]
+    packages = [_DEBIAN_PACKAGES.get(stem, f"{stem}-dev") for stem in stems]
+    return (
+        f"this system lacks {', '.join(libraries)}; on Debian or Ubuntu, install {' '.join(packages)}. "
+        "If you have another version, install toprope from its source"
+    )
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _lay_out(package: Path, prefix: Path) -> None:
+    """A wheel holds no symbolic links, so the install is made whole in the cache. See cmake/Python.cmake."""
+    shutil.copytree(package / "_prefix", prefix, copy_function=_link_or_copy, dirs_exist_ok=True)
+    links = dict(line.split("\t") for line in (prefix / "links.tsv").read_text().splitlines())
+    links[f"{_TOOLKIT}/python/site-packages/toprope"] = str(package)
+    for path, target in links.items():
+        (prefix / path).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / path).symlink_to(target)
+    if shutil.which("ldd"):
+        binaries = [prefix / "bin/toprope", prefix / _TOOLKIT / "lib64/libtoprope.so"]
+        if problem := explain_missing(subprocess.run(["ldd", *binaries], capture_output=True, text=True).stdout):
+            raise SetupError(problem)
+
+
+@functools.cache
+def toolkit() -> Path:
+    package = Path(__file__).absolute().parent
+    if (package / "_prefix").is_dir():
+        installed = package.resolve()
+        identity = [_cache.stamp(installed / "_prefix" / name) for name in ("bin/toprope", "links.tsv")]
+        return _cache.entry("installs", identity, lambda prefix: _lay_out(installed, prefix), expires=False) / _TOOLKIT
+    # Otherwise the package lies in the toolkit's python/site-packages, or is a checkout's under `toprope env`.
+    for folder in (package.parent.parent.parent, Path(os.environ.get("ASCEND_HOME_PATH", "/"))):
+        if (folder / "lib64/libtoprope.so").exists():
+            return folder
+    raise SetupError(f'{package} has no build of toprope beside it; install it with pip, or eval "$(toprope env)"')
+
+
+def command() -> Path:
+    return (toolkit() / "bin/toprope").resolve()

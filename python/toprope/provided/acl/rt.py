@@ -1,0 +1,172 @@
+"""acl.rt: devices, contexts, streams, events and memory."""
+
+from ._binding import call, status, value, waited
+
+
+def set_device(device_id: int) -> int:
+    return status("aclrtSetDevice", "i", device_id)
+
+
+def reset_device(device_id: int) -> int:
+    return waited("aclrtResetDevice", "i", device_id)
+
+
+def get_device() -> tuple[int, int]:
+    return value("aclrtGetDevice", "I")
+
+
+def get_device_count() -> tuple[int, int]:
+    return value("aclrtGetDeviceCount", "U")
+
+
+def get_run_mode() -> tuple[int, int]:
+    return value("aclrtGetRunMode", "I")
+
+
+def set_device_sat_mode(mode: int) -> int:
+    return status("aclrtSetDeviceSatMode", "i", mode)
+
+
+def get_device_sat_mode() -> tuple[int, int]:
+    return value("aclrtGetDeviceSatMode", "I")
+
+
+def synchronize_device() -> int:
+    return waited("aclrtSynchronizeDevice")
+
+
+def create_context(device_id: int) -> tuple[int, int]:
+    return value("aclrtCreateContext", "Pi", device_id)
+
+
+def destroy_context(context: int) -> int:
+    return waited("aclrtDestroyContext", "p", context)
+
+
+def set_context(context: int) -> int:
+    return status("aclrtSetCurrentContext", "p", context)
+
+
+def create_stream() -> tuple[int, int]:
+    return value("aclrtCreateStream", "P")
+
+
+def create_stream_with_config(priority: int, flag: int) -> tuple[int, int]:
+    return value("aclrtCreateStreamWithConfig", "Puu", priority, flag)
+
+
+def destroy_stream(stream: int) -> int:
+    return waited("aclrtDestroyStream", "p", stream)
+
+
+def destroy_stream_force(stream: int) -> int:
+    return waited("aclrtDestroyStreamForce", "p", stream)
+
+
+def stream_query(stream: int) -> tuple[int, int]:
+    return value("aclrtStreamQuery", "pI", stream)
+
+
+def synchronize_stream(stream: int) -> int:
+    return waited("aclrtSynchronizeStream", "p", stream)
+
+
+def synchronize_stream_with_timeout(stream: int, timeout: int) -> int:
+    return waited("aclrtSynchronizeStreamWithTimeout", "pi", stream, timeout)
+
+
+def create_event() -> tuple[int, int]:
+    return value("aclrtCreateEvent", "P")
+
+
+def create_event_with_flag(flag: int) -> tuple[int, int]:
+    return value("aclrtCreateEventWithFlag", "Pu", flag)
+
+
+def destroy_event(event: int) -> int:
+    return status("aclrtDestroyEvent", "p", event)
+
+
+def record_event(event: int, stream: int) -> int:
+    return status("aclrtRecordEvent", "pp", event, stream)
+
+
+def reset_event(event: int, stream: int) -> int:
+    return status("aclrtResetEvent", "pp", event, stream)
+
+
+def query_event(event: int) -> tuple[int, int]:
+    return value("aclrtQueryEvent", "pI", event)
+
+
+def query_event_status(event: int) -> tuple[int, int]:
+    return value("aclrtQueryEventStatus", "pI", event)
+
+
+def synchronize_event(event: int) -> int:
+    return waited("aclrtSynchronizeEvent", "p", event)
+
+
+def stream_wait_event(stream: int, event: int) -> int:
+    return status("aclrtStreamWaitEvent", "pp", stream, event)
+
+
+def malloc(size: int, policy: int) -> tuple[int, int]:
+    return value("aclrtMalloc", "Pzi", size, policy)
+
+
+def malloc_cached(size: int, policy: int) -> tuple[int, int]:
+    return value("aclrtMallocCached", "Pzi", size, policy)
+
+
+def malloc_host(size: int) -> tuple[int, int]:
+    return value("aclrtMallocHost", "Pz", size)
+
+
+def free(dev_ptr: int) -> int:
+    return status("aclrtFree", "p", dev_ptr)
+
+
+def free_host(host_ptr: int) -> int:
+    return status("aclrtFreeHost", "p", host_ptr)
+
+
+def memcpy(dst: int, dest_max: int, src: int, count: int, kind: int) -> int:
+    return waited("aclrtMemcpy", "pzpzi", dst, dest_max, src, count, kind)
+
+
+def memcpy_async(dst: int, dest_max: int, src: int, count: int, kind: int, stream: int) -> int:
+    return status("aclrtMemcpyAsync", "pzpzip", dst, dest_max, src, count, kind, stream)
+
+
+def memcpy2d(dst: int, dpitch: int, src: int, spitch: int, width: int, height: int, kind: int) -> int:
+    return waited("aclrtMemcpy2d", "pzpzzzi", dst, dpitch, src, spitch, width, height, kind)
+
+
+def memcpy2d_async(
+    dst: int, dpitch: int, src: int, spitch: int, width: int, height: int, kind: int, stream: int
+) -> int:
+    return status("aclrtMemcpy2dAsync", "pzpzzzip", dst, dpitch, src, spitch, width, height, kind, stream)
+
+
+def memset(dev_ptr: int, max_count: int, byte: int, count: int) -> int:
+    return status("aclrtMemset", "pziz", dev_ptr, max_count, byte, count)
+
+
+def memset_async(dev_ptr: int, max_count: int, byte: int, count: int, stream: int) -> int:
+    return status("aclrtMemsetAsync", "pzizp", dev_ptr, max_count, byte, count, stream)
+
+
+def get_context(device_id: int = 0) -> tuple[int, int]:
+    """The calling thread's, whichever device is named."""
+    return value("aclrtGetCurrentContext", "P")
+
+
+def event_elapsed_time(start: int, end: int) -> tuple[float, int]:
+    milliseconds, returned = call("aclrtEventElapsedTime", "Fpp", start, end)
+    return float(milliseconds), returned
+
+
+def get_mem_info(attr: int) -> tuple[int, int, int]:
+    free_bytes, total_bytes, returned = call("aclrtGetMemInfo", "iZZ", attr)
+    return free_bytes, total_bytes, returned

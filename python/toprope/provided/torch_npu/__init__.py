@@ -1,0 +1,23 @@
+"""toprope's torch_npu: an `npu` device for PyTorch, on this CPU."""
+
+import sys
+
+import torch
+
+from toprope import pytorch
+from toprope.pytorch import _backend, npu
+
+pytorch.register()
+npu.init()
+sys.modules[f"{__name__}.npu"] = npu
+
+__version__ = torch.__version__.partition("+")[0]
+# Build files look for include/ and lib/ beside these, and the library is built for each PyTorch.
+__file__ = str(_backend.folder() / "__init__.py")
+__path__.insert(0, str(_backend.folder()))
+
+
+def __getattr__(name: str) -> object:
+    if name.startswith("npu_"):
+        raise AttributeError(f"torch_npu.{name} is not implemented yet")
+    raise AttributeError(f"module 'torch_npu' has no attribute '{name}'")

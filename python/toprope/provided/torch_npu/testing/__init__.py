@@ -1,0 +1,1 @@
+"""Test cases that compare tensors across devices."""

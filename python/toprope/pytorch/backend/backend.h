@@ -1,0 +1,32 @@
+// What the parts of the `npu` back end share. _backend.py compiles every .cpp file here as one unit.
+#pragma once
+
+#include <ATen/core/Generator.h>
+#include <c10/core/Allocator.h>
+
+#include "torch_npu/csrc/core/npu/NPUStream.h"
+
+// For Python, through ctypes. These must not throw.
+#define TOPROPE_NPU_EXPORT extern "C" C10_NPU_API
+
+namespace toprope::pytorch {
+
+inline constexpr c10::DeviceType kNpu = c10::DeviceType::PrivateUse1;
+inline constexpr size_t kMostDevices = 64;
+
+// Throws with the runtime's message.
+void check_acl(aclError status);
+// Throws the errors that kernels have been found to make.
+void throw_findings();
+
+// Gives the calling thread the current device's context, and returns that device.
+c10::DeviceIndex use_current_device();
+
+c10::Allocator* device_allocator();
+c10::Allocator* pinned_allocator();
+bool is_pinned(const void* data);
+
+// The CPU generator that stands behind one of the device's, or behind its default one.
+at::Generator cpu_generator(const std::optional<at::Generator>& given, c10::DeviceIndex device);
+
+}  // namespace toprope::pytorch

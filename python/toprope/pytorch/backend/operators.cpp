@@ -1,0 +1,134 @@
+// The operators that make, view and copy tensors, and the fallback to PyTorch's CPU code for those with no kernel.
+#include <ATen/EmptyTensor.h>
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/native/CPUFallback.h>
+#include <ATen/ops/from_blob.h>
+#include <torch/library.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "backend.h"
+#include "toprope/abi/embedding.h"
+#include "torch_npu/csrc/core/npu/NPUGuard.h"
+
+namespace toprope::pytorch {
+namespace {
+
+using torch::jit::Stack;
+
+constexpr c10::DispatchKeySet kNpuKeys(c10::DispatchKey::PrivateUse1);
+
+// The fallback reads outputs that nothing has written yet, which is no mistake of the user's.
+thread_local bool is_falling_back = false;
+
+at::Tensor empty(c10::IntArrayRef size, std::optional<c10::ScalarType> type, std::optional<c10::Layout> /*layout*/,
+                 std::optional<c10::Device> device, std::optional<bool> /*pin*/,
+                 std::optional<c10::MemoryFormat> format) {
+    const c10::OptionalDeviceGuard guard(device);
+    return at::detail::empty_generic(size, device_allocator(), kNpuKeys, c10::dtype_or_default(type), format);
+}
+
+at::Tensor empty_strided(c10::IntArrayRef size, c10::IntArrayRef stride, std::optional<c10::ScalarType> type,
+                         std::optional<c10::Layout> /*layout*/, std::optional<c10::Device> device,
+                         std::optional<bool> /*pin*/) {
+    const c10::OptionalDeviceGuard guard(device);
+    return at::detail::empty_strided_generic(size, stride, device_allocator(), kNpuKeys, c10::dtype_or_default(type));
+}
+
+// The same bytes as a CPU tensor, once the current stream has finished with them.
+at::Tensor seen_from_host(const at::Tensor& tensor) {
+    if (!tensor.is_privateuseone()) return tensor;
+    c10_npu::getCurrentNPUStream(tensor.device().index()).synchronize();
+    at::Tensor view = at::from_blob(tensor.data_ptr(), tensor.sizes(), tensor.strides(), tensor.dtype());
+    view._set_conj(tensor.is_conj());
+    view._set_neg(tensor.is_neg());
+    return view;
+}
+
+void tell_checker(const at::Tensor& src, const at::Tensor& dst) {
+    const bool is_plain = src.dtype() == dst.dtype() && src.sizes() == dst.sizes() && src.strides() == dst.strides() &&
+                          src.is_non_overlapping_and_dense();
+    topropeHostCopied(dst.data_ptr(), is_plain && !is_falling_back ? src.data_ptr() : nullptr,
+                      at::detail::computeStorageNbytes(dst.sizes(), dst.strides(), dst.itemsize()));
+    throw_findings();
+}
+
+at::Tensor copy_from(const at::Tensor& src, const at::Tensor& dst, bool /*non_blocking*/) {
+    if (dst.numel() == 0) return dst;
+    seen_from_host(dst).copy_(seen_from_host(src));
+    if (topropeIsChecking() != 0) tell_checker(src, dst);
+    return dst;
+}
+
+at::Tensor copy_from_and_resize(const at::Tensor& src, const at::Tensor& dst) {
+    if (dst.sizes() != src.sizes()) dst.resize_(src.sizes());
+    return copy_from(src, dst, false);
+}
+
+// Memory is freed only after every stream has finished, so there is nothing to record.
+void record_stream(at::Tensor& /*tensor*/, c10::Stream /*stream*/) {}
+
+// For CPU kernels that touch only sizes, strides and storages, and so serve any device.
+void use_cpu_kernel(const c10::OperatorHandle& op, Stack* stack) {
+    op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
+}
+
+// The CPU's kernel grows a storage with the storage's own allocator, and copies what it held.
+void resize(const c10::OperatorHandle& op, Stack* stack) {
+    const at::Tensor tensor = torch::jit::peek(*stack, 0, op.schema().arguments().size()).toTensor();
+    const c10_npu::NPUGuard guard(tensor.device());
+    const size_t bytes = tensor.storage().nbytes();
+    if (bytes != 0) c10_npu::getCurrentNPUStream().synchronize();
+    use_cpu_kernel(op, stack);
+    if (tensor.storage().nbytes() != bytes) topropeHostCopied(tensor.storage().mutable_data(), nullptr, bytes);
+}
+
+void fall_back(const c10::OperatorHandle& op, Stack* stack) {
+    const std::vector<c10::Argument>& parameters = op.schema().arguments();
+    const auto is_viewed = [](const c10::Argument& one) {
+        return one.alias_info() != nullptr && !one.alias_info()->isWrite();
+    };
+    if (std::any_of(parameters.begin(), parameters.end(), is_viewed)) return use_cpu_kernel(op, stack);
+
+    c10::DeviceIndex device = -1;
+    for (const c10::IValue& argument : torch::jit::last(*stack, parameters.size())) {
+        if (argument.isTensor() && argument.toTensor().is_privateuseone())
+            device = argument.toTensor().device().index();
+    }
+    for (size_t index = 0; index < parameters.size(); ++index) {
+        c10::IValue& argument = torch::jit::peek(*stack, index, parameters.size());
+        if (parameters[index].name() == "generator")
+            argument = cpu_generator(argument.toOptional<at::Generator>(), device);
+    }
+    struct Scope {
+        bool before = std::exchange(is_falling_back, true);
+        ~Scope() { is_falling_back = before; }
+    };
+    const Scope scope;
+    at::native::cpu_fallback(op, stack);
+}
+
+}  // namespace
+
+TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
+    library.impl("empty.memory_format", empty);
+    library.impl("empty_strided", empty_strided);
+    library.impl("_copy_from", copy_from);
+    library.impl("_copy_from_and_resize", copy_from_and_resize);
+    library.impl("record_stream", record_stream);
+    library.impl("resize_", torch::CppFunction::makeFromBoxedFunction<resize>());
+    for (const char* name :
+         {"set_.source_Storage", "set_.source_Storage_storage_offset", "set_.source_Tensor", "is_set_to"})
+        library.impl(name, torch::CppFunction::makeFromBoxedFunction<use_cpu_kernel>());
+}
+
+// Resolving a lazy conjugate or negation is itself a copy, so copy_from must see them as they are.
+TORCH_LIBRARY_IMPL(aten, Conjugate, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
+TORCH_LIBRARY_IMPL(aten, Negative, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
+
+TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
+    library.fallback(torch::CppFunction::makeFromBoxedFunction<fall_back>());
+}
+
+}  // namespace toprope::pytorch
