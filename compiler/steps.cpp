@@ -180,6 +180,9 @@ Command Steps::compile_command(const Input& source) const {
     // The chip rounds after every scalar operation, half included, and kernels read one type's bits as another's.
     append(command, {"-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-fno-strict-aliasing",
                      "-Xclang", "-main-file-name", "-Xclang", source.argument});
+    // From 18, clang mangles some templates unlike GCC, and would not link with its libraries, such as PyTorch.
+    if (clang().version >= 18 && !has_flag(options_.common, "-fclang-abi-compat"))
+        command.emplace_back("-fclang-abi-compat=17");
     // Macros are gone by now, so these would fire on what the user never wrote. Narrowing is only a warning in CPU
     // mode.
     append(command, {"-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",
