@@ -28,7 +28,7 @@ public:
     void result_register_read(Site site) override;
     void flag_set(Pipe from, Pipe to, uint32_t id, Site site) override;
     void flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) override;
-    void barrier(Pipe pipe) override { order_.barrier(pipe); }
+    void barrier(Pipe pipe, Site /*site*/) override { order_.barrier(pipe); }
     void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
     void claimed(uint32_t begin, uint32_t end, Site site) override;
     void signal_sent(Pipe pipe, Site site) override;

@@ -10,6 +10,8 @@
 namespace toprope {
 
 inline constexpr const char* kJournalVariable = "TOPROPE_JOURNAL";
+// A file of the same kind, with a line for each launch that is profiled.
+inline constexpr const char* kProfileVariable = "TOPROPE_PROFILE";
 
 // These do nothing when the program runs on its own.
 void journal_finding(const Finding& finding);

@@ -88,7 +88,7 @@ void drain_pipes(Core& core, Site site) {
     if (!core.flags.awaited.empty()) fail_awaiting(core, core.flags.awaited.front(), "this barrier", site);
     if (core.flags.raised.size() > 1) check_not_doubled(core);
     core.publish_stores();
-    if (core.observer != nullptr) core.observer->barrier(Pipe::All);
+    if (core.observer != nullptr) core.observer->barrier(Pipe::All, site);
 }
 
 }  // namespace toprope::machine
@@ -134,7 +134,7 @@ void pipe_barrier(Pipe pipe, Site site) {
     if (pipe == Pipe::All) {
         machine::drain_pipes(core, site);
     } else if (core.observer != nullptr) {
-        core.observer->barrier(pipe);
+        core.observer->barrier(pipe, site);
     }
 }
 

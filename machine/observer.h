@@ -40,7 +40,8 @@ public:
 
     virtual void flag_set(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
     virtual void flag_awaited(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
-    virtual void barrier(abi::Pipe pipe) = 0;
+    // Without a site where the user did not ask for it.
+    virtual void barrier(abi::Pipe pipe, Site site) = 0;
     virtual void queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) = 0;
     // On-chip bytes were handed out, at `site`.
     virtual void claimed(uint32_t begin, uint32_t end, Site site) = 0;

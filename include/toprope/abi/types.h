@@ -74,7 +74,10 @@ struct Ref {
 
     // In global memory, the owner is the address that was given to SetGlobalBuffer.
     static Ref global(char* address) { return {address, reinterpret_cast<uintptr_t>(address)}; }
-    const char* origin() const { return is_tensor() ? reinterpret_cast<const char*>(owner) : data; }
+    const char* origin() const { return is_tensor() ? reinterpret_cast<const char*>(owner & ~kBypassesL2) : data; }
+    // Its top bit is a hint, which changes only the time.
+    static constexpr uint64_t kBypassesL2 = uint64_t{1} << 63U;
+    constexpr bool bypasses_l2() const { return (owner & kBypassesL2) != 0; }
 
     // On chip, it is the end of the owning buffer, the buffer's row in the core's table, and which AllocTensor of that
     // buffer this came from.

@@ -127,7 +127,11 @@ public:
 
     // A hint: it changes no result.
     template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    void SetL2CacheHint(CacheMode mode) {
+        constexpr uint64_t kHint = toprope::abi::Ref::kBypassesL2;
+        if (this->ref_.is_tensor())
+            this->ref_.owner = (this->ref_.owner & ~kHint) | (mode == CacheMode::CACHE_MODE_DISABLE ? kHint : 0);
+    }
 
 private:
     uint64_t size_ = 0;

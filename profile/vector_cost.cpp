@@ -1,0 +1,106 @@
+#include "profile/vector_cost.h"
+
+#include <algorithm>
+#include <array>
+
+namespace toprope::profile {
+namespace {
+
+using abi::kBlockBytes;
+using abi::VectorOp;
+
+constexpr uint32_t kBlocksPerRepeat = abi::kRepeatBytes / kBlockBytes;
+
+// An operand's first repeat, in blocks. Later repeats are taken to meet as it does.
+struct Blocks {
+    uint32_t first = 0;
+    uint32_t stride = 1;
+    uint32_t count = 0;
+
+    uint32_t operator[](uint32_t index) const { return first + index * stride; }
+};
+
+// Documented: the reference's table of rates for A2 and A3.
+double repeat_cycles(const Timing& timing, VectorOp op, uint32_t lanes) {
+    switch (op) {
+        case VectorOp::Exp:
+        case VectorOp::Ln:
+        case VectorOp::Sqrt:
+        case VectorOp::Div: return std::max(timing.repeat_cycles, lanes / timing.slow_lanes_per_cycle);
+        case VectorOp::MulAddDst:
+        case VectorOp::GatherMask: return 2 * timing.repeat_cycles;
+        case VectorOp::ReduceBlocks: return lanes > 64 ? 7 : timing.repeat_cycles;
+        case VectorOp::ReduceRepeats:
+        case VectorOp::ReduceAll: return 7;
+        case VectorOp::Gather: return lanes / 5.0;
+        case VectorOp::GatherBlocks: return 3;
+        default: return timing.repeat_cycles;
+    }
+}
+
+// Documented: a group of banks serves so many rows a cycle, and a bank cannot be read while it is written. Measured in
+// the vendor's sample: that does no harm where dst keeps step with the source.
+uint32_t bank_cycles(const Timing& timing, const Blocks& dst, const Blocks& src0, const Blocks& src1) {
+    std::array<uint8_t, 16> reads{};
+    std::array<uint8_t, 16> writes{};
+    const uint32_t group = timing.bank_groups - 1;
+    uint32_t most_reads = 0;
+    uint32_t cycles = 1;
+    for (const Blocks* source : {&src0, &src1}) {
+        if (source == &src1 && src1.first == src0.first && src1.stride == src0.stride) break;
+        for (uint32_t index = 0; index < (source->stride == 0 ? std::min(source->count, 1U) : source->count); ++index)
+            most_reads = std::max<uint32_t>(most_reads, ++reads[(*source)[index] & group]);
+        const uint32_t bank = timing.bank_bytes / kBlockBytes;
+        if (bank != 0 && source->count == kBlocksPerRepeat && dst.count == kBlocksPerRepeat &&
+            source->first / bank == dst.first / bank && (source->first - dst.first) % kBlocksPerRepeat != 0)
+            cycles = 2;
+    }
+    for (uint32_t index = 0; index < dst.count && dst.stride != 0; ++index)
+        cycles = std::max<uint32_t>(cycles, ++writes[dst[index] & group]);
+    return std::max(cycles, (most_reads + timing.reads_per_group - 1) / timing.reads_per_group);
+}
+
+VectorCost total(const Timing& timing, VectorOp op, uint32_t lanes, uint32_t repeats, uint32_t in_banks) {
+    const double at_rate = repeat_cycles(timing, op, lanes);
+    const double each = std::max<double>(at_rate, in_banks);
+    // ReduceSum and its kin take two passes.
+    const double start = timing.vector_start_cycles * (op == VectorOp::ReduceAll ? 3 : 1);
+    return {start + repeats * each, repeats * (each - at_rate), repeats * (abi::kRepeatBytes / 2.0)};
+}
+
+// The temporaries of high-level calls lie where we put them, which says nothing of the chip's library.
+bool meets_in_banks(const machine::Core& core) { return core.composite == nullptr; }
+
+}  // namespace
+
+VectorCost cost_of(const Timing& timing, const machine::Core& core, const machine::VectorStep& step) {
+    const machine::Lanes* const lanes = step.src0 ? step.src0.lanes : step.dst ? step.dst.lanes : step.src1.lanes;
+    const VectorOp op = step.instruction.op;
+    if (lanes == nullptr) return total(timing, op, 64, static_cast<uint32_t>(step.picks.size() + 63) / 64, 1);
+    const auto blocks_of = [&](const machine::Footprint& operand) {
+        if (!operand || operand.lanes->repeats == 0) return Blocks{};
+        const uint32_t bits = machine::lanes_spanned(operand.lanes->of(0)) * operand.element_bits;
+        return Blocks{core.offset_of(operand.ref->data) / kBlockBytes, operand.block_stride_bytes / kBlockBytes,
+                      std::min(kBlocksPerRepeat, (bits + kBlockBytes * 8 - 1) / (kBlockBytes * 8))};
+    };
+    const bool is_lanewise = op <= VectorOp::Select && meets_in_banks(core);
+    return total(
+        timing, op, lanes->width, lanes->repeats,
+        is_lanewise ? bank_cycles(timing, blocks_of(step.dst), blocks_of(step.src0), blocks_of(step.src1)) : 1);
+}
+
+VectorCost cost_of(const Timing& timing, const machine::Core& core, const abi::VectorInstruction& instruction,
+                   uint32_t bytes) {
+    const auto blocks_of = [&](const abi::VectorOperand& operand) {
+        if (operand.type == abi::Type::None) return Blocks{};
+        return Blocks{core.offset_of(operand.ref.data) / kBlockBytes, 1,
+                      std::min(kBlocksPerRepeat, (bytes + kBlockBytes - 1) / kBlockBytes)};
+    };
+    return total(timing, instruction.op, abi::kRepeatBytes * 8 / abi::bits_of(instruction.dst.type),
+                 (bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes,
+                 meets_in_banks(core) ? bank_cycles(timing, blocks_of(instruction.dst), blocks_of(instruction.src0),
+                                                    blocks_of(instruction.src1))
+                                      : 1);
+}
+
+}  // namespace toprope::profile

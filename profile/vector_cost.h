@@ -1,0 +1,20 @@
+// The cycles that a vector instruction takes: its rate, and the banks of UB that its operands meet in.
+#pragma once
+
+#include "machine/core.h"
+#include "profile/timing.h"
+
+namespace toprope::profile {
+
+struct VectorCost {
+    double cycles;  // conflicts included
+    double conflict_cycles;
+    double operations;  // in lanes of 16 bits
+};
+
+VectorCost cost_of(const Timing& timing, const machine::Core& core, const machine::VectorStep& step);
+// For operands that are each `bytes` in a row.
+VectorCost cost_of(const Timing& timing, const machine::Core& core, const abi::VectorInstruction& instruction,
+                   uint32_t bytes);
+
+}  // namespace toprope::profile
