@@ -108,6 +108,12 @@ void CoreChecker::for_each_access(const VectorStep& step, Tick tick, Visit&& vis
                  single_access(lowest.source, highest.source + highest.bytes - lowest.source, tick,
                                source_of(instruction.src0.ref))});
     if (step.dst) return;
+    if (instruction.op == abi::VectorOp::Scatter) {
+        for (const machine::Pick& pick : step.picks)
+            visit(Access{Pipe::V, true, instruction.dst.ref.slot(),
+                         single_access(pick.destination, pick.bytes, tick, source_of(instruction.dst.ref))});
+        return;
+    }
     visit(Access{Pipe::V, true, instruction.dst.ref.slot(),
                  single_access(step.picks.front().destination, step.picks.size() * lowest.bytes, tick,
                                source_of(instruction.dst.ref))});

@@ -121,12 +121,15 @@ void write_register(Register which, uint64_t value, Site site) {
 
 uint64_t read_register(Register which, Site site) {
     machine::Core& core = core_at(site);
-    const bool is_result = which == Register::ReducedValue || which == Register::GatheredCount;
+    const bool is_result =
+        which == Register::ReducedValue || which == Register::GatheredCount || which == Register::MergedCounts;
     if (core.observer != nullptr && is_result) core.observer->result_register_read(site);
     return core.registers[which];
 }
 
 void trap(Site site) { machine::fault(core_at(site), Kind::Assertion, site, "the kernel called Trap"); }
+
+void refuse(const char* problem, Site site) { machine::fault(core_at(site), Kind::BadParameter, site, problem); }
 
 void unimplemented(const char* what, Site site) {
     Finding finding{Kind::Unimplemented, machine::place_of(site), fmt::format("{} is not implemented yet", what)};

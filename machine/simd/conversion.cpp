@@ -107,6 +107,20 @@ void compute_and_cast(char* dst, const char* a, const char* b, const char* /*c*/
         });
 }
 
+void add_dequantize_relu(char* dst, const char* a, const char* b, const char* /*c*/, size_t count,
+                         const Arguments& given) {
+    const Arguments arguments = given;
+    for_each_vector<16, 32, 32, 0>(
+        dst, a, b, nullptr, count,
+        [&](char* out, const char* first, const char* second, const char*, size_t lane) HWY_ATTR {
+            const Bits sum =
+                hn::Add(hn::BitCast(du, load<Type::I32>(first, lane)), hn::BitCast(du, load<Type::I32>(second, lane)));
+            const Floats scaled =
+                hn::Mul(hn::ConvertTo(df, hn::BitCast(di, sum)), broadcast<Type::F16>(arguments.scalar));
+            store<Type::F16>(maximum(scaled, real(0)), out, lane, arguments.saturate);
+        });
+}
+
 // Before AVX-512, CPUs convert 64-bit integers one at a time.
 template <class To, class From, To (*kConvert)(From, const Arguments&)>
 void cast_each(char* dst, const char* a, const char* /*b*/, const char* /*c*/, size_t count,
@@ -169,6 +183,7 @@ void fill_conversions(KernelTable& table) {
     table.lane(VectorOp::Cast, Type::I32, Type::I64) = cast_each<int32_t, int64_t, int64_to_int32>;
     table.lane(VectorOp::Cast, Type::I64, Type::F32) = cast_each<int64_t, float, float_to_int64>;
     table.lane(VectorOp::Cast, Type::F32, Type::I64) = cast_each<float, int64_t, int64_to_float>;
+    table.lane(VectorOp::AddDeqRelu, Type::F16, Type::I32) = add_dequantize_relu;
     add_relu_casts<VectorOp::AddReluCast>(table);
     add_relu_casts<VectorOp::SubReluCast>(table);
     table.lane(VectorOp::MulCast, Type::I8, Type::F16) = compute_and_cast<VectorOp::MulCast, Type::I8, Type::F16>;

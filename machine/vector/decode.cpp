@@ -12,9 +12,13 @@ using Form = abi::Extent::Form;
 
 void fail_parameter(Core& core, const VectorInstruction& instruction, const char* name, int64_t value, int64_t least,
                     int64_t most, const char* remedy) {
-    fault(core, Kind::BadParameter, instruction.site,
-          fmt::format("{} is given a {} of {}, and takes {} to {}", instruction.name, name, value, least, most),
-          remedy);
+    fail_range(core, instruction.name, instruction.site, name, value, least, most, remedy);
+}
+
+void fail_range(Core& core, const char* call, Site site, const char* name, int64_t value, int64_t least, int64_t most,
+                const char* remedy) {
+    fault(core, Kind::BadParameter, site,
+          fmt::format("{} is given a {} of {}, and takes {} to {}", call, name, value, least, most), remedy);
 }
 
 namespace {
@@ -84,6 +88,12 @@ void execute(TOPROPE_BORROWED const VectorInstruction& instruction) {
         machine::run_brcb(core, instruction);
     } else if (instruction.op == VectorOp::GatherMask) {
         machine::run_gather_mask(core, instruction);
+    } else if (instruction.op == VectorOp::Scatter) {
+        machine::run_scatter(core, instruction);
+    } else if (instruction.op == VectorOp::Dequantize) {
+        machine::run_dequantize(core, instruction);
+    } else if (instruction.op == VectorOp::PadBlocks) {
+        machine::run_block_padding(core, instruction);
     } else {
         machine::run_gather(core, instruction);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/bounds.h"
+#include "machine/flags.h"
 #include "machine/simd/kernels.h"
 
 namespace toprope::machine {
@@ -15,6 +16,22 @@ inline bool is_packed(const abi::Extent& extent) {
 Lanes resolve_masked_lanes(Core& core, const VectorInstruction& instruction, uint32_t width);
 [[noreturn]] void fail_parameter(Core& core, const VectorInstruction& instruction, const char* name, int64_t value,
                                  int64_t least, int64_t most, const char* remedy = "");
+
+[[noreturn]] void fail_range(Core& core, const char* call, Site site, const char* name, int64_t value, int64_t least,
+                             int64_t most, const char* remedy = "");
+
+template <class Instruction>
+void check_range(Core& core, const Instruction& instruction, const char* name, int64_t value, int64_t least,
+                 int64_t most) {
+    if (value < least || value > most) fail_range(core, instruction.name, instruction.site, name, value, least, most);
+}
+
+// Runs an instruction of the vector unit, under the name of the high-level call that it may be part of.
+template <class Instruction>
+void on_vector_unit(const Instruction& instruction, void (*run)(Core&, const Instruction&)) {
+    Core* const core = issue_on(abi::CoreKind::Vector, abi::Pipe::V, instruction.name, instruction.site);
+    if (core != nullptr) run(*core, core->composite != nullptr ? as_users_call(*core, instruction) : instruction);
+}
 
 // Documented: a call that takes a count leaves the mask full, and in its normal mode.
 inline void reset_mask(Core& core) {
@@ -60,7 +77,10 @@ inline void announce(Core& core, const VectorStep& step) {
 }
 
 inline simd::Arguments arguments_of(Core& core, const VectorInstruction& instruction) {
-    return {instruction.scalar, instruction.mode, core.registers[abi::Register::SaturateFloats] != 0,
+    constexpr uint64_t kSaturatesIntegers = uint64_t{1} << 53U;
+    const bool clamps = (core.registers[abi::Register::OtherControlBits] & kSaturatesIntegers) != 0 &&
+                        abi::contains(abi::kIntegers, instruction.dst.type);
+    return {instruction.scalar, instruction.mode, clamps || core.registers[abi::Register::SaturateFloats] != 0,
             core.registers[abi::Register::SaturateCasts] != 0};
 }
 
@@ -73,6 +93,9 @@ void run_lanewise(Core& core, const VectorInstruction& instruction);
 void run_reduction(Core& core, const VectorInstruction& instruction);
 void run_brcb(Core& core, const VectorInstruction& instruction);
 void run_gather(Core& core, const VectorInstruction& instruction);
+void run_scatter(Core& core, const VectorInstruction& instruction);
+void run_dequantize(Core& core, const VectorInstruction& instruction);
+void run_block_padding(Core& core, const VectorInstruction& instruction);
 void run_gather_mask(Core& core, const VectorInstruction& instruction);
 
 }  // namespace toprope::machine

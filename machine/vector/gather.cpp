@@ -29,6 +29,7 @@ void run_picks(Core& core, VectorStep& step, std::span<const Pick> picks) {
     announce(core, step);
     if (picks.empty()) return;
     switch (picks.front().bytes) {
+        case 1: return move_all<1>(core.local.ub, picks);
         case 2: return move_all<2>(core.local.ub, picks);
         case 4: return move_all<4>(core.local.ub, picks);
         default: return move_all<abi::kBlockBytes>(core.local.ub, picks);
@@ -49,8 +50,23 @@ Footprint blocks_of(const abi::VectorOperand& operand, const Lanes& lanes) {
         fault(core, Kind::Misaligned, instruction.site, fmt::format("{}, which is not a multiple of {}", given, bytes),
               "offsets count bytes, not elements");
     }
-    fault(core, Kind::OutOfBounds, instruction.site, fmt::format("{}, and its source has {} bytes", given, room),
+    fault(core, Kind::OutOfBounds, instruction.site,
+          fmt::format("{}, and its {} has {} bytes", given,
+                      instruction.op == abi::VectorOp::Scatter ? "destination" : "source", room),
           "check the offsets, and that every one of them has been written");
+}
+
+// The byte that a lane of Gather or Scatter names.
+[[gnu::always_inline]] inline uint32_t offset_for(Core& core, const VectorStep& step, uint32_t repeat, uint32_t lane,
+                                                  uint32_t bytes, uint32_t room) {
+    uint32_t offset = 0;
+    std::memcpy(&offset, step.src1.repeat(repeat) + lane * sizeof offset, sizeof offset);
+    offset += static_cast<uint32_t>(step.instruction.scalar);
+    if ((offset & (bytes - 1)) != 0 || uint64_t{offset} + bytes > room) [[unlikely]] {
+        if (core.observer != nullptr) core.observer->vector(step);  // it may know why the offset is wrong
+        fail_offset(core, step.instruction, uint64_t{repeat} * step.src1.lanes->width + lane, offset, bytes, room);
+    }
+    return offset;
 }
 
 }  // namespace
@@ -97,15 +113,35 @@ void run_gather(Core& core, const VectorInstruction& instruction) {
     for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
         step.dst.for_each_run(repeat, lanes.of(repeat), [&](uint32_t lane, uint64_t begin, uint64_t end) {
             for (uint64_t at = begin / 8; at < end / 8; at += bytes, ++lane) {
-                uint32_t offset = 0;
-                std::memcpy(&offset, step.src1.repeat(repeat) + lane * sizeof offset, sizeof offset);
-                offset += static_cast<uint32_t>(instruction.scalar);
-                if ((offset & (bytes - 1)) != 0 || uint64_t{offset} + bytes > room) [[unlikely]] {
-                    if (core.observer != nullptr) core.observer->vector(step);  // it may know why the offset is wrong
-                    fail_offset(core, instruction, uint64_t{repeat} * lanes.width + lane, offset, bytes, room);
-                }
+                const uint32_t offset = offset_for(core, step, repeat, lane, bytes, room);
                 picks.push_back({start + offset, core.offset_of(step.dst.ref->data + at), bytes});
             }
+        });
+    }
+    run_picks(core, step, picks);
+}
+
+void run_scatter(Core& core, const VectorInstruction& instruction) {
+    const uint32_t bytes = abi::bits_of(instruction.src0.type) / 8;
+    // Documented: a repeat of 8-bit elements is four blocks.
+    const Lanes lanes = resolve_lanes(core, instruction, std::max(bytes * 8, 16U));
+    if (lanes.repeats == 0) return;
+    Footprint source = strided(instruction, instruction.src0, lanes);
+    VectorStep step{instruction};
+    step.src1 = packed(instruction.src1, lanes);
+    check_operand(core, instruction, source, "reads", "src");
+    check_operand(core, instruction, step.src1, "reads", "its offsets");
+    const abi::Ref& target = instruction.dst.ref;
+    check_local(core, target, 0, abi::kBlockBytes, {instruction.name, instruction.site, "writes", "dst"});
+
+    const uint32_t start = core.offset_of(target.data);
+    const uint32_t room = target.is_tensor() ? static_cast<uint32_t>(target.room()) : core.local.ub_bytes - start;
+    std::vector<Pick>& picks = fresh_picks();
+    for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+        source.for_each_run(repeat, lanes.of(repeat), [&](uint32_t lane, uint64_t begin, uint64_t end) {
+            for (uint64_t at = begin / 8; at < end / 8; at += bytes, ++lane)
+                picks.push_back({core.offset_of(source.ref->data + at),
+                                 start + offset_for(core, step, repeat, lane, bytes, room), bytes});
         });
     }
     run_picks(core, step, picks);

@@ -95,6 +95,7 @@ void plan_special_cases(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
     switch (instruction.op) {
         case VectorOp::Cast: return check_cast(core, plan);
+        case VectorOp::AddDeqRelu: plan.arguments.scalar = core.registers[abi::Register::DequantScale]; return;
         case VectorOp::Compare: return plan_compare(core, plan);
         case VectorOp::Select: return plan_select(core, plan);
         case VectorOp::ShiftLeft:
@@ -135,9 +136,10 @@ void run_repeats(Core& core, Plan& plan, simd::Kernel kernel, bool may_write_in_
         const bool in_place = may_write_in_place && step.dst.blocks_adjoin() && mask == first_lanes(count);
         kernel(in_place ? step.dst.repeat(repeat) : staging[3].data(), a, b, c, count, plan.arguments);
         if (!step.dst) {
-            core.registers.compare = 0;  // assumed for the lanes that the mask leaves out
-            std::memcpy(&core.registers.compare, staging[3].data(), (count + 7) / 8);
-            core.registers.compare &= mask;
+            LaneMask results = 0;
+            std::memcpy(&results, staging[3].data(), (count + 7) / 8);
+            // Documented: the lanes that the mask leaves out keep their bits.
+            core.registers.compare = (core.registers.compare & ~mask) | (results & mask);
         } else if (!in_place) {
             write_repeat(step.dst, repeat, staging[3].data());
         }

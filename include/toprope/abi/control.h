@@ -51,6 +51,12 @@ enum class Register : uint8_t {
     ReducedValue,
     ReducedIndex,
     GatheredCount,
+    MergedCounts,
+    StoreAtomic,
+    OtherControlBits,
+    SyncBase,
+    Addresses,
+    LastAddresses = Addresses + 15,
     Count
 };
 TOPROPE_API void write_register(Register which, uint64_t value, Site site);
@@ -92,6 +98,8 @@ TOPROPE_API void dump(const TensorDump& tensor, Site site);
                                                size_t count, Site site);
 [[noreturn]] TOPROPE_API void trap(Site site);
 [[noreturn]] TOPROPE_API void unimplemented(const char* what, Site site);
+// Stops the core, as for any bad parameter.
+[[noreturn]] TOPROPE_API void refuse(const char* problem, Site site);
 // An argument did not fit the parameter that it was passed to.
 TOPROPE_API void narrowed(int64_t given, int64_t kept, Site site);
 

@@ -48,6 +48,8 @@
 #define TOPROPE_TYPES_Bits16 "int16_t and uint16_t"
 #define TOPROPE_TYPES_Integers "16-bit and 32-bit integers"
 #define TOPROPE_TYPES_Words "16-bit and 32-bit types"
+#define TOPROPE_TYPES_HalfAndBits16 "half, int16_t and uint16_t"
+#define TOPROPE_TYPES_BytesAndWords "half, float and integers of up to 32 bits"
 #define TOPROPE_TYPES_Atomics "half, bfloat16_t, float, int8_t, int16_t and int32_t"
 
 namespace toprope::abi {
@@ -59,6 +61,8 @@ inline constexpr TypeSet kNumbers = kFloatsAndInt16 | kFloatsAndInt32;
 inline constexpr TypeSet kBits16 = type_set(Type::I16, Type::U16);
 inline constexpr TypeSet kIntegers = kBits16 | type_set(Type::I32, Type::U32);
 inline constexpr TypeSet kWords = kIntegers | kFloats | type_set(Type::BF16);
+inline constexpr TypeSet kHalfAndBits16 = kBits16 | type_set(Type::F16);
+inline constexpr TypeSet kBytesAndWords = kIntegers | kFloats | type_set(Type::I8, Type::U8);
 inline constexpr TypeSet kAtomics = kNumbers | type_set(Type::I8, Type::BF16);
 
 enum class VectorOp : uint8_t {
@@ -71,6 +75,7 @@ enum class VectorOp : uint8_t {
     AddReluCast,
     SubReluCast,
     MulCast,
+    AddDeqRelu,
     Cast,
     Duplicate,
     Copy,
@@ -83,9 +88,12 @@ enum class VectorOp : uint8_t {
     ReduceRepeats,
     ReduceAll,
     Brcb,
+    Dequantize,
+    PadBlocks,
     Gather,
     GatherBlocks,
     GatherMask,
+    Scatter,
 };
 
 constexpr bool reads_destination(VectorOp op) {

@@ -1,6 +1,7 @@
 // Vector calls that move elements between lanes.
 #pragma once
 
+#include "toprope/ascendc/capabilities.h"
 #include "toprope/ascendc/elementwise.h"
 
 namespace toprope {
@@ -45,6 +46,43 @@ TOPROPE_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
     TOPROPE_REQUIRE(Gather, T, Words);
     toprope::issue(TOPROPE_CALL(Gather, Gather, 0, base), mask.extent<T, true>(repeats),
                    toprope::operand(dst, 1, dstRepStride), toprope::operand(src), toprope::operand(offsets));
+}
+
+template <class T>
+TOPROPE_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+                            uint32_t base, uint32_t count, TOPROPE_SITE) {
+    TOPROPE_REQUIRE_CHIP(Scatter, T, Scatter);
+    TOPROPE_REQUIRE(Scatter, T, BytesAndWords);
+    toprope::issue(TOPROPE_CALL(Scatter, Scatter, 0, base), toprope::first(count), toprope::operand(dst),
+                   toprope::operand(src), toprope::operand(offsets));
+}
+
+template <class T>
+TOPROPE_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+                            uint32_t base, toprope::Mask mask, toprope::Repeats repeats,
+                            toprope::Narrow<uint8_t> srcRepStride, TOPROPE_SITE) {
+    TOPROPE_REQUIRE_CHIP(Scatter, T, Scatter);
+    TOPROPE_REQUIRE(Scatter, T, BytesAndWords);
+    toprope::issue(TOPROPE_CALL(Scatter, Scatter, 0, base), mask.extent<T, true>(repeats), toprope::operand(dst),
+                   toprope::operand(src, 1, srcRepStride), toprope::operand(offsets));
+}
+
+template <class T>
+TOPROPE_INLINE void VectorPadding(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t padMode, bool padSide,
+                                  uint32_t count, TOPROPE_SITE) {
+    TOPROPE_REQUIRE_CHIP(VectorPadding, T, BlockPadding);
+    TOPROPE_REQUIRE(VectorPadding, T, Words);
+    toprope::issue_unary(TOPROPE_CALL(VectorPadding, PadBlocks, padMode, padSide), toprope::first(count), dst, src);
+}
+
+template <class T, bool isSetMask = true>
+TOPROPE_INLINE void VectorPadding(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t padMode, bool padSide,
+                                  toprope::Mask mask, toprope::Repeats repeats, const UnaryRepeatParams& strides,
+                                  TOPROPE_SITE) {
+    TOPROPE_REQUIRE_CHIP(VectorPadding, T, BlockPadding);
+    TOPROPE_REQUIRE(VectorPadding, T, Words);
+    toprope::issue_unary(TOPROPE_CALL(VectorPadding, PadBlocks, padMode, padSide), mask.extent<T, isSetMask>(repeats),
+                         dst, src, strides);
 }
 
 template <class T>

@@ -1,0 +1,28 @@
+// The calls that only some chips have.
+#pragma once
+
+#include "toprope/ascendc/arguments.h"
+
+// Code that is built for no chip in particular, as our own library is, may use them all.
+#if defined(__NPU_ARCH__)
+#define TOPROPE_ARCH_IS(arch) (__NPU_ARCH__ == (arch))
+#define TOPROPE_ARCH_IS_NOT(arch) (__NPU_ARCH__ != (arch))
+#else
+#define TOPROPE_ARCH_IS(arch) true
+#define TOPROPE_ARCH_IS_NOT(arch) true
+#endif
+
+#define TOPROPE_HAS_Proposals TOPROPE_ARCH_IS(2002)
+#define TOPROPE_HAS_BlockPadding TOPROPE_ARCH_IS(2002)
+#define TOPROPE_HAS_IndexSort TOPROPE_ARCH_IS_NOT(2002)
+#define TOPROPE_HAS_Scatter TOPROPE_ARCH_IS_NOT(2201)
+
+#define TOPROPE_INSTEAD_OF_Proposals "only Ascend310P has it; use Sort32 and MrgSort"
+#define TOPROPE_INSTEAD_OF_BlockPadding "only Ascend310P has it; use Gather"
+#define TOPROPE_INSTEAD_OF_IndexSort "use RpSort16 and MrgSort4"
+#define TOPROPE_INSTEAD_OF_Scatter "use Gather with the inverse offsets, or SetValue"
+
+// The type only delays the assertion until the call is used.
+#define TOPROPE_REQUIRE_CHIP(name, T, capability)             \
+    static_assert(sizeof(T) != 0 && TOPROPE_HAS_##capability, \
+                  #name " does not exist on this chip: " TOPROPE_INSTEAD_OF_##capability)
