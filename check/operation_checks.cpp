@@ -46,11 +46,37 @@ public:
         if (!holes.empty()) add_result(dst, dst_bytes, holes.front().origin);
     }
 
+    bool is_undefined(const char* src, uint64_t bytes) const override {
+        return !overlapping(sources_, src, bytes).empty();
+    }
+
+    void reject(const char* src, std::string problem, const char* remedy) override {
+        rejection_ = Rejection{overlapping(sources_, src, 1).front().origin, std::move(problem), remedy};
+    }
+
+    void report(const Operation& operation, Findings& findings) const {
+        if (!rejection_) return;
+        const Rejection& rejection = *rejection_;
+        const Where where(operation.site);
+        findings.add(Kind::Uninitialized, where, rejection.origin.where, [&] {
+            Finding finding{Kind::Uninitialized, where.place(), operation.name + (" " + rejection.problem),
+                            rejection.remedy};
+            finding.notes.push_back(rejection.origin.note());
+            return finding;
+        });
+    }
+
     std::span<const Hole> results_in(const char* begin, uint64_t bytes) const {
         return overlapping(results_, begin, bytes);
     }
 
 private:
+    struct Rejection {
+        Origin origin;
+        std::string problem;
+        const char* remedy;
+    };
+
     void add_result(const char* begin, uint64_t bytes, const Origin& origin) {
         Hole* const last = results_.empty() ? nullptr : &results_.back();
         if (last != nullptr && last->begin <= begin && begin <= last->end && last->origin == origin)
@@ -80,6 +106,7 @@ private:
 
     std::vector<Hole> sources_;
     std::vector<Hole> results_;
+    std::optional<Rejection> rejection_;
 };
 
 namespace {
@@ -202,12 +229,15 @@ void CoreChecker::write_region(const Operation& operation, const Region& region,
 }
 
 void CoreChecker::operation(const Operation& operation) {
+    for (unsigned pipes = operation.follows; pipes != 0; pipes &= pipes - 1)
+        order_.synchronise(static_cast<Pipe>(std::countr_zero(pipes)), operation.pipe);
     check_operation_races(operation);
     UndefinedFlow flow;
     for (const Region& region : operation.reads) {
         if (is_watched(region)) find_undefined(joined(region), flow);
     }
     flow.follow(operation);
+    flow.report(operation, findings_);
     for (const Region& region : operation.writes) {
         if (!is_watched(region)) continue;
         // Overlapping pieces would not ascend, so their values are left out.

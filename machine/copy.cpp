@@ -1,4 +1,6 @@
 // Copies between global memory and UB, and the scalar unit's loads and stores.
+#include "machine/copy.h"
+
 #include <fmt/format.h>
 
 #include <cstring>
@@ -82,21 +84,27 @@ void plan(Core& core, CopyStep& step) {
     step.dst = {&copy.dst, bytes, bytes + uint64_t{copy.dst_gap} * kBlockBytes};
 }
 
-void check(Core& core, CopyStep& step) {
+void check(Core& core, CopyStep& step, Space space) {
     const CopyInstruction& copy = step.instruction;
     const machine::Accessor reader{copy.name, copy.site, "reads", "its source"};
     const machine::Accessor writer{copy.name, copy.site, "writes", "its destination"};
+    const auto check_on_chip = [&](const Ref& ref, const machine::CopySide& side, const machine::Accessor& who) {
+        if (space == Space::UB)
+            machine::check_local(core, ref, side.span_bytes(step.bursts), kBlockBytes, who);
+        else
+            machine::check_on_chip(core, space, ref, side.span_bytes(step.bursts), kBlockBytes, who);
+    };
     // A copy in whole blocks may run into the padding that the runtime adds to every allocation.
     const uint32_t slack = copy.form == Form::Padded ? 0 : kBlockBytes - 1;
     if (copy.route == Route::GlobalToLocal) {
         step.allocation = machine::check_global(core, copy.src, step.src.span_bytes(step.bursts), slack, reader);
     } else {
-        machine::check_local(core, copy.src, step.src.span_bytes(step.bursts), kBlockBytes, reader);
+        check_on_chip(copy.src, step.src, reader);
     }
     if (copy.route == Route::LocalToGlobal) {
         step.allocation = machine::check_global(core, copy.dst, step.dst.span_bytes(step.bursts), slack, writer);
     } else {
-        machine::check_local(core, copy.dst, step.dst.span_bytes(step.bursts), kBlockBytes, writer);
+        check_on_chip(copy.dst, step.dst, writer);
     }
 }
 
@@ -120,15 +128,16 @@ void load_padded(Core& core, const CopyStep& step) {
     }
 }
 
-void store_atomically(Core& core, const CopyStep& step) {
+void store_atomically(Core& core, const machine::Region& region, const char* values, uint64_t values_pitch) {
+    const auto mode = static_cast<Combine>(core.registers[Register::AtomicCombine]);
     const auto type = static_cast<Type>(core.registers[Register::AtomicType]);
-    const machine::simd::Kernel combine = machine::simd::atomic_kernel(step.atomic, type);
+    const machine::simd::Kernel combine = machine::simd::atomic_kernel(mode, type);
     const machine::simd::Arguments arguments{.saturate = core.registers[Register::SaturateFloats] != 0};
     static std::array<std::mutex, 16> locks;
-    const std::scoped_lock lock(locks[(step.allocation != nullptr ? step.allocation->serial : 0) % locks.size()]);
-    for (uint32_t burst = 0; burst < step.bursts; ++burst) {
-        char* const target = step.dst.burst(burst);
-        combine(target, target, step.src.burst(burst), nullptr, step.dst.bytes * 8 / bits_of(type), arguments);
+    const std::scoped_lock lock(locks[(region.allocation != nullptr ? region.allocation->serial : 0) % locks.size()]);
+    for (uint32_t index = 0; index < region.count; ++index) {
+        char* const target = region.piece(index);
+        combine(target, target, values + index * values_pitch, nullptr, region.bytes * 8 / bits_of(type), arguments);
     }
 }
 
@@ -148,15 +157,17 @@ void store_atomically(Core& core, const CopyStep& step) {
         std::memmove(dst, src, bytes);
 }
 
-[[gnu::noinline]] void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe) {
+[[gnu::noinline]] void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Space space) {
     CopyStep step{instruction, pipe, instruction.bursts, {}, {}};
     plan(core, step);
     if (step.bursts == 0 || step.src.bytes == 0) return;
-    check(core, step);
+    check(core, step, space);
     if (pipe == Pipe::MTE3) step.atomic = static_cast<Combine>(core.registers[Register::AtomicCombine]);
     if (core.observer != nullptr) core.observer->copy(step);
     if (step.atomic != Combine::None) {
-        store_atomically(core, step);
+        machine::Region region{instruction.dst, Space::Global, "", step.dst.bytes, step.bursts, step.dst.pitch};
+        region.allocation = step.allocation;
+        store_atomically(core, region, instruction.src.data, step.src.pitch);
     } else if (step.dst.bytes != step.src.bytes) {
         load_padded(core, step);
     } else {
@@ -202,11 +213,16 @@ void store_atomically(Core& core, const CopyStep& step) {
 
 void execute(TOPROPE_BORROWED const CopyInstruction& instruction) {
     const Pipe pipe = pipe_of(instruction.route);
+    Core& issuer = machine::core_at(instruction.site);
+    const Ref& on_chip = pipe == Pipe::MTE3 ? instruction.src : instruction.dst;
+    if (!issuer.is_in_ub(on_chip.data) && machine::likely_space(issuer, on_chip) != Space::UB) [[unlikely]]
+        return machine::run_cube_copy(
+            issuer, issuer.composite != nullptr ? machine::as_users_call(issuer, instruction) : instruction);
     Core* const core = machine::issue_on(CoreKind::Vector, pipe, instruction.name, instruction.site);
     if (core == nullptr) return;
     if (machine::needs_users_name(*core, instruction)) [[unlikely]]
         return execute(machine::as_users_call(*core, instruction));
-    if (!run_if_plain(*core, instruction, pipe)) run_any_form(*core, instruction, pipe);
+    if (!run_if_plain(*core, instruction, pipe)) run_any_form(*core, instruction, pipe, Space::UB);
 }
 
 void execute(TOPROPE_BORROWED const ScalarAccess& access) {
@@ -246,3 +262,19 @@ void execute(TOPROPE_BORROWED const ScalarAccess& access) {
 }
 
 }  // namespace toprope::abi
+
+namespace toprope::machine {
+
+void plan_copy(Core& core, CopyStep& step) { abi::plan(core, step); }
+
+void run_copy(Core& core, const abi::CopyInstruction& instruction, abi::Pipe pipe, abi::Space space) {
+    abi::run_any_form(core, instruction, pipe, space);
+}
+
+void store_region(Core& core, const Region& region, const char* values, uint64_t values_pitch) {
+    if (stores_atomically(core)) return abi::store_atomically(core, region, values, values_pitch);
+    for (uint32_t index = 0; index < region.count; ++index)
+        std::memcpy(region.piece(index), values + index * values_pitch, region.bytes);
+}
+
+}  // namespace toprope::machine

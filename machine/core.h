@@ -22,6 +22,7 @@ namespace toprope::machine {
 
 class Launch;
 class Fiber;
+struct CubeUnit;
 
 // Offsets of a core's on-chip bytes count from UB's start, whichever memory they are in.
 inline constexpr uint32_t kOnChipBytes = (abi::kSpaceCount - 1) * abi::kSpaceStride;
@@ -83,6 +84,7 @@ struct Registers {
     LaneMask mask = ~LaneMask{0};
     LaneMask compare = 0;
     bool has_pad_value = false;
+    std::shared_ptr<CubeUnit> cube;  // made on first use
 
     uint64_t& operator[](abi::Register which) { return values[static_cast<size_t>(which)]; }
 };

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 
 #include "machine/global_memory.h"
 #include "toprope/abi/types.h"
@@ -38,6 +39,9 @@ public:
     virtual ~Flow() = default;
     virtual void moved(const char* dst, const char* src, uint64_t bytes) = 0;
     virtual void derived(const char* dst, uint64_t dst_bytes, const char* src, uint64_t src_bytes) = 0;
+    virtual bool is_undefined(const char* src, uint64_t bytes) const = 0;
+    // Reports an undefined byte that is a mistake wherever the result goes. The problem follows the call's name.
+    virtual void reject(const char* src, std::string problem, const char* remedy) = 0;
 };
 
 struct Operation {
@@ -52,6 +56,7 @@ struct Operation {
     // Called only by a checker, and only if something that is read is undefined. Without it, all that is written
     // derives from all that is read.
     std::function<void(Flow&)> trace{};
+    uint8_t follows = 0;  // a bit for each pipe whose earlier work the hardware itself puts before this
 };
 
 // Checks every region's bounds and tells the observer. Execute the operation while this exists.

@@ -147,6 +147,10 @@ private:
 template <TPosition position, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<toprope::origin_of(position), toprope::target_of(position), depth, mask> {};
 
+// A queue in L1 that a vector core fills for Matmul, from UB or global memory.
+template <TPosition source, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
+
 template <TPosition position = TPosition::LCM>
 class TBuf {
 public:

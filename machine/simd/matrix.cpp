@@ -1,0 +1,427 @@
+// Matrix products, the conversion of their results, and the moves that feed them.
+#include "machine/simd/matrix.h"
+
+#include <hwy/aligned_allocator.h>
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "machine/simd/matrix.cpp"
+#include <hwy/foreach_target.h>
+
+#include "machine/simd/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace toprope::machine::simd::HWY_NAMESPACE {
+namespace {
+
+constexpr size_t kPanel = abi::kFractalLines;  // columns of B and of C that are worked on together
+// A panel this deep stays in the host's first cache, and a sum of this many 8-bit products is exact in a float.
+constexpr size_t kMostDepth = 256;
+
+// Six rows keep the most sums in registers. Fours make up the rest of a multiple of 16.
+constexpr size_t rows_in_strip(size_t rows_left) {
+    return rows_left == 1 ? 1 : rows_left == 4 || rows_left == 8 ? 4 : 6;
+}
+
+// Part of the product's depth.
+struct Slab {
+    size_t first_group;
+    size_t groups;
+    size_t last_count;  // elements in the last group
+};
+
+template <Type kType>
+HWY_INLINE size_t offset_of_group(const Lines& lines, size_t group) {
+    constexpr size_t kBytes = abi::bits_of(kType);
+    constexpr size_t kPerBlock = abi::kBlockBytes / kBytes;
+    return group / kPerBlock * lines.block_pitch + group % kPerBlock * kBytes;
+}
+
+template <Type kType>
+HWY_INLINE Floats load_operand(const char* group, size_t lane) {
+    if constexpr (is_float(kType))
+        return load<kType>(group, lane);
+    else
+        return hn::ConvertTo(df, load<kType>(group, lane));
+}
+
+void round_to_hf32(float* values, size_t count, const Product& product) {
+    const int32_t unit = int32_t{1} << product.dropped_bits;
+    const Ints tie_breaker = integer(product.ties_to_zero ? 0 : unit);
+    for (size_t at = 0; at < count; at += kLanes) {
+        const Floats value = hn::Load(df, values + at);
+        const Ints bits = bits_in(value);
+        const Ints bias = hn::Add(integer(unit / 2 - 1), one_if(hn::Gt(hn::And(bits, tie_breaker), integer(0))));
+        const Bits sum = hn::Add(hn::BitCast(du, bits), hn::BitCast(du, bias));
+        const Floats rounded = from_bits(hn::And(hn::BitCast(di, sum), integer(-unit)));
+        hn::Store(hn::IfThenElse(hn::IsNaN(value), value, rounded), df, values + at);
+    }
+}
+
+// Strips of rows, each as [group][row][8].
+template <Type kType>
+void pack_a(const Product& product, const Slab& slab, float* packed) {
+    const Lines lines = product.a;
+    for (size_t row = 0; row < product.rows;) {
+        const size_t height = rows_in_strip(product.rows - row);
+        for (size_t member = 0; member < height; ++member) {
+            const char* const line = lines.block(row + member, 0);
+            float* out = packed + (row * slab.groups + member) * kGroup;
+            for (size_t group = 0; group < slab.groups; ++group, out += height * kGroup) {
+                const char* const from = line + offset_of_group<kType>(lines, slab.first_group + group);
+                for (size_t lane = 0; lane < kGroup; lane += kLanes)
+                    hn::Store(load_operand<kType>(from, lane), df, out + lane);
+            }
+            if (slab.last_count != kGroup)
+                std::fill_n(out - height * kGroup + slab.last_count, kGroup - slab.last_count, 0.0F);
+        }
+        row += height;
+    }
+}
+
+#if HWY_TARGET != HWY_SCALAR
+// Within each 128 bits.
+HWY_INLINE void transpose_four(Floats* rows) {
+    const hn::Repartition<uint64_t, FloatTag> pairs;
+    const auto low01 = hn::BitCast(pairs, hn::InterleaveLower(df, rows[0], rows[1]));
+    const auto low23 = hn::BitCast(pairs, hn::InterleaveLower(df, rows[2], rows[3]));
+    const auto high01 = hn::BitCast(pairs, hn::InterleaveUpper(df, rows[0], rows[1]));
+    const auto high23 = hn::BitCast(pairs, hn::InterleaveUpper(df, rows[2], rows[3]));
+    rows[0] = hn::BitCast(df, hn::InterleaveLower(pairs, low01, low23));
+    rows[1] = hn::BitCast(df, hn::InterleaveUpper(pairs, low01, low23));
+    rows[2] = hn::BitCast(df, hn::InterleaveLower(pairs, high01, high23));
+    rows[3] = hn::BitCast(df, hn::InterleaveUpper(pairs, high01, high23));
+}
+#endif
+
+HWY_INLINE void store_transposed([[maybe_unused]] Floats* rows, float* out) {
+#if HWY_TARGET == HWY_AVX2
+    transpose_four(rows);
+    transpose_four(rows + 4);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) {
+        hn::Store(hn::ConcatLowerLower(df, rows[i + 4], rows[i]), df, out + i * kPanel);
+        hn::Store(hn::ConcatUpperUpper(df, rows[i + 4], rows[i]), df, out + (i + 4) * kPanel);
+    }
+#else
+#if HWY_TARGET != HWY_SCALAR
+    transpose_four(rows);
+#endif
+    for (size_t i = 0; i < kLanes; ++i) hn::Store(rows[i], df, out + i * kPanel);
+#endif
+}
+
+// Sixteen columns, as [k][16].
+template <Type kType>
+void pack_b(const Product& product, const Slab& slab, size_t column, float* packed) {
+    const Lines lines = product.b;
+    const char* const first = lines.block(column, 0);
+    for (size_t group = 0; group < slab.groups; ++group) {
+        const char* const from = first + offset_of_group<kType>(lines, slab.first_group + group);
+        for (size_t line = 0; line < kPanel; line += kLanes) {
+            for (size_t lane = 0; lane < kGroup; lane += kLanes) {
+                Floats square[kLanes];
+#pragma GCC unroll 8
+                for (size_t i = 0; i < kLanes; ++i)
+                    square[i] = load_operand<kType>(from + (line + i) * abi::kBlockBytes, lane);
+                store_transposed(square, packed + (group * kGroup + lane) * kPanel + line);
+            }
+        }
+    }
+    const size_t end = slab.groups * kGroup;
+    std::fill(packed + (end - kGroup + slab.last_count) * kPanel, packed + end * kPanel, 0.0F);
+}
+
+// Only a product that a float cannot hold needs true fusion, which some CPUs must do in software.
+template <bool kIsExact>
+HWY_INLINE Floats fused(Floats a, Floats b, Floats sum) {
+    if constexpr (HWY_NATIVE_FMA || kIsExact) {
+        return hn::MulAdd(a, b, sum);
+    } else {
+        HWY_ALIGN float lanes[3][kLanes];
+        hn::Store(a, df, lanes[0]);
+        hn::Store(b, df, lanes[1]);
+        hn::Store(sum, df, lanes[2]);
+        for (size_t i = 0; i < kLanes; ++i) lanes[2][i] = __builtin_fmaf(lanes[0][i], lanes[1][i], lanes[2][i]);
+        return hn::Load(df, lanes[2]);
+    }
+}
+
+enum class Sums : uint8_t { Integers, OfHalves, OfFloats };
+
+// Documented: integers always saturate.
+template <Sums kSums>
+HWY_INLINE void add_to_result(Floats sum, const char* start, char* c) {
+    if constexpr (kSums == Sums::Integers) {
+        const Ints before = load<Type::I32>(start, 0);
+        const Ints added = hn::ConvertTo(di, sum);
+        const Ints after = hn::BitCast(di, hn::Add(hn::BitCast(du, before), hn::BitCast(du, added)));
+        const auto overflows = hn::Lt(hn::And(hn::Xor(before, after), hn::Xor(added, after)), integer(0));
+        store<Type::I32>(hn::IfThenElse(overflows, hn::Xor(hn::ShiftRight<31>(added), integer(INT32_MAX)), after), c,
+                         0);
+    } else {
+        store<Type::F32>(hn::Add(load<Type::F32>(start, 0), sum), c, 0, false);
+    }
+}
+
+template <Sums kSums, size_t kRows>
+HWY_INLINE void multiply_strip(const float* a, const float* b, size_t groups, const char* start, size_t start_pitch,
+                               char* c) {
+    for (size_t column = 0; column < kPanel; column += 2 * kLanes) {
+        Floats sums[kRows][2];
+#pragma GCC unroll 6
+        for (size_t row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = hn::Zero(df);
+        const float* a_group = a;
+        const float* b_group = b + column;
+#pragma GCC unroll 1
+        for (size_t left = groups; left != 0; --left, a_group += kRows * kGroup, b_group += kGroup * kPanel) {
+#pragma GCC unroll 8
+            for (size_t k = 0; k < kGroup; ++k) {
+                const Floats first = hn::Load(df, b_group + k * kPanel);
+                const Floats second = hn::Load(df, b_group + k * kPanel + kLanes);
+#pragma GCC unroll 6
+                for (size_t row = 0; row < kRows; ++row) {
+                    const Floats factor = real(a_group[row * kGroup + k]);
+                    sums[row][0] = fused < kSums != Sums::OfFloats > (factor, first, sums[row][0]);
+                    sums[row][1] = fused < kSums != Sums::OfFloats > (factor, second, sums[row][1]);
+                }
+            }
+        }
+#pragma GCC unroll 12
+        for (size_t i = 0; i < 2 * kRows; ++i) {
+            const size_t offset = (column + i % 2 * kLanes) * sizeof(float);
+            add_to_result<kSums>(sums[i / 2][i % 2], start + i / 2 * start_pitch + offset,
+                                 c + i / 2 * kResultLineBytes + offset);
+        }
+    }
+}
+
+template <Sums kSums>
+HWY_NOINLINE void multiply_panel(const float* a, const float* b, size_t rows, size_t groups, const char* start,
+                                 size_t start_pitch, char* c) {
+    while (rows != 0) {
+        const size_t height = rows_in_strip(rows);
+        if (height == 6)
+            multiply_strip<kSums, 6>(a, b, groups, start, start_pitch, c);
+        else if (height == 4)
+            multiply_strip<kSums, 4>(a, b, groups, start, start_pitch, c);
+        else
+            multiply_strip<kSums, 1>(a, b, groups, start, start_pitch, c);
+        a += height * groups * kGroup;
+        start += height * start_pitch;
+        c += height * kResultLineBytes;
+        rows -= height;
+    }
+}
+
+// Documented: an infinity becomes the largest number, and a NaN becomes zero.
+void saturate_results(char* c, size_t bytes) {
+    const Floats largest = real(hwy::HighestValue<float>());
+    for (size_t at = 0; at < bytes; at += kLanes * sizeof(float)) {
+        const Floats value = load<Type::F32>(c + at, 0);
+        store<Type::F32>(hn::Clamp(hn::IfThenZeroElse(hn::IsNaN(value), value), hn::Neg(largest), largest), c + at, 0,
+                         false);
+    }
+}
+
+float* packing_space(size_t floats) {
+    thread_local hwy::AlignedFreeUniquePtr<float[]> space;
+    thread_local size_t capacity = 0;
+    if (floats > capacity) {
+        space = hwy::AllocateAligned<float>(floats);
+        capacity = floats;
+    }
+    return space.get();
+}
+
+template <Type kType>
+void multiply_as(const Product& product) {
+    constexpr Sums kSums = !is_float(kType) ? Sums::Integers : kType == Type::F16 ? Sums::OfHalves : Sums::OfFloats;
+    static constexpr char kZeros[kResultLineBytes] = {};
+    float* const b = packing_space((kPanel + product.rows) * kMostDepth);
+    float* const a = b + kPanel * kMostDepth;
+    for (size_t done = 0; done < product.depth; done += kMostDepth) {
+        const size_t depth = std::min<size_t>(kMostDepth, product.depth - done);
+        const Slab slab{done / kGroup, (depth + kGroup - 1) / kGroup, (depth - 1) % kGroup + 1};
+        const bool accumulates = product.accumulates || done != 0;
+        pack_a<kType>(product, slab, a);
+        if (product.dropped_bits != 0) round_to_hf32(a, product.rows * slab.groups * kGroup, product);
+        for (size_t column = 0; column < product.columns; column += kPanel) {
+            pack_b<kType>(product, slab, column, b);
+            if (product.dropped_bits != 0) round_to_hf32(b, kPanel * slab.groups * kGroup, product);
+            char* const c = product.c + column / kPanel * product.c_pitch;
+            const char* const fresh = product.bias != nullptr ? product.bias + column * sizeof(float) : kZeros;
+            multiply_panel<kSums>(a, b, product.rows, slab.groups, accumulates ? c : fresh,
+                                  accumulates ? kResultLineBytes : 0, c);
+            if (is_float(kType) && product.saturates) saturate_results(c, product.rows * kResultLineBytes);
+        }
+    }
+}
+
+template <Type kFrom>
+HWY_INLINE Floats scaled(const char* group, size_t lane, const Scales& scales, size_t column, bool relu) {
+    Floats value;
+    if constexpr (kFrom == Type::F32) {
+        value = load<kFrom>(group, lane);
+    } else {
+        const Ints whole = load<kFrom>(group, lane);
+        const Ints shift = hn::LoadU(di, scales.shift + column);
+        const Ints shifted = hn::Clamp(hn::Shr(whole, shift), integer(INT16_MIN), integer(INT16_MAX));
+        value = hn::ConvertTo(df, hn::IfThenElse(hn::Eq(shift, integer(0)), whole, shifted));
+    }
+    if (relu) value = maximum(value, real(0));
+    return hn::Mul(value, hn::LoadU(df, scales.factor + column));
+}
+
+// Documented: the product is rounded and held to 9 bits before the offset is added.
+HWY_INLINE Ints quantised(Floats value, const Scales& scales, size_t column) {
+    const Floats held = hn::Clamp(hn::IfThenZeroElse(hn::IsNaN(value), value), real(-256), real(255));
+    const Ints lowest = hn::LoadU(di, scales.lowest + column);
+    const Ints whole = hn::ConvertTo(di, hn::Round(held));
+    return hn::Clamp(hn::Add(whole, hn::LoadU(di, scales.offset + column)), lowest, hn::Add(lowest, integer(255)));
+}
+
+template <Type kFrom, Type kTo>
+void convert_as(const ResultRows result, char* dst) {
+    constexpr size_t kBytes = abi::bits_of(kTo) / 8;
+    const size_t end = size_t{result.first_column} + result.columns;
+    for (size_t row = 0; row < result.rows; ++row, dst += result.columns * kBytes) {
+        for (size_t column = result.first_column; column < end; column += kGroup) {
+            const char* const from =
+                result.c + column / kPanel * result.c_pitch + row * kResultLineBytes + column % kPanel * sizeof(float);
+            char* const to = dst + (column - result.first_column) * kBytes;
+            for (size_t lane = 0; lane < kGroup; lane += kLanes) {
+                if constexpr (kTo == Type::I8) {
+                    const Floats value = scaled<kFrom>(from, lane, *result.scales, column + lane, result.relu);
+                    store<kTo>(quantised(value, *result.scales, column + lane), to, lane);
+                } else if constexpr (kTo == Type::I32) {
+                    const Ints value = load<kFrom>(from, lane);
+                    store<kTo>(result.relu ? hn::Max(value, integer(0)) : value, to, lane);
+                } else if constexpr (kFrom == Type::I32) {
+                    store<kTo>(scaled<kFrom>(from, lane, *result.scales, column + lane, result.relu), to, lane,
+                               result.saturates);
+                } else {
+                    const Floats value = load<kFrom>(from, lane);
+                    store<kTo>(result.relu ? maximum(value, real(0)) : value, to, lane, result.saturates);
+                }
+            }
+        }
+    }
+}
+
+using EightHalves = uint16_t __attribute__((vector_size(16)));
+
+// Three rounds of interleaving the first four rows with the last four.
+HWY_INLINE void transpose_eight(char* dst, const char* src) {
+    EightHalves rows[8];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) std::memcpy(&rows[i], src + i * abi::kBlockBytes, sizeof(EightHalves));
+#pragma GCC unroll 3
+    for (int round = 0; round < 3; ++round) {
+        EightHalves mixed[8];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; ++i) {
+            mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
+            mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; ++i) rows[i] = mixed[i];
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) std::memcpy(dst + i * abi::kBlockBytes, &rows[i], sizeof(EightHalves));
+}
+
+}  // namespace
+
+void multiply_any(const Product& product) {
+    switch (product.type) {
+        case Type::I4: return multiply_as<Type::I4>(product);
+        case Type::I8: return multiply_as<Type::I8>(product);
+        case Type::F16: return multiply_as<Type::F16>(product);
+        case Type::BF16: return multiply_as<Type::BF16>(product);
+        default: return multiply_as<Type::F32>(product);
+    }
+}
+
+void convert_any(const ResultRows& result, char* dst) {
+    const bool from_float = result.from == Type::F32;
+    switch (result.to) {
+        case Type::F32: return convert_as<Type::F32, Type::F32>(result, dst);
+        case Type::I32: return convert_as<Type::I32, Type::I32>(result, dst);
+        case Type::BF16: return convert_as<Type::F32, Type::BF16>(result, dst);
+        case Type::F16:
+            return from_float ? convert_as<Type::F32, Type::F16>(result, dst)
+                              : convert_as<Type::I32, Type::F16>(result, dst);
+        default:
+            return from_float ? convert_as<Type::F32, Type::I8>(result, dst)
+                              : convert_as<Type::I32, Type::I8>(result, dst);
+    }
+}
+
+void transpose_halves(char* dst, const char* src) {
+    constexpr size_t kRight = abi::kBlockBytes / 2;
+    constexpr size_t kLower = abi::kFractalBytes / 2;
+    transpose_eight(dst, src);
+    transpose_eight(dst + kRight, src + kLower);
+    transpose_eight(dst + kLower, src + kRight);
+    transpose_eight(dst + kLower + kRight, src + kLower + kRight);
+}
+
+// Rows lie pages apart, where the host's own prefetcher does not follow. Going four at a time fills whole cache lines.
+void scatter_rows(char* dst, size_t row_pitch, size_t block_pitch, const char* src, size_t src_pitch, size_t rows,
+                  size_t blocks) {
+    constexpr size_t kTogether = 4;
+    constexpr size_t kAhead = 8;
+    for (size_t first = 0; first < rows; first += kTogether) {
+        const size_t end = std::min(rows, first + kTogether);
+        for (size_t block = 0; block < blocks; ++block) {
+            for (size_t row = first; row < end; ++row) {
+                const char* const from = src + row * src_pitch + block * abi::kBlockBytes;
+                if (block % 2 == 0) __builtin_prefetch(from + kAhead * src_pitch);
+                std::memcpy(dst + row * row_pitch + block * block_pitch, from, abi::kBlockBytes);
+            }
+        }
+    }
+}
+
+}  // namespace toprope::machine::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace toprope::machine::simd {
+namespace {
+
+HWY_EXPORT(multiply_any);
+HWY_EXPORT(convert_any);
+HWY_EXPORT(transpose_halves);
+HWY_EXPORT(scatter_rows);
+
+// Building the table of lane kernels is what applies TOPROPE_SIMD.
+void limit_targets() { [[maybe_unused]] static const char* const target = target_name(); }
+
+}  // namespace
+
+void multiply(const Product& product) {
+    limit_targets();
+    HWY_DYNAMIC_DISPATCH(multiply_any)(product);
+}
+
+void convert(const ResultRows& result, char* dst) {
+    limit_targets();
+    HWY_DYNAMIC_DISPATCH(convert_any)(result, dst);
+}
+
+void transpose_fractal(char* dst, const char* src) {
+    limit_targets();
+    HWY_DYNAMIC_DISPATCH(transpose_halves)(dst, src);
+}
+
+void scatter_blocks(char* dst, size_t row_pitch, size_t block_pitch, const char* src, size_t src_pitch, size_t rows,
+                    size_t blocks) {
+    limit_targets();
+    HWY_DYNAMIC_DISPATCH(scatter_rows)(dst, row_pitch, block_pitch, src, src_pitch, rows, blocks);
+}
+
+}  // namespace toprope::machine::simd
+#endif
