@@ -58,10 +58,10 @@ def _library() -> ctypes.CDLL:
 
 def _index(device: Device) -> int:
     if device is not None and not isinstance(device, int):
-        device = torch.device(device)
-        if device.type != "npu":
+        named = torch.device(device)
+        if named.type != "npu":
             raise ValueError(f"expected an npu device, and got {device}")
-        device = device.index
+        return _index(named.index)
     if device is None:
         return current_device()
     if not 0 <= device < device_count():

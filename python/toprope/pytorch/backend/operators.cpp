@@ -3,6 +3,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/native/CPUFallback.h>
 #include <ATen/ops/from_blob.h>
+#include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/library.h>
 
 #include <algorithm>
@@ -126,6 +127,12 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
 // Resolving a lazy conjugate or negation is itself a copy, so copy_from must see them as they are.
 TORCH_LIBRARY_IMPL(aten, Conjugate, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
 TORCH_LIBRARY_IMPL(aten, Negative, library) { library.impl("_copy_from", torch::CppFunction::makeFallthrough()); }
+
+// For extensions' operators that have no derivative. Newer versions of PyTorch do this themselves.
+TORCH_LIBRARY_IMPL(_, AutogradPrivateUse1, library) {
+    if (!c10::Dispatcher::singleton().hasBackendFallbackForDispatchKey(c10::DispatchKey::AutogradPrivateUse1))
+        library.fallback(torch::autograd::basicAutogradNotImplementedFallback());
+}
 
 TORCH_LIBRARY_IMPL(_, PrivateUse1, library) {
     library.fallback(torch::CppFunction::makeFromBoxedFunction<fall_back>());
