@@ -13,13 +13,6 @@ constexpr float kPi = std::numbers::pi_v<float>;
 constexpr float kLn2 = std::numbers::ln2_v<float>;
 constexpr float kInfinity = INFINITY;
 
-struct Inputs {
-    Lanes x;
-    Lanes y;
-    Lanes z;
-    float parameter;
-};
-
 Lanes floor(Lanes a) { return whole(std::move(a), Rounding::Floor); }
 Lanes nearest(Lanes a) { return whole(std::move(a), Rounding::Even); }
 Lanes truncated(Lanes a) { return whole(std::move(a), Rounding::Trunc); }
@@ -48,8 +41,9 @@ Lanes Axpy(const Inputs& in) { return in.x * in.parameter + in.y; }
 Lanes Fma(const Inputs& in) {
     const Pair product = exact_product(in.x, in.y);
     const Pair sum = exact_sum(product.high, in.z);
-    const Lanes error = sum.low + product.low;
-    return select(abs(error) > 0, sum.high + error, sum.high);
+    const Lanes result = sum.high + (sum.low + product.low);
+    return finish_rare(result, (abs(product.high) > 0x1p-100F) & (abs(result) < kInfinity), in,
+                       [](const Rare& lane) { return std::fma(lane.x, lane.y, lane.z); });
 }
 
 // The rounded quotient is right or one too large, and either remainder is exact.
@@ -60,8 +54,8 @@ Lanes Fmod(const Inputs& in) {
     const Pair product = exact_product(quotient, b);
     const Lanes rest = a - product.high - product.low;
     const Choice ordinary = (quotient < 0x1p22F) & (b > 0x1p-60F) & (b < 0x1p60F);
-    return finish_rare(with_sign_of(in.x, abs(select(rest < 0, rest + b, rest))), ordinary, in.x, in.y,
-                       [](double x, double y) { return std::fmod(x, y); });
+    return finish_rare(with_sign_of(in.x, abs(select(rest < 0, rest + b, rest))), ordinary, in,
+                       [](const Rare& lane) { return std::fmod(lane.x, lane.y); });
 }
 
 // Documented: an infinity wins over a NaN.
@@ -107,7 +101,7 @@ Lanes Log10(const Inputs& in) { return log(in.x) / in.x.bench().constant(std::nu
 Lanes Log2(const Inputs& in) {
     const Binade parts = binade_of(in.x);
     return finish_rare(log(parts.fraction) * std::numbers::log2e_v<float> + parts.exponent, is_positive_normal(in.x),
-                       in.x, in.x, [](double x, double) { return std::log2(x); });
+                       in, [](const Rare& lane) { return std::log2(lane.x); });
 }
 
 // Documented: the series, to the power that the parameter gives, covers only the fraction.
@@ -150,7 +144,7 @@ Lanes Power(const Inputs& in) {
     // A square is the commonest power, and users expect it to be exact.
     Lanes result = select(equal(in.y, 2), in.x * in.x, signed_result);
     const Choice ordinary = is_positive_normal(a) & (abs(product.high) < 87) & (abs(in.y) < 0x1p100F);
-    return finish_rare(std::move(result), ordinary, in.x, in.y, [](double x, double y) { return std::pow(x, y); });
+    return finish_rare(std::move(result), ordinary, in, [](const Rare& lane) { return std::pow(lane.x, lane.y); });
 }
 
 // Circular functions.
@@ -191,23 +185,23 @@ Lanes tangent(const Angle& angle) {
 }
 
 // A zero is left to the host too, which keeps its sign.
-Lanes within_reach(Lanes result, const Lanes& x, double (*exact)(double, double)) {
-    const Lanes a = abs(x);
-    return finish_rare(std::move(result), equal(min(max(a, FLT_TRUE_MIN), 65536), a), x, x, exact);
+Lanes within_reach(Lanes result, const Inputs& in, double (*exact)(const Rare&)) {
+    const Lanes a = abs(in.x);
+    return finish_rare(std::move(result), equal(min(max(a, FLT_TRUE_MIN), 65536), a), in, exact);
 }
 
 Lanes Sin(const Inputs& in) {
     const Angle angle = angle_of(in.x);
-    return within_reach(sine_in(angle.quadrant, angle), in.x, [](double x, double) { return std::sin(x); });
+    return within_reach(sine_in(angle.quadrant, angle), in, [](const Rare& lane) { return std::sin(lane.x); });
 }
 
 Lanes Cos(const Inputs& in) {
     const Angle angle = angle_of(in.x);
-    return within_reach(sine_in(angle.quadrant + 1, angle), in.x, [](double x, double) { return std::cos(x); });
+    return within_reach(sine_in(angle.quadrant + 1, angle), in, [](const Rare& lane) { return std::cos(lane.x); });
 }
 
 Lanes Tan(const Inputs& in) {
-    return within_reach(tangent(angle_of(in.x)), in.x, [](double x, double) { return std::tan(x); });
+    return within_reach(tangent(angle_of(in.x)), in, [](const Rare& lane) { return std::tan(lane.x); });
 }
 
 // The angle of a point in the first quadrant.

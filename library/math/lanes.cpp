@@ -4,6 +4,9 @@
 #include <cstring>
 #include <iterator>
 
+#include "machine/core.h"
+#include "machine/operation.h"
+
 namespace toprope::library::math {
 namespace {
 
@@ -13,10 +16,9 @@ constexpr uint32_t kRepeatLanes = abi::kRepeatBytes / sizeof(float);
 
 constexpr uint32_t whole_repeats(uint32_t lanes) { return (lanes + kRepeatLanes - 1) / kRepeatLanes * kRepeatLanes; }
 
-abi::VectorOperand as(Type type, const Lanes& lanes) {
-    return lanes.ref().data == nullptr && !lanes.ref().is_tensor() ? abi::VectorOperand{}
-                                                                   : abi::VectorOperand{lanes.ref(), type};
-}
+bool is_small_float(Type type) { return type >= Type::F8E4M3 && type <= Type::F4E1M2; }
+
+float* floats_of(const Lanes& lanes) { return reinterpret_cast<float*>(lanes.ref().data); }
 
 abi::Ref element(const Operand& tensor, uint64_t index) {
     abi::Ref ref = tensor.ref;
@@ -123,11 +125,13 @@ Lanes Bench::widen(Lanes values, Type type) {
 
 Lanes Bench::load(const Operand& source, uint64_t first) {
     if (source.form == Operand::Form::Scalar) return constant(static_cast<float>(number_in(source.value, source.type)));
+    if (is_small_float(source.type)) return gather_small_floats(source, indices(static_cast<uint32_t>(first)));
     return widen({this, element(source, first), Lanes::kNone}, source.type);
 }
 
 // Documented: of a uint64_t scale, only the low half counts, and it is a float.
 Lanes Bench::gather(const Operand& source, Lanes indices) {
+    if (is_small_float(source.type)) return gather_small_floats(source, indices);
     const Type type = source.type == Type::U64 ? Type::F32 : source.type;
     const uint32_t element_bytes = abi::bits_of(source.type) / 8;
     const Lanes offsets =
@@ -137,7 +141,61 @@ Lanes Bench::gather(const Operand& source, Lanes indices) {
     return widen(std::move(picked), type);
 }
 
-void Bench::store(const Operand& target, uint64_t first, Lanes values) {
+// No basic instruction takes the 8-bit and 4-bit floats, so these two are operations of their own.
+Lanes Bench::gather_small_floats(const Operand& source, const Lanes& indices) {
+    Lanes result = temporary();
+    flush();
+    const uint32_t bits = abi::bits_of(source.type);
+    const auto index = [&](uint32_t lane) { return static_cast<uint64_t>(floats_of(indices)[lane]); };
+    const auto byte = [&](uint32_t lane) { return element(source, index(lane)).data; };
+    const auto bytes = static_cast<uint64_t>(byte(count_ - 1) - byte(0)) + 1;
+    std::array reads = {machine::Region{source.ref, abi::Space::UB, "src", 1},
+                        machine::Region{element(source, index(0)), abi::Space::UB, "src", bytes, 1, 0, 1}};
+    machine::Region written{result.ref(), abi::Space::UB, "dst", count_ * sizeof(float)};
+    const auto follow = [&](machine::Flow& flow) {
+        for (uint32_t lane = 0; lane < count_; ++lane) flow.derived(written.ref.data + lane * 4, 4, byte(lane), 1);
+    };
+    const machine::Announced announced(machine::core_at(held_.site), {held_.name,
+                                                                      held_.site,
+                                                                      abi::Pipe::V,
+                                                                      reads,
+                                                                      {&written, 1},
+                                                                      whole_repeats(count_) / kRepeatLanes,
+                                                                      false,
+                                                                      follow});
+    for (uint32_t lane = 0; lane < count_; ++lane) {
+        const uint32_t code = static_cast<uint8_t>(*byte(lane)) >> (index(lane) * bits % 8);
+        floats_of(result)[lane] = abi::widen_small_float(source.type, code & ((1U << bits) - 1));
+    }
+    return result;
+}
+
+void Bench::store_small_floats(const abi::VectorOperand& dst, const Lanes& values, Rounding rounding) {
+    flush();
+    const uint32_t bits = abi::bits_of(dst.type);
+    machine::Core& core = machine::core_at(held_.site);
+    machine::Region read{values.ref(), abi::Space::UB, "src", count_ * sizeof(float)};
+    machine::Region written{dst.ref, abi::Space::UB, "dst", (count_ * bits + 7) / 8};
+    const auto byte = [&](uint32_t lane) { return dst.ref.data + lane * bits / 8; };
+    const auto follow = [&](machine::Flow& flow) {
+        for (uint32_t lane = 0; lane < count_; ++lane) flow.derived(byte(lane), 1, read.ref.data + lane * 4, 4);
+    };
+    const machine::Announced announced(core, {held_.name,
+                                              held_.site,
+                                              abi::Pipe::V,
+                                              {&read, 1},
+                                              {&written, 1},
+                                              whole_repeats(count_) / kRepeatLanes,
+                                              false,
+                                              follow});
+    const bool saturates = core.registers[abi::Register::SaturateFloats] != 0;
+    for (uint32_t lane = 0; lane < count_; ++lane) {
+        const uint8_t code = abi::round_to_small_float(dst.type, floats_of(values)[lane], rounding, saturates);
+        *byte(lane) = static_cast<char>(lane * bits % 8 == 0 ? code : *byte(lane) | code << 4U);
+    }
+}
+
+void Bench::store(const Operand& target, uint64_t first, Lanes values, Rounding rounding) {
     const abi::VectorOperand dst{element(target, first), target.type};
     const bool is_latest = is_held_ && held_.dst.ref.data == values.ref().data && held_.dst.type == Type::F32 &&
                            values.slot_ != Lanes::kNone && holders_[values.slot_] == 1;
@@ -145,8 +203,10 @@ void Bench::store(const Operand& target, uint64_t first, Lanes values) {
         held_.dst = dst;
     } else if (target.type == Type::F32) {
         issue(VectorOp::Muls, count_, dst, {values.ref(), Type::F32}, {}, to_bits(1.0F));
+    } else if (is_small_float(target.type)) {
+        store_small_floats(dst, values, rounding);
     } else if (target.type == Type::I8) {
-        const Lanes halves = convert(std::move(values), Type::F32, Type::F16, Rounding::Even);
+        const Lanes halves = convert(whole(std::move(values), rounding), Type::F32, Type::F16, Rounding::Even);
         issue(VectorOp::Cast, count_, dst, {halves.ref(), Type::F16}, {}, 0, mode_of(Rounding::Even));
     } else {
         issue(VectorOp::Cast, count_, dst, {values.ref(), Type::F32}, {}, 0, mode_of(Rounding::Even));
@@ -161,8 +221,8 @@ Choice Bench::compare(Comparison comparison, Lanes a, Lanes b, float scalar) {
         if (padded != count_ && side->bench_ != nullptr && side->slot_ == Lanes::kNone) *side = *side * 1.0F;
     }
     Choice result{temporary()};
-    issue(VectorOp::Compare, padded, {result.bits.ref(), Type::Bit}, {a.ref(), Type::F32}, as(Type::F32, b),
-          to_bits(scalar), mode_of(comparison));
+    issue(VectorOp::Compare, padded, {result.bits.ref(), Type::Bit}, {a.ref(), Type::F32},
+          {b.ref(), b.bench_ != nullptr ? Type::F32 : Type::None}, to_bits(scalar), mode_of(comparison));
     return result;
 }
 
@@ -254,18 +314,19 @@ Pair exact_product(const Lanes& a, const Lanes& b) {
     return {product, x.high * y.high - product + x.high * y.low + x.low * y.high + x.low * y.low};
 }
 
-Lanes finish_rare(Lanes result, const Choice& ordinary, const Lanes& x, const Lanes& y,
-                  double (*exact)(double, double)) {
+Lanes finish_rare(Lanes result, const Choice& ordinary, const Inputs& in, double (*exact)(const Rare& in)) {
     Bench& bench = result.bench();
     bench.flush();
-    const auto values = [](const Lanes& lanes) { return reinterpret_cast<float*>(lanes.ref().data); };
     for (uint32_t first = 0; first < bench.count(); first += kRepeatLanes) {
         uint64_t bits = 0;
         std::memcpy(&bits, ordinary.bits.ref().data + first / 8, sizeof bits);
         for (uint64_t rare = ~bits; rare != 0; rare &= rare - 1) {
             const uint32_t lane = first + __builtin_ctzll(rare);
             if (lane >= bench.count()) break;
-            values(result)[lane] = static_cast<float>(exact(values(x)[lane], values(y)[lane]));
+            const auto at = [&](const Lanes& lanes) {
+                return floats_of(lanes) != nullptr ? floats_of(lanes)[lane] : 0;
+            };
+            floats_of(result)[lane] = static_cast<float>(exact({at(in.x), at(in.y), at(in.z)}));
         }
     }
     return result;

@@ -67,9 +67,10 @@ public:
     Lanes constant(float value);
     Lanes indices(uint32_t first);
     Lanes load(const Operand& source, uint64_t first);
-    // Lane i is element `indices[i]`, where `indices` holds whole numbers as floats.
+    // Lane i is element `indices[i]`, where `indices` holds whole numbers that never decrease.
     Lanes gather(const Operand& source, Lanes indices);
-    void store(const Operand& target, uint64_t first, Lanes values);
+    // `rounding` is for results of eight bits or fewer. Others round to even.
+    void store(const Operand& target, uint64_t first, Lanes values, Rounding rounding = Rounding::Even);
 
     // The lanes are of `type`, and the result may take the place of an operand that nothing else holds.
     Lanes apply(VectorOp op, Type type, Lanes a, Lanes b = {}, uint64_t scalar = 0, uint8_t mode = 0);
@@ -89,6 +90,8 @@ private:
     void issue(VectorOp op, uint32_t count, const abi::VectorOperand& dst, const abi::VectorOperand& src0 = {},
                const abi::VectorOperand& src1 = {}, uint64_t scalar = 0, uint8_t mode = 0);
     Lanes widen(Lanes values, Type type);
+    Lanes gather_small_floats(const Operand& source, const Lanes& indices);
+    void store_small_floats(const abi::VectorOperand& dst, const Lanes& values, Rounding rounding);
 
     Scope& scope_;
     uint32_t slot_bytes_;
@@ -163,9 +166,23 @@ Pair exact_sum(const Lanes& a, const Lanes& b);
 // Exact unless an operand exceeds 2^115, or the error underflows.
 Pair exact_product(const Lanes& a, const Lanes& b);
 
+// What a formula is given. Those that it does not take are empty.
+struct Inputs {
+    Lanes x;
+    Lanes y;
+    Lanes z;
+    float parameter;
+};
+
+// One lane of them.
+struct Rare {
+    double x;
+    double y;
+    double z;
+};
+
 // Replaces the lanes that are not `ordinary` by the host's answer. They are far outside the everyday range, and
 // handling them with instructions would multiply the cost of every lane.
-Lanes finish_rare(Lanes result, const Choice& ordinary, const Lanes& x, const Lanes& y,
-                  double (*exact)(double, double));
+Lanes finish_rare(Lanes result, const Choice& ordinary, const Inputs& in, double (*exact)(const Rare& in));
 
 }  // namespace toprope::library::math

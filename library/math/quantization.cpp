@@ -63,7 +63,9 @@ private:
 };
 
 // Documented: a mode that the result's type lacks falls back to the default.
-Rounding supported(Rounding rounding) {
+Rounding supported(Rounding rounding, Type type) {
+    if (type == Type::HiF8) return rounding == Rounding::Hybrid ? rounding : Rounding::Away;
+    if (type == Type::F8E4M3 || type == Type::F8E5M2) return Rounding::Even;
     return rounding == Rounding::None || rounding > Rounding::Trunc ? Rounding::Even : rounding;
 }
 
@@ -78,16 +80,20 @@ void scale(Scope& scope, const abi::Call& call, const Scaling& scaling, const La
     Bench bench(scope, call, layout.columns);
     Parameters scales(bench, scaling.scale, layout, scaling.in_half);
     Parameters offsets(bench, scaling.offset, layout, scaling.in_half);
+    // Documented: the 4-bit floats ignore an offset.
+    const auto is_float4 = [](Type type) { return type == Type::F4E2M1 || type == Type::F4E1M2; };
+    const bool has_offset = scaling.offset && !is_float4(scaling.src.type) && !is_float4(scaling.dst.type);
     const auto step = [&](Lanes values) { return scaling.in_half ? rounded_to_half(std::move(values)) : values; };
     for (uint32_t row = 0; row < layout.rows; ++row) {
         bench.for_each_chunk(layout.columns, [&](uint32_t first) {
             Lanes values = bench.load(scaling.src, uint64_t{row} * layout.src_pitch + first);
             if (scaling.src.type == Type::F32) values = step(std::move(values));
-            if (scaling.offset && scaling.offset_first) values = step(std::move(values) + offsets.at(row, first));
+            if (has_offset && scaling.offset_first) values = step(std::move(values) + offsets.at(row, first));
             values = std::move(values) * scales.at(row, first);
-            if (scaling.offset && !scaling.offset_first) values = step(std::move(values)) + offsets.at(row, first);
-            if (scaling.dst.type == Type::I8) values = whole(step(std::move(values)), supported(scaling.rounding));
-            bench.store(scaling.dst, uint64_t{row} * layout.dst_pitch + first, std::move(values));
+            if (has_offset && !scaling.offset_first) values = step(std::move(values)) + offsets.at(row, first);
+            if (scaling.dst.type == Type::I8) values = step(std::move(values));
+            bench.store(scaling.dst, uint64_t{row} * layout.dst_pitch + first, std::move(values),
+                        supported(scaling.rounding, scaling.dst.type));
         });
     }
 }

@@ -1,29 +1,17 @@
-// Scalar helpers and the language's small standard library.
+// Scalar helpers.
 #pragma once
 
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include "toprope/language/builtins.h"
+#include "utils/std/algorithm.h"
+#include "utils/std/cmath.h"
+#include "utils/std/tuple.h"
+#include "utils/std/type_traits.h"
+#include "utils/std/utility.h"
 
 namespace AscendC {
-
-namespace Std {
-using std::bool_constant, std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::false_type,
-    std::integral_constant, std::true_type;
-using std::forward, std::index_sequence, std::integer_sequence, std::make_index_sequence, std::move;
-using std::get, std::make_tuple, std::tie, std::tuple, std::tuple_element, std::tuple_size;
-using std::is_base_of, std::is_base_of_v, std::is_const, std::is_const_v, std::is_convertible, std::is_convertible_v,
-    std::is_integral, std::is_integral_v, std::is_pointer, std::is_pointer_v, std::is_same, std::is_same_v;
-using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_pointer,
-    std::remove_pointer_t, std::remove_reference, std::remove_reference_t;
-using toprope::scalar_builtins::abs, toprope::scalar_builtins::max, toprope::scalar_builtins::min,
-    toprope::scalar_builtins::sqrt;
-
-template <class T, class... Candidates>
-inline constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
-}  // namespace Std
 
 template <class A, class B>
 using IsSameType = std::is_same<A, B>;

@@ -96,12 +96,16 @@ namespace toprope::math {
 using abi::math::Scaling;
 using abi::math::Sharing;
 
+inline constexpr abi::TypeSet kSmallFloats =
+    abi::type_set(Type::F8E4M3, Type::F8E5M2, Type::HiF8, Type::F4E2M1, Type::F4E1M2);
+
 // Documented: before dav-3510, quantising works in half, whatever it is given.
 template <class Dst, class Src, class Scale>
 TOPROPE_INLINE Scaling quantizing(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor<Src>& src,
                                   const Scale& scale, const Operand& offset,
                                   AscendC::RoundMode mode = AscendC::RoundMode::CAST_RINT) {
-    static_assert(std::is_same_v<Dst, int8_t>, "toprope quantises to int8_t only: not to 8-bit or 4-bit floats yet");
+    static_assert(takes<Dst>(abi::type_set(Type::I8), kSmallFloats),
+                  "quantising gives int8_t, and on dav-3510 the 8-bit and 4-bit floats");
     static_assert(takes<Src>(abi::kFloats, kReals), "quantising takes half and float, and on dav-3510 bfloat16_t");
     static_assert(takes<typename ElementOf<Scale>::Element>(kReals), "a scale is half, bfloat16_t or float");
     const bool in_half = !kHasExtendedMath<Src>;
@@ -123,11 +127,12 @@ TOPROPE_INLINE Scaling dequantizing(const AscendC::LocalTensor<Dst>& dst, const 
 template <class Dst, class Src, class Scale>
 TOPROPE_INLINE Scaling antiquantizing(const AscendC::LocalTensor<Dst>& dst, const AscendC::LocalTensor<Src>& src,
                                       const Scale& scale, const Operand& offset) {
-    static_assert(takes<Src>(abi::type_set(Type::I8, Type::I4)),
-                  "toprope antiquantises int8_t and int4b_t only: not 8-bit or 4-bit floats yet");
+    static_assert(takes<Src>(abi::type_set(Type::I8, Type::I4), kSmallFloats),
+                  "antiquantising takes int8_t and int4b_t, and on dav-3510 the 8-bit and 4-bit floats");
     static_assert(takes<Dst>(abi::type_set(Type::F16, Type::BF16), kReals),
                   "antiquantising gives half and bfloat16_t, and on dav-3510 float");
-    static_assert(takes<typename ElementOf<Scale>::Element>(kReals), "a scale is half, bfloat16_t or float");
+    static_assert(takes<typename ElementOf<Scale>::Element>(kReals, abi::type_set(Type::F8E8M0)),
+                  "a scale is half, bfloat16_t or float, or on dav-3510 fp8_e8m0_t");
     return {given(dst), given(src), given(scale), offset, true, std::is_same_v<Dst, half> && !kHasExtendedMath<Dst>};
 }
 
@@ -264,6 +269,11 @@ TOPROPE_ANTIQUANT((const LocalTensor<Dst>& scale),
     antiquantize_groups(call, antiquantizing(dst, src, scale, {}), scale, scale, k, isTranspose, info))
 TOPROPE_ANTIQUANT((toprope::Scalar<Dst> scale),
     scale_matrix(call, antiquantizing(dst, src, scale, {}), {Sharing::Tensor, 1, src.GetSize()}))
+TOPROPE_ANTIQUANT((const LocalTensor<fp8_e8m0_t>& scale),
+    TOPROPE_ONLY_3510(AscendAntiQuant by group, Src);
+    const uint32_t n = k == 0 ? 0 : src.GetSize() / k;
+    scale_matrix(call, antiquantizing(dst, src, scale, {}),
+                 {Sharing::Group, isTranspose ? n : k, isTranspose ? k : n, 32, isTranspose ? 1 : 0}))
 #undef TOPROPE_ANTIQUANT
 
 TOPROPE_BUFFERED(AscendAntiQuant,
