@@ -1,6 +1,7 @@
 #include "cli/environment.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -19,6 +20,14 @@ std::pair<std::string, std::string> prepended(const char* name, const fs::path& 
     return {name, value};
 }
 
+// Where operator packages are installed. Scripts expect that inside the toolkit, which may be read-only.
+fs::path packages_folder(const fs::path& toolkit) {
+    if (const std::string chosen = environment("TOPROPE_OPP_PATH"); !chosen.empty()) return fs::absolute(chosen);
+    if (access((toolkit / "opp").c_str(), W_OK) == 0 || environment("HOME").empty()) return toolkit / "opp";
+    const std::string data = environment("XDG_DATA_HOME");
+    return (data.empty() ? fs::path(environment("HOME")) / ".local/share" : fs::path(data)) / "toprope/opp";
+}
+
 }  // namespace
 
 Variables toolkit_variables() {
@@ -26,6 +35,7 @@ Variables toolkit_variables() {
     Variables variables;
     for (const char* name : {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH"})
         variables.emplace_back(name, toolkit.string());
+    variables.emplace_back("ASCEND_OPP_PATH", packages_folder(toolkit).string());
     variables.push_back(prepended("PATH", toolkit / "bin"));
     variables.push_back(prepended("LD_LIBRARY_PATH", toolkit / "lib64"));
     variables.push_back(prepended("LIBRARY_PATH", toolkit / "lib64"));

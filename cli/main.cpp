@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/commands.h"
 #include "cli/run_command.h"
 #include "common/exit_status.h"
 #include "common/text.h"
@@ -75,7 +76,7 @@ int dispatch(Command arguments) {
     if (is_one_of(program, {"bisheng", "ccec"})) return compile(std::span(arguments).subspan(1));
     const std::string first = arguments.size() > 1 ? arguments[1] : "";
     if (first == "cc") return compile(std::span(arguments).subspan(2));
-    if (is_one_of(first, {"profile", "new", "build", "test"}))
+    if (is_one_of(first, {"profile", "new", "test"}))
         throw Failure(kExitUnimplemented, fmt::format("'toprope {}' is not implemented yet", first));
 
     RunRequest request;
@@ -98,6 +99,7 @@ int dispatch(Command arguments) {
     check.add_option("--suppressions", request.suppression_files, "Read such rules from a file")
         ->type_name("FILE")
         ->allow_extra_args(false);
+    add_build_commands(app);
     app.add_subcommand("cc", "The compiler driver; takes the vendor compiler's flags");
     CLI::App& env = *app.add_subcommand("env", "Shell exports for existing projects: eval \"$(toprope env)\"");
     add_machine_options(env, request.machine);
@@ -114,6 +116,7 @@ int dispatch(Command arguments) {
         return 0;
     }
     if (!run_command.parsed() && !check.parsed()) {
+        if (!app.get_subcommands().empty()) return 0;  // its callback has run
         fmt::print(stderr, "{}", app.help());
         return kExitUsage;
     }

@@ -19,6 +19,7 @@ foreach(program toprope bisheng ccec)
 endforeach()
 toolkit_link(compiler/tikcpp ../tools/tikcpp)
 toolkit_link(compiler/ccec_compiler/bin ../../bin)
+file(MAKE_DIRECTORY ${TOOLKIT_DIR}/opp)
 toolkit_link(set_env.sh bin/setenv.bash)
 foreach(folder ${CMAKE_SYSTEM_PROCESSOR}-linux runtime acllib)
     toolkit_link(${folder}/include ../include)
@@ -27,7 +28,8 @@ endforeach()
 
 # One library answers to all the names that projects link. A function that it lacks fails at link time, by name.
 foreach(name ascendcl acl_rt runtime runtime_camodel npu_drv ascendc_runtime platform tiling_api register graph_base
-             c_sec ascendalog unified_dlog error_manager mmpa profapi cpudebug cpudebug_acl_stub)
+             c_sec ascendalog unified_dlog error_manager mmpa profapi cpudebug cpudebug_acl_stub
+             nnopbase opapi opapi_nn opapi_math exe_graph rt2_registry opp_registry metadef acl_op_compiler)
     toolkit_link(lib64/lib${name}.so libtoprope.so)
 endforeach()
 
@@ -36,6 +38,7 @@ install(TARGETS toprope_runtime LIBRARY DESTINATION ${TOOLKIT_PATH}/lib64)
 install(DIRECTORY ${TOOLKIT_DIR}/ DESTINATION ${TOOLKIT_PATH}
     REGEX "/${TOOLKIT_PATH}/include$" EXCLUDE
     REGEX "/site-packages/(toprope|__pycache__|[^/]*\\.py)$" EXCLUDE
+    REGEX "/${TOOLKIT_PATH}/opp/vendors$" EXCLUDE
     REGEX "/libtoprope\\.so[.0-9]*$" EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION ${TOOLKIT_PATH})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/docs DESTINATION share/toprope)

@@ -65,8 +65,9 @@ fs::path cached_file(std::string_view purpose, std::string_view identity, const 
     return path;
 }
 
-std::string cached_object(const Steps& steps, const Input& source) {
-    const Translation translated = steps.translate(source, "");
+}  // namespace
+
+std::string cached_object(const Steps& steps, const Input& source, const Translation& translated) {
     // The working directory goes into the debug information.
     const std::string identity =
         fmt::format("{}\n{}{}{}\n{}{}", fmt::join(steps.compile_command(source), "\n"), stamp_of(clang().path),
@@ -81,7 +82,12 @@ std::string cached_object(const Steps& steps, const Input& source) {
     return object.string();
 }
 
-}  // namespace
+fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects, const fs::path& name, bool reuses) {
+    const std::string identity =
+        fmt::format("{}\n{}", fmt::join(steps.link_command(objects), "\n"), fs::current_path().string());
+    return cached_file("programs", identity, name, reuses,
+                       [&](const fs::path& file) { steps.link(objects, file.string()); });
+}
 
 fs::path cache_folder(std::string_view purpose, std::string_view identity) {
     const XXH128_hash_t hash = XXH3_128bits(identity.data(), identity.size());
@@ -110,15 +116,13 @@ fs::path build_cached(const Options& options) {
         if (name.empty()) name = fs::path(input.argument).stem();
         if (builds.size() - objects.size() >= std::max(1U, std::thread::hardware_concurrency()))
             objects.push_back(builds[objects.size()].get());
-        builds.push_back(std::async(std::launch::async, cached_object, std::cref(steps), std::cref(input)));
+        builds.push_back(
+            std::async(std::launch::async, [&] { return cached_object(steps, input, steps.translate(input, "")); }));
     }
     while (objects.size() < builds.size()) objects.push_back(builds[objects.size()].get());
 
-    const std::string identity =
-        fmt::format("{}\n{}", fmt::join(steps.link_command(objects), "\n"), fs::current_path().string());
-    const auto link = [&](const fs::path& path) { steps.link(objects, path.string()); };
     // Only the linker knows which files the libraries are, so there is no telling whether they have changed.
-    return cached_file("programs", identity, name.empty() ? "program" : name, !links_other_files, link);
+    return cached_link(steps, objects, name.empty() ? "program" : name, !links_other_files);
 }
 
 }  // namespace toprope::compiler

@@ -1,0 +1,135 @@
+// `toprope build`, and the two hidden commands that it and built packages run.
+#include <fmt/format.h>
+
+#include "builder/builder.h"
+#include "cli/commands.h"
+#include "common/exit_status.h"
+#include "common/text.h"
+#include "compiler/options.h"
+
+namespace toprope::cli {
+namespace {
+
+struct BuildRequest {
+    std::string folder;
+    std::string out;
+    std::string package;
+    std::string install;
+    std::string soc = environment("TOPROPE_SOC");
+    std::string vendor;
+    Command defines;
+    Command includes;
+    Command flags;
+    Command host_sources;
+    Command kernel_folders;
+    Command kernel_sources;
+    Command kernel_flags;
+    bool is_lazy = false;
+    bool omits_aclnn = false;
+};
+
+fs::path existing(const std::string& path) {
+    std::error_code error;
+    fs::path found = fs::canonical(path, error);
+    if (error) throw Failure(kExitUsage, fmt::format("cannot read '{}': {}", path, error.message()));
+    return found;
+}
+
+std::pair<std::string, std::string> type_and_value(const std::string& argument) {
+    const size_t equals = argument.find('=');
+    if (equals == std::string::npos)
+        throw Failure(kExitUsage, fmt::format("'{}' must have the form TYPE=VALUE", argument));
+    return {argument.substr(0, equals), argument.substr(equals + 1)};
+}
+
+builder::Project project_of(const BuildRequest& request) {
+    if (request.folder.empty() && request.host_sources.empty())
+        throw Failure(kExitUsage, "give the project's folder: toprope build DIR");
+    builder::Project project = request.folder.empty() ? builder::Project() : builder::read_project(request.folder);
+    for (const std::string& file : request.host_sources) project.host_sources.push_back(existing(file));
+    for (const std::string& folder : request.kernel_folders) project.kernel_folders.push_back(existing(folder));
+    for (const std::string& argument : request.kernel_sources) {
+        const auto [type, file] = type_and_value(argument);
+        project.kernel_sources[type] = existing(file);
+    }
+    for (const std::string& argument : request.kernel_flags) {
+        const auto [type, flag] = type_and_value(argument);
+        project.kernel_flags[type].push_back(flag);
+    }
+    for (const std::string& define : request.defines) project.flags.push_back("-D" + define);
+    for (const std::string& folder : request.includes)
+        project.flags.push_back("-I" + fs::absolute(folder).lexically_normal().string());
+    append(project.flags, request.flags);
+    if (!request.vendor.empty()) project.vendor = request.vendor;
+    if (!request.soc.empty()) project.chip = &chip_named(request.soc);
+    project.builds_kernels = !request.is_lazy;
+    project.has_aclnn = !request.omits_aclnn;
+    return project;
+}
+
+void build(const BuildRequest& request) {
+    const builder::Project project = project_of(request);
+    const fs::path out =
+        fs::absolute(request.out.empty() ? fs::path(request.folder) / "build_out" : fs::path(request.out));
+    const fs::path package = request.package.empty() ? out / "vendors" / project.vendor : fs::absolute(request.package);
+    const std::vector<std::string> types = builder::build_package(project, package);
+    if (!request.package.empty()) return;
+    const fs::path installer = builder::write_installer(package, out);
+    fmt::print("Built {}\n  package:   {}\n  installer: {}\n", fmt::join(types, ", "),
+               package.lexically_normal().string(), installer.lexically_normal().string());
+    if (request.install.empty()) return;
+    std::fflush(stdout);
+    if (const int status = run_process({"bash", installer.string(), "--install-path=" + request.install}).status;
+        status != 0)
+        throw Failure(status, "");
+}
+
+void add_build(CLI::App& app) {
+    const auto request = std::make_shared<BuildRequest>();
+    CLI::App& command = *app.add_subcommand("build", "Build an operator project into a package and its installer");
+    const auto add_list = [&](const char* name, Command& values, const char* value_name, const char* description) {
+        command.add_option(name, values, description)->type_name(value_name)->allow_extra_args(false);
+    };
+    command.add_option("DIR", request->folder, "A folder with op_host/ and op_kernel/");
+    command.add_option("--out", request->out, "Where both go (default DIR/build_out)")->type_name("DIR");
+    CLI::Option* const install =
+        command.add_option("--install", request->install, "Also install into DIR/vendors")->type_name("DIR");
+    command.add_option("--soc", request->soc, "The chip to build for now; others are built on first use")
+        ->type_name("CHIP");
+    command.add_option("--vendor", request->vendor, "The package's name (default customize)")->type_name("NAME");
+    add_list("-D", request->defines, "MACRO", "Define a macro");
+    add_list("-I", request->includes, "DIR", "Search a folder for headers");
+    add_list("--flag", request->flags, "FLAG", "Any other compiler flag, as --flag=-O2");
+    command.add_flag("--lazy", request->is_lazy, "Build each kernel on first use");
+    command.add_flag("--no-aclnn", request->omits_aclnn, "Generate no aclnn functions");
+    command.add_option("--package", request->package, "Write only the package, as this folder")
+        ->type_name("DIR")
+        ->excludes(install);
+    add_list("--host", request->host_sources, "FILE", "One more host source");
+    add_list("--kernel-dir", request->kernel_folders, "DIR", "One more folder of kernels");
+    add_list("--kernel", request->kernel_sources, "TYPE=FILE", "An operator's kernel source");
+    add_list("--kernel-flag", request->kernel_flags, "TYPE=FLAG", "A flag for one operator's kernel, or for ALL");
+    command.callback([request] { build(*request); });
+}
+
+}  // namespace
+
+void add_build_commands(CLI::App& app) {
+    add_build(app);
+    const auto words = std::make_shared<Command>();
+    CLI::App& kernel = *app.add_subcommand("build-kernel")->group("");
+    kernel.add_option("PACKAGE-TYPE-COMBINATION-CHIP-KEY", *words)->required()->expected(4, 5);
+    kernel.callback([words] {
+        const Command& given = *words;
+        const std::optional<uint64_t> key =
+            given.size() > 4 ? std::optional<uint64_t>(std::stoull(given[4])) : std::nullopt;
+        fmt::print("{}\n",
+                   builder::build_packaged_kernel(given[0], given[1], std::stoul(given[2]), chip_named(given[3]), key)
+                       .string());
+    });
+    CLI::App& describe = *app.add_subcommand("describe-host")->group("");
+    describe.add_option("LIBRARY-OUTPUT", *words)->required()->expected(2);
+    describe.callback([words] { write_file((*words)[1], builder::describe_host_library((*words)[0])); });
+}
+
+}  // namespace toprope::cli

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "toprope/operator/template_argument.h"

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "toprope/operator/tensor_list.h"

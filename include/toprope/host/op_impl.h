@@ -1,0 +1,73 @@
+// IMPL_OP and its kin, which register an operator's functions apart from its definition.
+#pragma once
+
+// Operators count on these coming with the registration headers.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/ascend_string.h"
+#include "toprope/host/contexts.h"
+#include "toprope/host/registration.h"
+
+namespace gert {
+
+class __attribute__((visibility("hidden"))) OpImplRegisterV2 {
+public:
+    using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);
+    using InferShapeRangeKernelFunc = ge::graphStatus (*)(InferShapeRangeContext*);
+    using InferDataTypeKernelFunc = ge::graphStatus (*)(InferDataTypeContext*);
+    using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
+    using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
+
+    explicit OpImplRegisterV2(const char* type) : type_(type) {}
+
+    OpImplRegisterV2& InferShape(InferShapeKernelFunc function) { return add(Role::InferShape, function); }
+    OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc /*function*/) { return *this; }
+    OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function) { return add(Role::InferDataType, function); }
+    OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t /*most_bytes*/ = 0) {
+        return add(Role::Tiling, function);
+    }
+    template <class CompileInfo>
+    OpImplRegisterV2& TilingParse(TilingParseFunc function) {
+        void* (*const create)() = []() -> void* { return new CompileInfo(); };
+        return add(Role::NewCompileInfo, create).add(Role::TilingParse, function);
+    }
+    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs) {
+        for (const int32_t input : inputs) add_text(toprope::HostText::ValueInput, std::to_string(input));
+        return *this;
+    }
+    OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> inputs) {
+        return InputsDataDependency(inputs);
+    }
+
+    using Role = toprope::HostFunction;
+    template <class Function>
+    OpImplRegisterV2& add(Role role, Function* function) {
+        toprope::register_host_function(&__dso_handle, type_.c_str(), role, reinterpret_cast<void (*)()>(function));
+        return *this;
+    }
+    bool add_text(toprope::HostText role, const std::string& text) const {
+        toprope::register_host_text(&__dso_handle, type_.c_str(), role, text.c_str());
+        return true;
+    }
+
+private:
+    std::string type_;
+};
+
+using OpImplRegister = OpImplRegisterV2;
+using OpImplKernelRegistry = OpImplRegisterV2;
+
+}  // namespace gert
+
+#define IMPL_OP(type) static ::gert::OpImplRegisterV2 TOPROPE_REGISTRATION = ::gert::OpImplRegisterV2(#type)
+#define IMPL_OP_INFERSHAPE(type) IMPL_OP(type)
+#define IMPL_OP_OPTILING(type) IMPL_OP(type)
+// Tiling that would run on the device's CPU runs on the host.
+#define DEVICE_IMPL_OP_OPTILING(type) IMPL_OP(type)

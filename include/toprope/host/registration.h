@@ -1,0 +1,32 @@
+// How an operator's host code announces itself as its library is loaded. Built packages rely on these signatures.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Its address tells one shared library from another.
+extern "C" __attribute__((visibility("hidden"))) void* __dso_handle;  // NOLINT(bugprone-reserved-identifier)
+
+#define TOPROPE_JOIN_EXPANDED(a, b) a##b
+#define TOPROPE_JOIN(a, b) TOPROPE_JOIN_EXPANDED(a, b)
+#define TOPROPE_REGISTRATION __attribute__((unused)) TOPROPE_JOIN(toprope_registration, __COUNTER__)
+
+#pragma GCC visibility push(default)
+namespace toprope {
+
+enum class HostFunction : uint32_t { InferShape, InferDataType, Tiling, TilingParse, NewCompileInfo };
+enum class HostText : uint32_t {
+    Definition,    // JSON
+    Config,        // JSON: one more chip
+    ValueInput,    // the index of an input whose values the host reads
+    TilingStruct,  // declarations for the kernel, a line each, then the name of the struct
+};
+
+void register_host_function(const void* library, const char* type, HostFunction role, void (*function)());
+void register_host_text(const void* library, const char* type, HostText role, const char* text);
+
+// Levels are those of aclLogLevel. An error also becomes part of the failing call's message.
+void operator_log(int level, const char* file, int line, const char* format, ...);
+
+}  // namespace toprope
+#pragma GCC visibility pop
