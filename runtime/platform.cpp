@@ -22,7 +22,7 @@ uint32_t PlatformAscendC::GetCoreNum() const { return GetCoreNumAiv(); }
 uint32_t PlatformAscendC::GetCoreNumAic() const { return chip_in(chip_).cube_cores; }
 uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip_in(chip_).vector_cores; }
 // Only the 310P has vector cores outside its AI cores.
-uint32_t PlatformAscendC::GetCoreNumVector() const { return 0; }
+uint32_t PlatformAscendC::GetCoreNumVector() const { return chip_in(chip_).lone_vector_cores; }
 
 uint32_t PlatformAscendC::CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
     if (cubeCores == 0 || vectorCores < cubeCores) return slices;
@@ -62,8 +62,15 @@ void PlatformAscendC::ReserveLocalMemory(ReservedSize size) {
 // Assumed: the 16 MiB that published operators set aside for it.
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const { return 16U << 20U; }
 
-// Documented: A2 and A3 both answer this.
-SocVersion PlatformAscendC::GetSocVersion() const { return SocVersion::ASCEND910B; }
+SocVersion PlatformAscendC::GetSocVersion() const {
+    switch (GetCurNpuArch()) {
+        case NpuArch::DAV_1001: return SocVersion::ASCEND910;
+        case NpuArch::DAV_2002: return SocVersion::ASCEND310P;
+        case NpuArch::DAV_3002: return SocVersion::ASCEND310B;
+        case NpuArch::DAV_3510: return SocVersion::ASCEND950;
+        default: return SocVersion::ASCEND910B;  // Documented: A2 and A3 both answer this.
+    }
+}
 
 NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(chip_in(chip_).architecture->npu_arch); }
 

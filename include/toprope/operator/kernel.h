@@ -35,6 +35,13 @@ TOPROPE_INLINE const void* tiling_address(const T& member) {
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) static_assert(sizeof(__VA_ARGS__) != 0)
 #define REGISTER_NONE_TILING static_assert(true)
 
+// Assumed: only CPU mode evaluates it, since published kernels assert on names that they have not declared.
+#if !defined(ASSERT) && defined(ASCENDC_CPU_DEBUG)
+#define ASSERT(condition) assert(condition)
+#elif !defined(ASSERT)
+#define ASSERT(condition)
+#endif
+
 // Programs that launch a kernel themselves often define these names in their own way.
 #if defined(__TOPROPE_OPERATOR__)
 #define __tiling_data_ptr__
