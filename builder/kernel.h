@@ -1,0 +1,35 @@
+// One operator's kernel, for one combination of types.
+#pragma once
+
+#include <set>
+
+#include "builder/builder.h"
+#include "compiler/steps.h"
+
+namespace toprope::builder {
+
+// How to build an operator's kernels. A package keeps it, with a copy of the sources under their absolute paths.
+struct Recipe {
+    Json definition;
+    std::vector<std::string> folders;
+    std::string source;  // empty if it is to be found in the folders
+    Command flags;
+    std::string tiling_structs;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, definition, folders, source, flags, tiling_structs)
+
+inline constexpr const char* kPackagedSources = "op_impl/source";
+
+struct KernelUnit {
+    compiler::Options options;
+    compiler::Translation translation;  // the same for combinations that can share a library
+    std::set<std::string> files{};      // the user's
+    bool needs_key = false;             // it can only be built for one tiling key at a time
+};
+
+// `root` goes in front of the recipe's paths.
+KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const Chip& chip, size_t combination,
+                            std::optional<uint64_t> key, bool is_checked);
+fs::path kernel_library(const KernelUnit& unit);
+
+}  // namespace toprope::builder
