@@ -2,10 +2,13 @@
 
 #include <cstring>
 
+// clang-format off: after the machine's headers, a local name in this one would shadow theirs
+#include "toprope/language/builtins.h"
+// clang-format on
+
 #include "machine/global_memory.h"
 #include "machine/observer.h"
 #include "runtime/stream.h"
-#include "toprope/language/builtins.h"
 
 namespace toprope::operators {
 

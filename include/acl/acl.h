@@ -3,6 +3,7 @@
 
 #include "acl/acl_base.h"
 #include "acl/acl_rt.h"
+#include "acl/acl_tensor_desc.h"
 
 #ifdef __cplusplus
 extern "C" {

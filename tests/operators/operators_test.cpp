@@ -132,6 +132,15 @@ TEST_F(Operators, TheCInterfaceDescribesAndInfers) {
     EXPECT_EQ(topropeDescribeOperator("Missing"), nullptr);
 }
 
+TEST(TensorDesc, KnowsItsSizeAndDimensions) {
+    const Dims shape{3, 5};
+    aclTensorDesc* const desc = aclCreateTensorDesc(ACL_FLOAT16, 2, shape.data(), ACL_FORMAT_ND);
+    EXPECT_EQ(aclGetTensorDescSize(desc), 30U);
+    EXPECT_EQ(aclGetTensorDescDim(desc, 1), 5);
+    EXPECT_EQ(aclGetTensorDescDim(desc, 2), -1);
+    aclDestroyTensorDesc(desc);
+}
+
 TEST(Packages, AnInstalledOneIsCheckedAndRefusesOtherChipsAndFormats) {
     const Sandbox box;
     box.write("main.c", R"(#include <stdio.h>

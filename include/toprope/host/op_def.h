@@ -39,7 +39,7 @@ std::string to_json_text(Integer value) {
 template <class T>
 std::string to_json_text(const std::vector<T>& values) {
     std::string json;
-    for (const T value : values) json += (json.empty() ? "" : ",") + to_json_text(value);
+    for (size_t i = 0; i < values.size(); ++i) json += (i == 0 ? "" : ",") + to_json_text(values[i]);
     return '[' + json + ']';
 }
 

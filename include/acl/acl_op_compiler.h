@@ -1,0 +1,4 @@
+// Callers of aclnn functions include this by habit.
+#pragma once
+
+#include "acl/acl.h"
