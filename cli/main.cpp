@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "cli/profile/command.h"
 #include "cli/run_command.h"
 #include "common/exit_status.h"
 #include "common/text.h"
@@ -71,12 +72,23 @@ CLI::App& add_run_command(CLI::App& app, const char* name, const char* descripti
     return command;
 }
 
+void add_profile_options(CLI::App& command, ProfileRequest& request) {
+    command.add_option("--out", request.folder, "The folder for the files (default toprope-profile)")->type_name("DIR");
+    command.add_option("--compare", request.baseline, "An earlier profile's folder or summary.json")->type_name("PATH");
+    command
+        .add_option("--max-slowdown", request.most_slowdown, "Exit with 1 if a kernel is this much slower than there")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0.0, 1e6));
+    command.add_option("--recorded", request.recorded)->group("");  // for the Python package
+}
+
 int dispatch(Command arguments) {
     const std::string program = fs::path(arguments.front()).filename().string();
     if (is_one_of(program, {"bisheng", "ccec"})) return compile(std::span(arguments).subspan(1));
+    if (program == "msprof") return msprof(std::span(arguments).subspan(1));
     const std::string first = arguments.size() > 1 ? arguments[1] : "";
     if (first == "cc") return compile(std::span(arguments).subspan(2));
-    if (is_one_of(first, {"profile", "new", "test"}))
+    if (is_one_of(first, {"new", "test"}))
         throw Failure(kExitUnimplemented, fmt::format("'toprope {}' is not implemented yet", first));
 
     RunRequest request;
@@ -99,6 +111,10 @@ int dispatch(Command arguments) {
     check.add_option("--suppressions", request.suppression_files, "Read such rules from a file")
         ->type_name("FILE")
         ->allow_extra_args(false);
+    ProfileRequest profile_request;
+    CLI::App& profile_command =
+        add_run_command(app, "profile", "Run, and predict each launch's time on the chip", request);
+    add_profile_options(profile_command, profile_request);
     add_build_commands(app);
     app.add_subcommand("cc", "The compiler driver; takes the vendor compiler's flags");
     CLI::App& env = *app.add_subcommand("env", "Shell exports for existing projects: eval \"$(toprope env)\"");
@@ -114,6 +130,10 @@ int dispatch(Command arguments) {
     if (env.parsed()) {
         print_exports(request.machine.variables());
         return 0;
+    }
+    if (profile_command.parsed()) {
+        request.build_arguments = profile_command.remaining();
+        return profile(request, profile_request);
     }
     if (!run_command.parsed() && !check.parsed()) {
         if (!app.get_subcommands().empty()) return 0;  // its callback has run

@@ -95,7 +95,7 @@ int run(const RunRequest& request) {
     const Suppressions suppressions = suppressions_of(request);
     for (const std::string& path : request.reports) check_report_path(path);
     const TemporaryDirectory scratch;
-    const fs::path journal = scratch.path() / "journal";
+    const fs::path journal = request.journal.empty() ? scratch.path() / "journal" : fs::path(request.journal);
     export_to_children(request.machine.variables());
     export_to_children({{kJournalVariable, journal.string()}});
     if (request.checks)

@@ -21,6 +21,7 @@ struct RunRequest {
     Command after_dashes;     // the program's arguments, or the command to run
     MachineChoice machine;
     std::string target;
+    std::string journal;  // an outer command's, to use in place of a new one
 
     bool checks = false;
     Command reports;

@@ -15,6 +15,7 @@
 #include "machine/report.h"
 #include "machine/settings.h"
 #include "profile/prediction.h"
+#include "profile/profiler.h"
 #include "profile/recorder.h"
 
 namespace toprope::profile {
@@ -150,9 +151,17 @@ std::unique_ptr<machine::LaunchObserver> Profiler::launch_started(const machine:
 }
 
 [[gnu::constructor]] void install() {
-    const std::string path = environment(kProfileVariable);
-    if (!path.empty() && environment("TOPROPE_CHECK") != "1") machine::set_observer(new Profiler(path));
+    if (environment("TOPROPE_CHECK") != "1") record_to(environment(kProfileVariable));
 }
 
 }  // namespace
+
+bool record_to(const std::string& path) {
+    static Profiler* profiler = nullptr;  // never destroyed, as streams may outlive the statics
+    if (machine::observer() != nullptr && machine::observer() != profiler) return false;
+    delete std::exchange(profiler, path.empty() ? nullptr : new Profiler(path));
+    machine::set_observer(profiler);
+    return true;
+}
+
 }  // namespace toprope::profile

@@ -9,6 +9,7 @@
 #include "common/finding_json.h"
 #include "machine/global_memory.h"
 #include "machine/report.h"
+#include "profile/profiler.h"
 #include "runtime/launch.h"
 #include "runtime/stream.h"
 
@@ -186,6 +187,12 @@ void topropeSetChecking(int on) {
     const std::scoped_lock lock(calls().mutex);
     for (const std::shared_ptr<Stream>& stream : streams().all()) stream->synchronize(stream->last_ticket());
     check::Checker::switch_to(on != 0);
+}
+
+int topropeProfileTo(const char* path) {
+    const std::scoped_lock lock(calls().mutex);
+    for (const std::shared_ptr<Stream>& stream : streams().all()) stream->synchronize(stream->last_ticket());
+    return profile::record_to(path) ? 1 : 0;
 }
 
 void topropeHostCopied(void* dst, const void* src, size_t bytes) {

@@ -6,6 +6,7 @@ add[8](x, y, z, x.size)    # on 8 blocks
 
 from ._errors import CompileError, Finding, KernelError, KernelWarning, Note, SetupError
 from ._kernels import Kernel, Kernels, compile, load
+from ._profile import Profile, profiling, read_profile
 from ._runtime import checking, is_checking, set_checking
 
 __all__ = [
@@ -16,10 +17,13 @@ __all__ = [
     "KernelWarning",
     "Kernels",
     "Note",
+    "Profile",
     "SetupError",
     "checking",
     "compile",
     "is_checking",
     "load",
+    "profiling",
+    "read_profile",
     "set_checking",
 ]

@@ -21,6 +21,8 @@ ACL_FUNC_VISIBILITY const char* topropeTakeErrors(void);
 ACL_FUNC_VISIBILITY int topropeIsChecking(void);
 // Waits for every stream first. No other thread may use the runtime meanwhile.
 ACL_FUNC_VISIBILITY void topropeSetChecking(int on);
+// The same for the profiler, which appends to this file, or stops for "". Returns 0 while the checker is on.
+ACL_FUNC_VISIBILITY int topropeProfileTo(const char* path);
 // Tells the checker that the host moved bytes without aclrtMemcpy. Either side may be null.
 ACL_FUNC_VISIBILITY void topropeHostCopied(void* dst, const void* src, size_t bytes);
 

@@ -1,0 +1,22 @@
+// `toprope profile`, which also answers to the vendor's name msprof.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "cli/run_command.h"
+
+namespace toprope::cli {
+
+struct ProfileRequest {
+    std::string folder = "toprope-profile";
+    std::string baseline;
+    std::string recorded;                 // launches that a program has recorded already, in place of running one
+    std::optional<double> most_slowdown;  // in percent
+};
+
+// Both return the exit status.
+int profile(const RunRequest& run_request, const ProfileRequest& request);
+int msprof(std::span<const std::string> arguments);
+
+}  // namespace toprope::cli

@@ -1,0 +1,71 @@
+"""Predicted times, for the launches in a `with` block or from a stored profile."""
+
+import contextlib
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from ctypes import c_char_p, c_int
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from . import _runtime, _toolkit
+
+_FORMAT = "toprope-profile"
+_VERSION = 1
+
+
+@dataclass
+class Profile:
+    """Each launch is its entry in summary.json. The times are predicted by a model, and not measured on a chip."""
+
+    launches: list[dict[str, Any]] = field(default_factory=list)
+    text: str = field(default="", repr=False)
+
+    @property
+    def predicted_us(self) -> float:
+        return float(sum(launch["predicted_us"] for launch in self.launches))
+
+    def __str__(self) -> str:
+        return self.text or f"{self.predicted_us:.2f} us predicted for {len(self.launches)} launches"
+
+
+def read_profile(path: str | os.PathLike[str]) -> Profile:
+    """Reads a summary.json, or the one in a folder. A repeated launch gets the whole entry of the first of its like."""
+    file = Path(path) / "summary.json" if Path(path).is_dir() else Path(path)
+    try:
+        summary = json.loads(file.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{file} is not valid JSON: {error}") from None
+    if not isinstance(summary, dict) or summary.get("format") != _FORMAT:
+        raise ValueError(f"{file} is not the summary of a toprope profile")
+    if summary.get("version") not in range(1, _VERSION + 1):
+        raise ValueError(f"{file} has format version {summary.get('version')}, and this toprope reads up to {_VERSION}")
+    firsts = {launch["id"]: launch for launch in summary["launches"] if "id" in launch}
+    return Profile([firsts.get(launch.get("same_as"), launch) for launch in summary["launches"]])
+
+
+@contextlib.contextmanager
+def profiling(out: str | os.PathLike[str] | None = None) -> Iterator[Profile]:
+    """Profiles the kernels that run inside the block. The result is filled in when it ends, and written to `out`."""
+    record_to = _runtime.function("topropeProfileTo", c_int, c_char_p)
+    profile = Profile()
+    with tempfile.TemporaryDirectory() as scratch:
+        lines = Path(scratch) / "launches"
+        if not record_to(os.fsencode(lines)):
+            raise RuntimeError("kernels cannot be checked and profiled at once; switch the checker off first")
+        try:
+            yield profile
+        finally:
+            record_to(os.fsencode(os.environ.get("TOPROPE_PROFILE", "")))
+        if not lines.exists():
+            return
+        folder = Path(scratch if out is None else out)
+        command = [str(_toolkit.command()), "profile", "--recorded", str(lines), "--out", str(folder)]
+        result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if result.returncode != 0:
+            raise OSError(result.stderr.strip())
+        profile.launches = read_profile(folder).launches
+        profile.text = result.stderr.replace(f"; see {scratch}/report.html", "").strip()
