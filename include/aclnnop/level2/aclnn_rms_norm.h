@@ -1,0 +1,3 @@
+#pragma once
+
+#include "aclnnop/aclnn_rms_norm.h"
