@@ -2,6 +2,7 @@
 #pragma once
 
 #include "toprope/ascendc/basic.h"
+#include "toprope/cce/intrinsics.h"
 #include "toprope/cube/cube.h"
 #include "toprope/math/math.h"
 #include "toprope/matmul/matmul.h"

@@ -1,14 +1,16 @@
-// printf, DumpTensor and assert.
+// printf, DumpTensor, time stamps and assert.
 #include <fmt/format.h>
 
 #include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "machine/bounds.h"
 #include "machine/launch.h"
 #include "machine/report.h"
+#include "toprope/abi/utilities.h"
 #include "toprope/language/numbers.h"
 
 namespace toprope::abi {
@@ -170,6 +172,24 @@ void dump(const TensorDump& tensor, Site site) {
                       dump_name(tensor.type), global ? "GM" : machine::name_of(space), tensor.elements,
                       show_nested(tensor, shape, index)),
           false);
+}
+
+int64_t program_counter() { return reinterpret_cast<intptr_t>(__builtin_return_address(0)); }
+
+// The machine does not keep when a kernel began, so `entry` is 0.
+void print_time_stamp(uint32_t label, Site site) {
+    write(machine::core_at(site),
+          fmt::format("descId is {}, rsv is 0, timeStamp is {}, pcPtr is {}, entry is 0.\n", label, system_cycle(site),
+                      reinterpret_cast<intptr_t>(__builtin_return_address(0))),
+          false);
+}
+
+int32_t write_tensor(const Span& tensor, const char* path, Site site) {
+    Core& core = machine::core_at(site);
+    const Space space = machine::likely_space(core, tensor.ref);
+    if (core.is_mixed && !machine::has_space(core, space)) return 0;
+    machine::check_on_chip(core, space, tensor.ref, tensor.bytes, 1, {"ToFile", site, "reads", "its tensor"});
+    return std::ofstream(path, std::ios::binary).write(tensor.ref.data, tensor.bytes).flush() ? 0 : -1;
 }
 
 void assertion_failed(const char* text, const char* format, const PrintArgument* arguments, size_t count, Site site) {

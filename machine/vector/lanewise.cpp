@@ -160,7 +160,8 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
 }
 
 [[gnu::noinline]] void run_any_form(Core& core, const VectorInstruction& instruction) {
-    if (instruction.op == VectorOp::Copy && instruction.mode == 0 && core.registers[abi::Register::CounterMode] != 0) {
+    if (instruction.op == VectorOp::Copy && instruction.mode == 0 && !is_packed(instruction.extent) &&
+        core.registers[abi::Register::CounterMode] != 0) {
         run_counted_copy(core, instruction);
         return;
     }

@@ -74,6 +74,11 @@ AscendC::LocalTensor<T> local(uint32_t address) {
     return {AscendC::TPosition::VECCALC, address, bytes * 8 / format_of<T>().bits};
 }
 
+template <class T>
+T* pointer(uint32_t address) {
+    return reinterpret_cast<__ubuf__ T*>(address);
+}
+
 uint8_t* global_address(uint32_t address);
 
 template <class T>

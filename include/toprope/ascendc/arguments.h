@@ -25,9 +25,19 @@ struct int4b_t {
 
 namespace toprope {
 
+// A tensor's element type, which a TensorTrait wraps.
+template <class T>
+struct ElementOf {
+    using Type = T;
+};
+
+// A parameter of that type, which takes no part in deduction.
+template <class T>
+using Scalar = typename ElementOf<T>::Type;
+
 template <class Element>
 constexpr abi::Type type_of() {
-    using T = std::remove_cv_t<Element>;
+    using T = Scalar<std::remove_cv_t<Element>>;
     using abi::Type;
     if constexpr (std::is_same_v<T, half>) return Type::F16;
     if constexpr (std::is_same_v<T, bfloat16_t>) return Type::BF16;
@@ -44,12 +54,12 @@ constexpr abi::Type type_of() {
 
 template <class T>
 constexpr uint64_t bytes_of(uint64_t elements) {
-    return abi::bits_of(type_of<T>()) == 4 ? elements / 2 : elements * sizeof(T);
+    return abi::bits_of(type_of<T>()) == 4 ? elements / 2 : elements * sizeof(Scalar<T>);
 }
 
 template <class T>
 constexpr uint64_t elements_in(uint64_t bytes) {
-    return abi::bits_of(type_of<T>()) == 4 ? bytes * 2 : bytes / sizeof(T);
+    return abi::bits_of(type_of<T>()) == 4 ? bytes * 2 : bytes / sizeof(Scalar<T>);
 }
 
 template <class T>
@@ -67,9 +77,7 @@ TOPROPE_INLINE T from_bits(uint64_t bits) {
     return value;
 }
 
-// A parameter that takes no part in deduction.
-template <class T>
-using Scalar = std::enable_if_t<true, T>;
+TOPROPE_INLINE abi::Ref raw(const volatile void* pointer) { return {static_cast<char*>(const_cast<void*>(pointer))}; }
 
 // A parameter of a small integer type. It converts as that type would, and tells the machine if the value changed.
 template <class T>

@@ -78,6 +78,9 @@ inline constexpr bool kNarrowsAfterRelu = converts<T, U>(abi::Type::F16, abi::ty
 template <class T, class U>
 inline constexpr bool kNarrowsProduct = converts<T, U>(abi::Type::F16, abi::type_set(abi::Type::I8, abi::Type::U8));
 
+template <class T, class U>
+inline constexpr bool kDequantizes = converts<T, U>(abi::Type::I32, abi::type_set(abi::Type::F16));
+
 }  // namespace toprope
 
 #define TOPROPE_CALL(name, op, ...) \
@@ -181,6 +184,7 @@ TOPROPE_MIXED_BINARY(MulAddDst, kAccumulates, "from half to half or float, and f
 TOPROPE_MIXED_BINARY(AddReluCast, kNarrowsAfterRelu, "from half or int16_t to int8_t, and from float to half")
 TOPROPE_MIXED_BINARY(SubReluCast, kNarrowsAfterRelu, "from half or int16_t to int8_t, and from float to half")
 TOPROPE_MIXED_BINARY(MulCast, kNarrowsProduct, "from half to int8_t or uint8_t")
+TOPROPE_MIXED_BINARY(AddDeqRelu, kDequantizes, "from int32_t to half")
 #undef TOPROPE_MIXED_BINARY
 
 template <class T, class U>

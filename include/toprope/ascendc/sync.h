@@ -105,6 +105,26 @@ TOPROPE_INLINE void CrossCoreWaitFlag(uint16_t flagId, TOPROPE_SITE) {
     toprope::abi::wait_cross_core_flag(flagId, site);
 }
 
+// The earlier spellings of a flag between a cube core and its vector cores.
+template <pipe_t pipe>
+TOPROPE_INLINE void NotifyEvent(uint16_t flagId, TOPROPE_SITE) {
+    CrossCoreSetFlag<2, pipe>(flagId, site);
+}
+
+TOPROPE_INLINE void WaitEvent(uint16_t flagId, TOPROPE_SITE) { CrossCoreWaitFlag(flagId, site); }
+
+// The flags need no memory here, so the address is only kept.
+TOPROPE_INLINE void SetSyncBaseAddr(uint64_t address, TOPROPE_SITE) {
+    toprope::abi::write_register(toprope::abi::Register::SyncBase, address, site);
+}
+
+// Documented: these act only within a SuperKernel. Here a kernel starts when the one before it has ended.
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool force = false>
+TOPROPE_INLINE void SetNextTaskStart() {}
+
+template <bool force = false>
+TOPROPE_INLINE void WaitPreTaskEnd() {}
+
 template <class T, CacheLine extent, DcciDst = DcciDst::CACHELINE_OUT>
 TOPROPE_INLINE void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, TOPROPE_SITE) {
     toprope::abi::flush_scalar_cache(extent == CacheLine::SINGLE_CACHE_LINE ? tensor.ref().data : nullptr, site);

@@ -35,6 +35,13 @@ TOPROPE_INLINE int32_t core_type([[maybe_unused]] TOPROPE_SITE) {
     return abi::core_kind(site) == abi::CoreKind::Cube ? AscendC::AIC : AscendC::AIV;
 }
 
+template <int8_t kFirst, int8_t kLast>
+constexpr uint64_t bit_field() {
+    static_assert(0 <= kFirst && kFirst <= kLast && kLast < 64,
+                  "the bits run from 0 to 63, and the first is not above the last");
+    return UINT64_MAX >> (63 - kLast + kFirst) << kFirst;
+}
+
 }  // namespace toprope
 
 namespace AscendC {
@@ -47,6 +54,24 @@ TOPROPE_INLINE int64_t GetTaskRatio() { return toprope::abi::sub_blocks; }
 TOPROPE_INLINE int64_t GetTaskRation() { return toprope::abi::sub_blocks; }
 TOPROPE_INLINE int64_t GetSystemCycle(TOPROPE_SITE) { return toprope::abi::system_cycle(site); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+
+TOPROPE_INLINE int64_t GetProgramCounter() { return toprope::abi::program_counter(); }
+
+// Assumed: the digits of __CCE_AICORE__, in hexadecimal.
+TOPROPE_INLINE void GetArchVersion(uint32_t& version) {
+    version = TOPROPE_ARCH == 2201 ? 0x220 : TOPROPE_ARCH == 2002 ? 0x200 : TOPROPE_ARCH == 3002 ? 0x300 : 0x310;
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+enum class EngineType : uint8_t { AIC = AscendC::AIC, AIV = AscendC::AIV };
+#pragma GCC diagnostic pop
+
+template <EngineType engine, auto function, class... Arguments>
+void Async(Arguments... arguments) {
+    const int32_t type = toprope::core_type();
+    if (type == MIX || type == static_cast<int32_t>(engine)) function(arguments...);
+}
 
 TOPROPE_INLINE void InitSocState(TOPROPE_SITE) { toprope::abi::reset_registers(site); }
 
@@ -90,6 +115,75 @@ TOPROPE_INLINE bool GetSaturationFlag(TOPROPE_SITE) {
     return toprope::abi::read_register(kSaturationRegister<mode>, site) != 0;
 }
 
+template <int8_t startBit, int8_t endBit>
+TOPROPE_INLINE int64_t GetCtrlSpr(TOPROPE_SITE) {
+    return static_cast<int64_t>((toprope::abi::read_control(site) & toprope::bit_field<startBit, endBit>()) >>
+                                startBit);
+}
+
+template <int8_t startBit, int8_t endBit>
+TOPROPE_INLINE void SetCtrlSpr(int64_t value, TOPROPE_SITE) {
+    constexpr uint64_t kField = toprope::bit_field<startBit, endBit>();
+    const auto bits = static_cast<uint64_t>(value);
+    if (bits > kField >> startBit) toprope::abi::refuse("SetCtrlSpr's value does not fit between its two bits", site);
+    toprope::abi::write_control((toprope::abi::read_control(site) & ~kField) | bits << startBit, site);
+}
+
+struct AscendCUtils {
+    // Sets CTRL's bit 48, so 1 keeps infinities and 0 saturates.
+    static void SetOverflow(uint64_t keepsInfinities, TOPROPE_SITE) {
+        SetSaturationFlag<SaturationMode::FLOAT>(keepsInfinities == 0, site);
+    }
+
+    template <class T>
+    static void SetMask(uint64_t high, uint64_t low, TOPROPE_SITE) {
+        SetVectorMask<T>(high, low, site);
+    }
+
+    template <class T>
+    static void SetMask(int32_t length, TOPROPE_SITE) {
+        SetVectorMask<T>(length, site);
+    }
+
+    static void ResetMask(TOPROPE_SITE) { AscendC::ResetMask(site); }
+    static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+};
+
+// The configuration of scalar atomic stores, which no documented call makes.
+enum class AtomicDtype : uint8_t {
+    ATOMIC_NONE,
+    ATOMIC_F32,
+    ATOMIC_F16,
+    ATOMIC_S16,
+    ATOMIC_S32,
+    ATOMIC_S8,
+    ATOMIC_BF16
+};
+enum class AtomicOp : uint8_t { ATOMIC_SUM };
+
+template <AtomicDtype type, AtomicOp op>
+TOPROPE_INLINE void SetStoreAtomicConfig(TOPROPE_SITE) {
+    toprope::abi::write_register(toprope::abi::Register::StoreAtomic,
+                                 static_cast<uint64_t>(type) | static_cast<uint64_t>(op) << 3U, site);
+}
+
+TOPROPE_INLINE void GetStoreAtomicConfig(uint16_t& type, uint16_t& op, TOPROPE_SITE) {
+    const uint64_t config = toprope::abi::read_register(toprope::abi::Register::StoreAtomic, site);
+    type = config & 7U;
+    op = config >> 3U & 3U;
+}
+
+// They mark a range for the vendor's profiler, and change no result.
+TOPROPE_INLINE void MetricsProfStart() {}
+TOPROPE_INLINE void MetricsProfStop() {}
+
+[[maybe_unused]] static void PrintTimeStamp([[maybe_unused]] uint32_t label, [[maybe_unused]] TOPROPE_SITE) {
+#if defined(ASCENDC_TIME_STAMP_ON)
+    toprope::abi::print_time_stamp(label, site);
+#endif
+}
+
 [[noreturn]] TOPROPE_INLINE void Trap(TOPROPE_SITE) { toprope::abi::trap(site); }
 
 template <class T, toprope::abi::Space space, class Index>
@@ -101,6 +195,11 @@ static void DumpTensor([[maybe_unused]] const toprope::TensorBase<T, space, Inde
     toprope::abi::dump({tensor.ref(), space, toprope::type_of<T>(), label, elements, shape.shape, shape.shapeDim},
                        site);
 #endif
+}
+
+template <class Tensor>
+static void DumpAccChkPoint(const Tensor& tensor, uint32_t label, uint32_t offset, uint32_t elements, TOPROPE_SITE) {
+    DumpTensor(tensor[offset], label, elements, {}, site);
 }
 
 }  // namespace AscendC

@@ -6,14 +6,24 @@
 #include "toprope/abi/buffers.h"
 #include "toprope/abi/composite.h"
 #include "toprope/abi/instruction.h"
+#include "toprope/abi/utilities.h"
 #include "toprope/ascendc/arguments.h"
 #include "toprope/ascendc/constants.h"
 
 namespace AscendC {
 
 template <class T>
-using PrimT = T;
+using PrimT = toprope::Scalar<T>;
 using TTagType = int32_t;
+using TBufHandle = uint8_t*;
+
+// Where a tensor lies, as older code spells it out.
+struct TBuffAddr {
+    uint32_t dataLen = 0;
+    uint32_t bufferAddr = 0;
+    TBufHandle bufferHandle = nullptr;
+    uint8_t logicPos = 0;
+};
 
 struct ShapeInfo {
     ShapeInfo() = default;
@@ -101,12 +111,12 @@ private:
 namespace AscendC {
 
 template <class T>
-class GlobalTensor : public toprope::TensorBase<T, toprope::abi::Space::Global, uint64_t> {
+class GlobalTensor : public toprope::TensorBase<PrimT<T>, toprope::abi::Space::Global, uint64_t> {
 public:
     TOPROPE_INLINE GlobalTensor() {}  // NOLINT(modernize-use-equals-default): `{}` must not clear the shape
     TOPROPE_INLINE GlobalTensor(const toprope::abi::Ref& ref, uint64_t elements) : size_(elements) { this->ref_ = ref; }
 
-    TOPROPE_INLINE void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
+    TOPROPE_INLINE void SetGlobalBuffer(PrimT<T>* buffer, uint64_t elements = 0) {
         this->ref_ =
             toprope::abi::Ref::global(static_cast<char*>(const_cast<void*>(static_cast<const volatile void*>(buffer))));
         size_ = elements;
@@ -116,8 +126,8 @@ public:
         return {this->advanced(offset), size_ > offset ? size_ - offset : 0};
     }
 
-    const T* GetPhyAddr() const { return reinterpret_cast<const T*>(this->ref_.data); }
-    T* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<T*>(this->advanced(offset).data); }
+    const PrimT<T>* GetPhyAddr() const { return reinterpret_cast<const PrimT<T>*>(this->ref_.data); }
+    PrimT<T>* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<PrimT<T>*>(this->advanced(offset).data); }
     uint64_t GetSize() const { return size_; }
 
     template <class U>
@@ -138,7 +148,7 @@ private:
 };
 
 template <class T>
-class LocalTensor : public toprope::TensorBase<T, toprope::abi::Space::UB, uint32_t> {
+class LocalTensor : public toprope::TensorBase<PrimT<T>, toprope::abi::Space::UB, uint32_t> {
 public:
     TOPROPE_INLINE LocalTensor() {}  // NOLINT(modernize-use-equals-default): `{}` must not clear the shape
     TOPROPE_INLINE LocalTensor(const toprope::abi::Span& span, TPosition position)
@@ -152,6 +162,10 @@ public:
         : LocalTensor(
               toprope::abi::place_tensor(toprope::space_of(position), address, toprope::bytes_of<T>(elements), site),
               position) {}
+
+    // For a TensorTrait, which says the rest.
+    template <class Trait = T, TPosition position = Trait::tPos>
+    explicit LocalTensor(uint32_t address, TOPROPE_SITE) : LocalTensor(position, address, Trait().elements(), site) {}
 
     TOPROPE_INLINE LocalTensor operator[](uint32_t offset) const {
         const uint64_t skipped = toprope::bytes_of<T>(offset);
@@ -173,7 +187,7 @@ public:
     }
 
 #if defined(ASCENDC_CPU_DEBUG)
-    T* GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<T*>(this->advanced(offset).data); }
+    PrimT<T>* GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<PrimT<T>*>(this->advanced(offset).data); }
 #else
     uint64_t GetPhyAddr(uint32_t offset = 0) const { return toprope::abi::local_address(this->advanced(offset).data); }
 #endif
@@ -181,6 +195,28 @@ public:
     void Print(uint32_t elements = UINT32_MAX, TOPROPE_SITE) const {
         const uint32_t shown = elements < GetSize() ? elements : GetSize();
         toprope::abi::dump({this->ref_, toprope::abi::Space::UB, toprope::type_of<T>(), 0, shown, nullptr, 0}, site);
+    }
+
+    int32_t ToFile(const char* path, TOPROPE_SITE) const {
+        return toprope::abi::write_tensor({this->ref_, bytes_}, path, site);
+    }
+
+    template <class String, class = decltype(String().c_str())>
+    int32_t ToFile(const String& path, TOPROPE_SITE) const {
+        return ToFile(path.c_str(), site);
+    }
+
+    // Kernels that place tensors this way often give no length, so the bounds are the memory's.
+    void SetAddr(const TBuffAddr& place, TOPROPE_SITE) {
+        position_ = static_cast<TPosition>(place.logicPos);
+        this->ref_ = toprope::raw(toprope::abi::local_pointer(toprope::space_of(position_), place.bufferAddr, site));
+        bytes_ = place.dataLen;
+    }
+
+    void InitBuffer(uint32_t address, uint32_t elements, TOPROPE_SITE) {
+        SetAddr(
+            {static_cast<uint32_t>(toprope::bytes_of<T>(elements)), address, nullptr, static_cast<uint8_t>(position_)},
+            site);
     }
 
     template <class U>

@@ -19,6 +19,11 @@ using IsSameType = std::is_same<A, B>;
 template <bool condition, class A, class B>
 using Conditional = std::conditional<condition, A, B>;
 
+template <class T, class... Candidates>
+constexpr bool SupportType() {
+    return Std::is_one_of_v<T, Candidates...>;
+}
+
 // A zero divisor gives zero.
 constexpr int32_t CeilDivision(int32_t value, int32_t divisor) {
     return divisor == 0 ? 0 : static_cast<int32_t>((int64_t{value} + divisor - 1) / divisor);

@@ -1,125 +1,354 @@
 // The C API's vector calls, over the same records as the C++ ones.
 #pragma once
 
-#include "toprope/ascendc/elementwise.h"
+#include "toprope/abi/rearrange.h"
+#include "toprope/c_api/forms.h"
 
-namespace toprope {
+using AscendC::int4b_t;
 
-TOPROPE_INLINE abi::Ref raw(const volatile void* pointer) { return {static_cast<char*>(const_cast<void*>(pointer))}; }
-
-template <class T>
-TOPROPE_INLINE abi::VectorOperand raw_operand(const T* pointer, int32_t block_stride = 1, int32_t repeat_stride = 8) {
-    return {raw(pointer), type_of<T>(), block_stride, repeat_stride};
-}
-
-using Stride8 = Narrow<uint8_t>;
-using Stride16 = Narrow<uint16_t>;
-
-}  // namespace toprope
+inline constexpr uint32_t ASC_VDEQ_SIZE = toprope::abi::kDequantLanes;
+inline constexpr uint32_t ASC_C_API_MRGSORT_ELEMENT_LEN = toprope::abi::kMergeWays;
+enum ub_addr8_t : uint8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
 
 // Each call has a `_sync` twin, which waits for all pipes afterwards.
 #define TOPROPE_C_SYNC(name, parameters, ...)                      \
-    template <class T>                                             \
     TOPROPE_INLINE void name##_sync parameters {                   \
         name(__VA_ARGS__, site);                                   \
         toprope::abi::pipe_barrier(toprope::abi::Pipe::All, site); \
     }
 
-#define TOPROPE_C_UNARY(name, op, types)                                                                              \
-    template <class T>                                                                                                \
-    TOPROPE_INLINE void name(T* dst, const T* src, uint32_t count, TOPROPE_SITE) {                                    \
-        TOPROPE_REQUIRE(name, T, types);                                                                              \
-        toprope::issue(TOPROPE_CALL(name, op, 0), toprope::first(count), toprope::raw_operand(dst),                   \
-                       toprope::raw_operand(src));                                                                    \
-    }                                                                                                                 \
-    template <class T>                                                                                                \
-    TOPROPE_INLINE void name(T* dst, const T* src, toprope::Repeats repeats, toprope::Stride16 dst_block,             \
-                             toprope::Stride16 src_block, toprope::Stride16 dst_repeat, toprope::Stride16 src_repeat, \
-                             TOPROPE_SITE) {                                                                          \
-        TOPROPE_REQUIRE(name, T, types);                                                                              \
-        toprope::issue(TOPROPE_CALL(name, op, 0), toprope::masked_by_register(repeats),                               \
-                       toprope::raw_operand(dst, dst_block, dst_repeat),                                              \
-                       toprope::raw_operand(src, src_block, src_repeat));                                             \
-    }                                                                                                                 \
-    TOPROPE_C_SYNC(name, (T * dst, const T* src, uint32_t count, TOPROPE_SITE), dst, src, count)
-TOPROPE_C_UNARY(asc_abs, Abs, Floats)
-TOPROPE_C_UNARY(asc_exp, Exp, Floats)
-TOPROPE_C_UNARY(asc_log, Ln, Floats)
-TOPROPE_C_UNARY(asc_sqrt, Sqrt, Floats)
-TOPROPE_C_UNARY(asc_rsqrt, Rsqrt, Floats)
-TOPROPE_C_UNARY(asc_rcp, Reciprocal, Floats)
-TOPROPE_C_UNARY(asc_relu, Relu, FloatsAndInt32)
-TOPROPE_C_UNARY(asc_not, Not, Bits16)
+// The form that takes a count, and its twin. A reduction's results follow one another.
+#define TOPROPE_C_COUNTED(name, op, mode, scalar, accepts)                                                         \
+    template <class T, class U>                                                                                    \
+    TOPROPE_INLINE void name(T* dst, const U* src, uint32_t count, TOPROPE_SITE) {                                 \
+        TOPROPE_ISSUE_RAW(name, op, mode, scalar, accepts, toprope::first(count), toprope::raw_operand(dst, 1, 1), \
+                          toprope::raw_operand(src));                                                              \
+    }                                                                                                              \
+    template <class T, class U>                                                                                    \
+    TOPROPE_C_SYNC(name, (T * dst, const U* src, uint32_t count, TOPROPE_SITE), dst, src, count)
+
+#define TOPROPE_C_UNARY(name, op, mode, scalar, accepts) \
+    TOPROPE_RAW_UNARY(name, op, mode, scalar, accepts)   \
+    TOPROPE_C_COUNTED(name, op, mode, scalar, accepts)
+#define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_UNARY(name, op, 0, 0, accepts)
+TOPROPE_UNARY_NAMES(TOPROPE_ROW)
+#undef TOPROPE_ROW
+
+#define TOPROPE_C_CAST(name, mode, from, to) \
+    TOPROPE_C_UNARY(name, Cast, toprope::abi::Rounding::mode, 0, TOPROPE_BETWEEN(from, to))
+#define TOPROPE_PLAIN(name, cce, from, to) TOPROPE_C_CAST(name, None, from, to)
+#define TOPROPE_DIRECTED(name, cce, from, to)  \
+    TOPROPE_C_CAST(name##_rn, Even, from, to)  \
+    TOPROPE_C_CAST(name##_rna, Away, from, to) \
+    TOPROPE_C_CAST(name##_rd, Floor, from, to) \
+    TOPROPE_C_CAST(name##_ru, Ceil, from, to)  \
+    TOPROPE_C_CAST(name##_rz, Trunc, from, to)
+TOPROPE_CONVERSION_NAMES(TOPROPE_PLAIN, TOPROPE_DIRECTED)
+TOPROPE_C_CAST(asc_float2half_ro, Odd, F32, F16)
+#undef TOPROPE_DIRECTED
+#undef TOPROPE_PLAIN
+#undef TOPROPE_C_CAST
+
+#define TOPROPE_C_DEQUANTIZE(name, upper_half, has_table) \
+    TOPROPE_C_UNARY(name, Dequantize, upper_half, has_table, (TOPROPE_BETWEEN(I16, I8) || TOPROPE_BETWEEN(I16, U8)))
+TOPROPE_C_DEQUANTIZE(asc_deq_int162b8_l, 0, 0)
+TOPROPE_C_DEQUANTIZE(asc_deq_int162b8_h, 1, 0)
+TOPROPE_C_DEQUANTIZE(asc_vdeq_int162b8_l, 0, 1)
+TOPROPE_C_DEQUANTIZE(asc_vdeq_int162b8_h, 1, 1)
+#undef TOPROPE_C_DEQUANTIZE
 #undef TOPROPE_C_UNARY
 
-#define TOPROPE_C_BINARY(name, op, types)                                                                             \
-    template <class T>                                                                                                \
-    TOPROPE_INLINE void name(T* dst, const T* src0, const T* src1, uint32_t count, TOPROPE_SITE) {                    \
-        TOPROPE_REQUIRE(name, T, types);                                                                              \
-        toprope::issue(TOPROPE_CALL(name, op, 0), toprope::first(count), toprope::raw_operand(dst),                   \
-                       toprope::raw_operand(src0), toprope::raw_operand(src1));                                       \
-    }                                                                                                                 \
-    template <class T>                                                                                                \
-    TOPROPE_INLINE void name(T* dst, const T* src0, const T* src1, toprope::Repeats repeats,                          \
-                             toprope::Stride8 dst_block, toprope::Stride8 src0_block, toprope::Stride8 src1_block,    \
-                             toprope::Stride8 dst_repeat, toprope::Stride8 src0_repeat, toprope::Stride8 src1_repeat, \
-                             TOPROPE_SITE) {                                                                          \
-        TOPROPE_REQUIRE(name, T, types);                                                                              \
-        toprope::issue(TOPROPE_CALL(name, op, 0), toprope::masked_by_register(repeats),                               \
-                       toprope::raw_operand(dst, dst_block, dst_repeat),                                              \
-                       toprope::raw_operand(src0, src0_block, src0_repeat),                                           \
-                       toprope::raw_operand(src1, src1_block, src1_repeat));                                          \
-    }                                                                                                                 \
-    TOPROPE_C_SYNC(name, (T * dst, const T* src0, const T* src1, uint32_t count, TOPROPE_SITE), dst, src0, src1, count)
-TOPROPE_C_BINARY(asc_add, Add, Numbers)
-TOPROPE_C_BINARY(asc_sub, Sub, Numbers)
-TOPROPE_C_BINARY(asc_mul, Mul, Numbers)
-TOPROPE_C_BINARY(asc_div, Div, Floats)
-TOPROPE_C_BINARY(asc_max, Max, Numbers)
-TOPROPE_C_BINARY(asc_min, Min, Numbers)
-TOPROPE_C_BINARY(asc_and, And, Bits16)
-TOPROPE_C_BINARY(asc_or, Or, Bits16)
-#undef TOPROPE_C_BINARY
+#define TOPROPE_C_REDUCTION(name, op, combine, layout)                                                                \
+    TOPROPE_RAW_REDUCTION(name, op, combine, layout)                                                                  \
+    TOPROPE_C_COUNTED(name, op, toprope::abi::Combine::combine, toprope::mode_of(toprope::abi::ReduceLayout::layout), \
+                      TOPROPE_SAME(Floats))
+#define TOPROPE_ROW(name, cce, op, combine) TOPROPE_C_REDUCTION(name, op, combine, Value)
+TOPROPE_REDUCTION_NAMES(TOPROPE_ROW)
+#undef TOPROPE_ROW
 
-#define TOPROPE_C_WITH_SCALAR(name, op, types)                                                                       \
-    template <class T>                                                                                               \
-    TOPROPE_INLINE void name(T* dst, const T* src, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE) {         \
-        TOPROPE_REQUIRE(name, T, types);                                                                             \
-        toprope::issue(TOPROPE_CALL(name, op, 0, toprope::to_bits(value)), toprope::first(count),                    \
-                       toprope::raw_operand(dst), toprope::raw_operand(src));                                        \
-    }                                                                                                                \
-    template <class T>                                                                                               \
-    TOPROPE_INLINE void name(T* dst, const T* src, toprope::Scalar<T> value, toprope::Repeats repeats,               \
-                             toprope::Stride16 dst_block, toprope::Stride16 src_block, toprope::Stride16 dst_repeat, \
-                             toprope::Stride16 src_repeat, TOPROPE_SITE) {                                           \
-        TOPROPE_REQUIRE(name, T, types);                                                                             \
-        toprope::issue(TOPROPE_CALL(name, op, 0, toprope::to_bits(value)), toprope::masked_by_register(repeats),     \
-                       toprope::raw_operand(dst, dst_block, dst_repeat),                                             \
-                       toprope::raw_operand(src, src_block, src_repeat));                                            \
-    }                                                                                                                \
-    TOPROPE_C_SYNC(name, (T * dst, const T* src, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE), dst, src,  \
+#define TOPROPE_C_EXTREMUM(name, combine)                                                                       \
+    TOPROPE_C_REDUCTION(asc_repeat_reduce_##name##_value_index, ReduceRepeats, combine, ValueIndex)             \
+    TOPROPE_C_REDUCTION(asc_repeat_reduce_##name##_index_value, ReduceRepeats, combine, IndexValue)             \
+    TOPROPE_C_REDUCTION(asc_repeat_reduce_##name##_only_value, ReduceRepeats, combine, Value)                   \
+    TOPROPE_C_REDUCTION(asc_repeat_reduce_##name##_only_index, ReduceRepeats, combine, Index)                   \
+    template <class T>                                                                                          \
+    TOPROPE_INLINE void asc_get_reduce_##name##_cnt(T& value, uint32_t& index, TOPROPE_SITE) {                  \
+        TOPROPE_REQUIRE(A reduction, T, Floats);                                                                \
+        value = toprope::from_bits<T>(toprope::abi::read_register(toprope::abi::Register::ReducedValue, site)); \
+        index = static_cast<uint32_t>(toprope::abi::read_register(toprope::abi::Register::ReducedIndex, site)); \
+    }
+TOPROPE_C_EXTREMUM(max, Max)
+TOPROPE_C_EXTREMUM(min, Min)
+#undef TOPROPE_C_EXTREMUM
+#undef TOPROPE_C_REDUCTION
+#undef TOPROPE_C_COUNTED
+
+#define TOPROPE_C_BINARY_SYNC(name)                                                                              \
+    template <class T, class U, class V>                                                                         \
+    TOPROPE_C_SYNC(name, (T * dst, const U* src0, const V* src1, uint32_t count, TOPROPE_SITE), dst, src0, src1, \
+                   count)
+
+#define TOPROPE_ROW(name, cce, op, accepts)                                                          \
+    TOPROPE_RAW_BINARY(name, op, accepts)                                                            \
+    template <class T, class U>                                                                      \
+    TOPROPE_INLINE void name(T* dst, const U* src0, const U* src1, uint32_t count, TOPROPE_SITE) {   \
+        TOPROPE_ISSUE_RAW(name, op, 0, 0, accepts, toprope::first(count), toprope::raw_operand(dst), \
+                          toprope::raw_operand(src0), toprope::raw_operand(src1));                   \
+    }                                                                                                \
+    TOPROPE_C_BINARY_SYNC(name)
+TOPROPE_BINARY_NAMES(TOPROPE_ROW)
+#undef TOPROPE_ROW
+
+#define TOPROPE_C_WITH_SCALAR(name, op, mode, scalar, accepts)                                                      \
+    TOPROPE_RAW_WITH_SCALAR(name, op, mode, scalar, accepts)                                                        \
+    template <class T, class U>                                                                                     \
+    TOPROPE_INLINE void name(T* dst, const U* src, toprope::Scalar<U> value, uint32_t count, TOPROPE_SITE) {        \
+        TOPROPE_ISSUE_RAW(name, op, mode, toprope::to_bits(scalar), accepts, toprope::first(count),                 \
+                          toprope::raw_operand(dst), toprope::raw_operand(src));                                    \
+    }                                                                                                               \
+    template <class T, class U>                                                                                     \
+    TOPROPE_C_SYNC(name, (T * dst, const U* src, toprope::Scalar<U> value, uint32_t count, TOPROPE_SITE), dst, src, \
                    value, count)
-TOPROPE_C_WITH_SCALAR(asc_add_scalar, Adds, Numbers)
-TOPROPE_C_WITH_SCALAR(asc_mul_scalar, Muls, Numbers)
-TOPROPE_C_WITH_SCALAR(asc_max_scalar, Maxs, Numbers)
-TOPROPE_C_WITH_SCALAR(asc_min_scalar, Mins, Numbers)
-TOPROPE_C_WITH_SCALAR(asc_leakyrelu, LeakyRelu, Floats)
+#define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_WITH_SCALAR(name, op, 0, value, accepts)
+TOPROPE_SCALAR_NAMES(TOPROPE_ROW)
+TOPROPE_C_WITH_SCALAR(asc_sub_scalar, Adds, 0, toprope::negated(value), TOPROPE_SAME(Numbers))
+TOPROPE_C_WITH_SCALAR(asc_shiftright, ShiftRight, 0, value, TOPROPE_SAME(Integers))
+TOPROPE_C_WITH_SCALAR(asc_shiftright_round, ShiftRight, 1, value, TOPROPE_SAME(Integers))
+#undef TOPROPE_ROW
 #undef TOPROPE_C_WITH_SCALAR
 
-template <class T>
+#define TOPROPE_ROW(name, comparison)                                                                                 \
+    TOPROPE_RAW_COMPARISONS(asc_##name, asc_##name, asc_##name##_scalar, comparison)                                  \
+    template <class T>                                                                                                \
+    TOPROPE_C_SYNC(asc_##name, (uint8_t* dst, const T* src0, const T* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE),    \
+                   dst, src0, src1, repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat) \
+    template <class T>                                                                                                \
+    TOPROPE_C_SYNC(asc_##name, (const T* src0, const T* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE), src0, src1,      \
+                   repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat)                  \
+    template <class T>                                                                                                \
+    TOPROPE_C_SYNC(asc_##name##_scalar,                                                                               \
+                   (uint8_t* dst, const T* src, toprope::Scalar<T> value, TOPROPE_UNARY_STRIDES, TOPROPE_SITE), dst,  \
+                   src, value, repeats, dst_block, src_block, dst_repeat, src_repeat)
+TOPROPE_COMPARISON_NAMES(TOPROPE_ROW)
+#undef TOPROPE_ROW
+
+TOPROPE_INLINE void asc_set_cmp_mask(const void* src, TOPROPE_SITE) {
+    toprope::abi::move_compare_mask(toprope::raw(src), true, site);
+}
+TOPROPE_INLINE void asc_get_cmp_mask(void* dst, TOPROPE_SITE) {
+    toprope::abi::move_compare_mask(toprope::raw(dst), false, site);
+}
+
+// Assumed: every repeat takes its choices from the register's first bits.
+template <class T, class U>
+TOPROPE_INLINE void asc_select(T* dst, const U* src0, const U* src1, uint32_t count, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_select, Select, toprope::abi::SelectMode::OneMask, 0, TOPROPE_SAME(Floats),
+                      toprope::first(count), toprope::raw_operand(dst), toprope::raw_operand(src0),
+                      toprope::raw_operand(src1), toprope::compare_register());
+}
+
+template <class T, class U>
+TOPROPE_INLINE void asc_select(T* dst, const U* src0, const U* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_select, Select, toprope::abi::SelectMode::OneMask, 0, TOPROPE_SAME(Floats),
+                      toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat),
+                      TOPROPE_BINARY_SOURCES, toprope::compare_register());
+}
+TOPROPE_C_BINARY_SYNC(asc_select)
+
+template <class T, class U = T>
 TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(asc_duplicate, T, Words);
-    toprope::issue(TOPROPE_CALL(asc_duplicate, Duplicate, 0, toprope::to_bits(value)), toprope::first(count),
-                   toprope::raw_operand(dst));
+    TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, 0, toprope::to_bits(value), TOPROPE_SAME(Words), toprope::first(count),
+                      toprope::raw_operand(dst));
+}
+
+template <class T, class U = T>
+TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, toprope::Repeats repeats,
+                                  toprope::Stride16 dst_block, toprope::Stride16 dst_repeat, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, 0, toprope::to_bits(value), TOPROPE_SAME(Words),
+                      toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat));
 }
 
 template <class T>
-TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, toprope::Repeats repeats,
-                                  toprope::Stride16 block_stride, toprope::Stride16 repeat_stride, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(asc_duplicate, T, Words);
-    toprope::issue(TOPROPE_CALL(asc_duplicate, Duplicate, 0, toprope::to_bits(value)),
-                   toprope::masked_by_register(repeats), toprope::raw_operand(dst, block_stride, repeat_stride));
+TOPROPE_C_SYNC(asc_duplicate, (T * dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE), dst, value, count)
+
+template <class T, class U>
+TOPROPE_INLINE void asc_brcb(T* dst, const U* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
+                             toprope::Repeats repeats, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_brcb, Brcb, 0, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
+                      toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src));
 }
 
-TOPROPE_C_SYNC(asc_duplicate, (T * dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE), dst, value, count)
+template <class T>
+TOPROPE_C_SYNC(asc_brcb,
+               (T * dst, const T* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
+                toprope::Repeats repeats, TOPROPE_SITE),
+               dst, src, dst_block, dst_repeat, repeats)
+
+template <class T, class U>
+TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, uint32_t count, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_gather, Gather, 0, 0, TOPROPE_SAME(Words), toprope::first(count), toprope::raw_operand(dst),
+                      toprope::raw_operand(src), toprope::raw_operand(offsets));
+}
+
+template <class T, class U>
+TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
+                               toprope::Repeats repeats, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_gather, Gather, 0, 0, TOPROPE_SAME(Words), toprope::masked_by_register(repeats),
+                      toprope::raw_operand(dst, 1, dst_repeat), toprope::raw_operand(src),
+                      toprope::raw_operand(offsets));
+}
+TOPROPE_C_BINARY_SYNC(asc_gather)
+
+template <class T, class U>
+TOPROPE_INLINE void asc_gather_datablock(T* dst, const U* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
+                                         toprope::Stride8 dst_block, toprope::Repeats repeats, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_gather_datablock, GatherBlocks, 0, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
+                      toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src),
+                      toprope::raw_operand(offsets));
+}
+
+template <class T>
+TOPROPE_C_SYNC(asc_gather_datablock,
+               (T * dst, const T* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
+                toprope::Stride8 dst_block, toprope::Repeats repeats, TOPROPE_SITE),
+               dst, src, offsets, dst_repeat, dst_block, repeats)
+
+// These three are GatherMask.
+template <class T, class U>
+TOPROPE_INLINE void asc_reduce(T* dst, const U* src, const U* pattern, uint32_t count, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, 1, 0, TOPROPE_SAME(Integers),
+                      {toprope::abi::Extent::Form::Whole, 1, count, 0}, toprope::raw_operand(dst),
+                      toprope::raw_operand(src), toprope::raw_bits(pattern));
+}
+
+template <class T, class U>
+TOPROPE_INLINE void asc_reduce(T* dst, const U* src, const toprope::Scalar<U>* pattern, toprope::Stride16 repeats,
+                               toprope::Stride8 src_block, uint8_t fixed_pattern, toprope::Stride16 src_repeat,
+                               toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, 0, fixed_pattern, TOPROPE_SAME(Integers), toprope::whole(repeats),
+                      toprope::raw_operand(dst), toprope::raw_operand(src, src_block, src_repeat),
+                      fixed_pattern == 0 ? toprope::raw_bits(pattern, pattern_repeat) : toprope::abi::VectorOperand{});
+}
+TOPROPE_C_BINARY_SYNC(asc_reduce)
+#undef TOPROPE_C_BINARY_SYNC
+
+// Assumed: the results are packed, and a repeat's pattern is too, whatever their strides.
+template <class T, class U>
+TOPROPE_INLINE void asc_squeeze(T* dst, const U* src, const U* pattern, toprope::Repeats repeats, toprope::Stride8,
+                                toprope::Stride8 src_block, toprope::Stride8, toprope::Stride8,
+                                toprope::Stride8 src_repeat, toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
+    TOPROPE_ISSUE_RAW(asc_squeeze, GatherMask, 0, 0, TOPROPE_SAME(Integers), toprope::whole(repeats),
+                      toprope::raw_operand(dst), toprope::raw_operand(src, src_block, src_repeat),
+                      toprope::raw_bits(pattern, pattern_repeat));
+}
+
+TOPROPE_INLINE int64_t asc_get_rsvd_count(TOPROPE_SITE) {
+    return static_cast<int64_t>(toprope::abi::read_register(toprope::abi::Register::GatheredCount, site));
+}
+
+template <class T>
+TOPROPE_INLINE void asc_bitsort(T* dst, const T* scores, const uint32_t* indices, int32_t repeats, TOPROPE_SITE) {
+    TOPROPE_REQUIRE(asc_bitsort, T, Floats);
+    toprope::abi::execute(toprope::abi::SortInstruction{"asc_bitsort", site, toprope::abi::SortRecord::ScoreIndex,
+                                                        toprope::type_of<T>(), repeats, toprope::raw(dst),
+                                                        toprope::raw(scores), toprope::raw(indices)});
+}
+
+template <class T>
+TOPROPE_C_SYNC(asc_bitsort, (T * dst, const T* scores, const uint32_t* indices, int32_t repeats, TOPROPE_SITE), dst,
+               scores, indices, repeats)
+#define TOPROPE_MERGE_PARAMETERS                                                                             \
+    (T * dst, T* const* src, toprope::Repeats repeats, uint16_t length0, uint16_t length1, uint16_t length2, \
+     uint16_t length3, bool stops, uint8_t valid_ways, TOPROPE_SITE)
+template <class T>
+TOPROPE_INLINE void asc_mrgsort4 TOPROPE_MERGE_PARAMETERS {
+    TOPROPE_REQUIRE(asc_mrgsort4, T, Floats);
+    using toprope::raw;
+    toprope::abi::execute(
+        toprope::abi::MergeInstruction{"asc_mrgsort4",
+                                       site,
+                                       toprope::abi::SortRecord::ScoreIndex,
+                                       toprope::type_of<T>(),
+                                       repeats,
+                                       raw(dst),
+                                       {raw(src[0]), raw(src[1]), raw(valid_ways > 0b11 ? src[2] : nullptr),
+                                        raw(valid_ways > 0b111 ? src[3] : nullptr)},
+                                       {length0, length1, length2, length3},
+                                       valid_ways,
+                                       stops});
+}
+
+template <class T>
+TOPROPE_C_SYNC(asc_mrgsort4, TOPROPE_MERGE_PARAMETERS, dst, src, repeats, length0, length1, length2, length3, stops,
+               valid_ways)
+#undef TOPROPE_MERGE_PARAMETERS
+
+TOPROPE_INLINE void asc_get_vms4_sr(uint16_t* counts, TOPROPE_SITE) {
+    const uint64_t packed = toprope::abi::read_register(toprope::abi::Register::MergedCounts, site);
+    __builtin_memcpy(counts, &packed, sizeof packed);
+}
+
+template <class T>
+TOPROPE_INLINE void asc_transpose(T* dst, const T* src, TOPROPE_SITE) {
+    TOPROPE_REQUIRE(asc_transpose, T, HalfAndBits16);
+    using toprope::abi::kTransposedBlocks;
+    toprope::abi::execute(toprope::abi::MatrixTransposeInstruction{"asc_transpose", site, sizeof(T), 1,
+                                                                   kTransposedBlocks, kTransposedBlocks,
+                                                                   toprope::raw(dst), toprope::raw(src)});
+}
+
+template <class T>
+TOPROPE_C_SYNC(asc_transpose, (T * dst, const T* src, TOPROPE_SITE), dst, src)
+
+template <class T>
+TOPROPE_INLINE void asc_set_va_reg(ub_addr8_t which, T* const* blocks, TOPROPE_SITE) {
+    uint64_t addresses[toprope::abi::kTransposedBlocks / 2];
+    __builtin_memcpy(addresses, static_cast<const void*>(blocks), sizeof addresses);
+    toprope::abi::set_address_register(which, addresses, site);
+}
+
+namespace toprope {
+
+inline void transpose_by_registers(abi::BlockTransposeInstruction instruction, ub_addr8_t dst, ub_addr8_t src) {
+    abi::read_address_registers(dst, instruction.dst, instruction.site);
+    abi::read_address_registers(src, instruction.src, instruction.site);
+    abi::execute(instruction);
+}
+
+}  // namespace toprope
+
+#define TOPROPE_TRANSPOSE_PARAMETERS \
+    ub_addr8_t dst, ub_addr8_t src, toprope::Repeats repeats, toprope::Stride16 dst_stride, toprope::Stride16 src_stride
+#define TOPROPE_C_TRANSPOSE(name, bytes)                                                                          \
+    TOPROPE_INLINE void name(TOPROPE_TRANSPOSE_PARAMETERS, TOPROPE_SITE) {                                        \
+        toprope::transpose_by_registers({#name, site, bytes, repeats, dst_stride, src_stride, false, false}, dst, \
+                                        src);                                                                     \
+    }                                                                                                             \
+    TOPROPE_C_SYNC(name, (TOPROPE_TRANSPOSE_PARAMETERS, TOPROPE_SITE), dst, src, repeats, dst_stride, src_stride)
+TOPROPE_C_TRANSPOSE(asc_transto5hd_b16, 2)
+TOPROPE_C_TRANSPOSE(asc_transto5hd_b32, 4)
+#undef TOPROPE_C_TRANSPOSE
+
+TOPROPE_INLINE void asc_transto5hd_b8(TOPROPE_TRANSPOSE_PARAMETERS, bool dst_high_half, bool src_high_half,
+                                      TOPROPE_SITE) {
+    toprope::transpose_by_registers(
+        {"asc_transto5hd_b8", site, 1, repeats, dst_stride, src_stride, dst_high_half, src_high_half}, dst, src);
+}
+TOPROPE_C_SYNC(asc_transto5hd_b8, (TOPROPE_TRANSPOSE_PARAMETERS, bool dst_high_half, bool src_high_half, TOPROPE_SITE),
+               dst, src, repeats, dst_stride, src_stride, dst_high_half, src_high_half)
+#undef TOPROPE_TRANSPOSE_PARAMETERS
 #undef TOPROPE_C_SYNC
+
+TOPROPE_INLINE void asc_set_deq_scale(half scale, TOPROPE_SITE) {
+    toprope::abi::write_register(toprope::abi::Register::DequantScale, toprope::to_bits(scale), site);
+}
+
+TOPROPE_INLINE void asc_set_deq_scale(float scale, int16_t offset, bool is_signed, TOPROPE_SITE) {
+    toprope::abi::write_register(toprope::abi::Register::DequantScale,
+                                 toprope::abi::dequant_parameters(scale, offset, is_signed), site);
+}
+
+TOPROPE_INLINE void asc_set_deq_scale(uint64_t* table, const float* scales, const int16_t* offsets,
+                                      const bool* are_signed, TOPROPE_SITE) {
+    toprope::abi::set_dequant_table(toprope::raw(table), scales, offsets, are_signed, site);
+}
