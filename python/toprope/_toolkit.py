@@ -43,6 +43,7 @@ def _link_or_copy(source: str, target: str) -> None:
 def _lay_out(package: Path, prefix: Path) -> None:
     """A wheel holds no symbolic links, so the install is made whole in the cache. See cmake/Python.cmake."""
     shutil.copytree(package / "_prefix", prefix, copy_function=_link_or_copy, dirs_exist_ok=True)
+    (prefix / _TOOLKIT / "opp").mkdir(exist_ok=True)  # nor does it hold empty folders
     links = dict(line.split("\t") for line in (prefix / "links.tsv").read_text().splitlines())
     links[f"{_TOOLKIT}/python/site-packages/toprope"] = str(package)
     for path, target in links.items():
