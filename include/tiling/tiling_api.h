@@ -1,6 +1,7 @@
 // Host tiling for the high-level APIs.
 #pragma once
 
+#include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "toprope/math/tiling.h"
 #include "toprope/matmul/tiling.h"

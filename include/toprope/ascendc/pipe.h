@@ -195,7 +195,7 @@ namespace toprope {
 
 // What TPipe and TBufPool share: they hand out their memory to queues, buffers and pools.
 template <class Owner>
-class BufferSource {
+class BufferSource {  // NOLINT(bugprone-crtp-constructor-accessibility)
     using TPosition = AscendC::TPosition;
 
 public:

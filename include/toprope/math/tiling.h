@@ -76,7 +76,6 @@ TOPROPE_BY_PLATFORM(LogicalXor, 0) TOPROPE_BY_PLATFORM(Where, 0)
 TOPROPE_LIMITS(GetSiluTmpSize, (), 0) TOPROPE_LIMITS(GetSwishTmpSize, (), 0)
 
 TOPROPE_FACTOR(Exp, (), 2) TOPROPE_FACTOR(SwiGLU, (), 1) TOPROPE_FACTOR(Power, (bool, bool, bool,), 2)
-// clang-format on
 
 #undef TOPROPE_BY_PLATFORM
 #undef TOPROPE_PLAIN
@@ -86,12 +85,12 @@ TOPROPE_FACTOR(Exp, (), 2) TOPROPE_FACTOR(SwiGLU, (), 1) TOPROPE_FACTOR(Power, (
 #undef TOPROPE_PLATFORM
 #undef TOPROPE_LEAD
 
-                            template <class Shape = TensorShape>
-                            bool GetExpMaxMinTmpSize(const Shape& srcShape, uint32_t typeSize, bool, uint32_t& maxValue,
-                                                     uint32_t& minValue) {
+template <class Shape = TensorShape>
+bool GetExpMaxMinTmpSize(const Shape& srcShape, uint32_t typeSize, bool, uint32_t& maxValue, uint32_t& minValue) {
     toprope::math_sizes::limits(srcShape.GetShapeSize(), typeSize, 2, maxValue, minValue);
     return true;
 }
+// clang-format on
 
 template <class Shape = TensorShape>
 void GetPowerMaxMinTmpSize(const Shape& baseShape, const Shape& exponentShape, bool, uint32_t typeSize, bool,
