@@ -5,6 +5,7 @@
 
 #include "toprope/abi/types.h"
 #include "toprope/language/chip.h"
+#include "toprope/nn/modes.h"
 
 namespace AscendC {
 
@@ -49,7 +50,6 @@ enum class MaskMode : uint8_t { NORMAL, COUNTER };
 enum class SaturationMode : uint8_t { FLOAT, CAST };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 enum class ReduceType : uint8_t { SUM = 1, MAX, MIN };
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_PERSISTENT = 4 };
 enum CacheRwMode : uint8_t { READ = 1, WRITE = 2, RW = 3 };
 enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };

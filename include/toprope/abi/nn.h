@@ -1,0 +1,215 @@
+// The records of the high-level calls on rows and shapes. Lengths count elements.
+#pragma once
+
+#include "toprope/abi/composite.h"
+
+namespace toprope::abi {
+
+// `count` rows, `pitch` apart, of which the first `width` elements are data and the rest padding.
+struct RowShape {
+    uint32_t count = 0;
+    uint32_t pitch = 0;
+    uint32_t width = 0;
+};
+
+// What a softmax keeps of each row. Absent ones are neither read nor written.
+struct SoftmaxState {
+    AnyTensor sum{};
+    AnyTensor max{};
+    AnyTensor mean{};
+};
+
+struct Softmax {
+    enum class Form : uint8_t { Plain, Log, Simple, Flash, FlashV2, FlashV3, Grad, GradFront };
+    Form form;
+    RowShape shape;
+    bool is_nz;
+    AnyTensor dst;
+    AnyTensor src;
+    SoftmaxState out{};
+    SoftmaxState in{};  // present for Simple, and where a Flash form updates
+    AnyTensor exp_max{};
+    AnyTensor grad{};
+    AnyTensor own_max{};  // the maximum of `src` alone
+    bool has_packed_state = false;
+    uint32_t loop = 0;
+    uint32_t mean_parts = 0;
+    float alpha = 0;
+};
+TOPROPE_API void softmax(const Call& call, const Softmax& record);
+
+struct AdjustSoftmax {
+    RowShape shape;
+    uint32_t data_rows;  // the rest are padding
+    bool is_nz;
+    bool has_packed_max;
+    AnyTensor result;
+    AnyTensor max;
+    uint32_t from_bits;
+    uint64_t to_bits;
+};
+TOPROPE_API bool adjust_softmax(const Call& call, const AdjustSoftmax& record);
+
+struct Norm {
+    // `Given` reads the mean and the variance; the others write them.
+    enum class Form : uint8_t { Layer, Given, Rms, Batch, Group };
+    Form form;
+    RowShape shape;
+    AnyTensor dst;
+    AnyTensor src;
+    AnyTensor gamma;
+    AnyTensor beta;
+    float epsilon;
+    AnyTensor mean{};
+    AnyTensor variance{};
+    AnyTensor rstd{};
+    bool has_padded_weights = true;
+    AnyTensor residual{};  // if present, the input is `alpha * src + residual`
+    float alpha = 1;
+    uint32_t channels = 0;
+    uint32_t groups = 0;
+};
+TOPROPE_API void norm(const Call& call, const Norm& record);
+
+struct NormGrad {
+    RowShape shape;
+    AnyTensor dx;
+    AnyTensor normalised;
+    AnyTensor dy;
+    AnyTensor x;
+    AnyTensor variance;
+    AnyTensor mean;
+    AnyTensor gamma;
+    float epsilon;
+};
+TOPROPE_API void norm_grad(const Call& call, const NormGrad& record);
+
+struct NormWeightGrad {
+    RowShape shape;
+    AnyTensor dgamma;
+    AnyTensor dbeta;
+    AnyTensor normalised;
+    AnyTensor dy;
+};
+TOPROPE_API void norm_weight_grad(const Call& call, const NormWeightGrad& record);
+
+struct Moments {
+    AnyTensor mean;
+    AnyTensor variance;
+};
+
+struct WelfordUpdate {
+    RowShape shape;
+    Moments out;
+    Moments in;
+    AnyTensor x;
+    float weight;
+    bool keeps_rest;
+};
+TOPROPE_API void welford_update(const Call& call, const WelfordUpdate& record);
+
+struct WelfordFinalize {
+    Moments out;
+    Moments in;
+    AnyTensor counts;
+    uint32_t length;
+    uint32_t steps;
+    uint32_t head_count;
+    uint32_t head_length;
+    uint32_t tail_count;
+    uint32_t tail_length;
+    float per_length;
+    float per_total;
+    float variance_scale;
+};
+TOPROPE_API void welford_finalize(const Call& call, const WelfordFinalize& record);
+
+struct AxisReduction {
+    enum class Form : uint8_t { Sum, Mean, Max, Min, Product };
+    Form form;
+    RowShape shape;
+    bool keeps_rows;  // one result for each row; otherwise for each column
+    AnyTensor dst;
+    AnyTensor src;
+    Type accumulator;
+    bool allows_ragged_rows = false;
+};
+TOPROPE_API void reduce_axis(const Call& call, const AxisReduction& record);
+TOPROPE_API void reduce_xor_sum(const Call& call, const AnyTensor& dst, const AnyTensor& left, const AnyTensor& right,
+                                uint32_t count);
+
+struct Broadcast {
+    AnyTensor dst;
+    AnyTensor src;
+    uint32_t rank;
+    const uint32_t* dst_shape;
+    const uint32_t* src_shape;
+    int32_t axis = -1;  // the only one that may grow, if the call names one
+    bool allows_ragged_rows = true;
+};
+TOPROPE_API void broadcast(const Call& call, const Broadcast& record);
+
+struct Padding {
+    RowShape shape;
+    AnyTensor dst;
+    AnyTensor src;
+    uint32_t left;
+    uint32_t right;
+    uint64_t value_bits = 0;
+};
+TOPROPE_API void pad(const Call& call, const Padding& record);
+TOPROPE_API void unpad(const Call& call, const Padding& record);
+
+struct Permutation {
+    AnyTensor dst;
+    AnyTensor src;
+    uint8_t scenario;  // the value of the TransposeType
+    uint32_t rank;
+    uint32_t shape[4];
+    bool has_later_scenarios;
+};
+TOPROPE_API void permute(const Call& call, const Permutation& record);
+
+// Between NCDHW and a format in tiles of 16 channels.
+struct ChannelTiling {
+    AnyTensor dst;
+    AnyTensor src;
+    bool to_tiles;
+    bool is_fractal;
+    uint32_t n, c, d, h, w;
+};
+TOPROPE_API void tile_channels(const Call& call, const ChannelTiling& record);
+
+struct Filter {
+    AnyTensor dst;
+    AnyTensor src;
+    AnyTensor mask;
+    uint32_t rows;
+    uint32_t width;
+    uint32_t mask_pitch;
+};
+TOPROPE_API void select_by_mask(const Call& call, const Filter& record, bool zero_keeps, uint64_t other_bits);
+TOPROPE_API void drop_out(const Call& call, const Filter& record, uint32_t mode, float keep_probability);
+
+// Sorted data are pairs of 8 bytes: a score, and its index in the upper half.
+TOPROPE_API void sort_pairs(const Call& call, const AnyTensor& pairs, const AnyTensor& scores, const AnyTensor& indices,
+                            int32_t repeats, bool merges);
+TOPROPE_API void split_pairs(const Call& call, const AnyTensor& scores, const AnyTensor& indices,
+                             const AnyTensor& pairs, int32_t repeats);
+
+// The first `k` of each row in order, with their indices.
+struct Ranking {
+    enum class Form : uint8_t { Sort, TopK, SmallTopK };
+    Form form;
+    int64_t rows, pitch, width, k;
+    bool is_descending;
+    AnyTensor dst;
+    AnyTensor dst_indices;
+    AnyTensor src;
+    AnyTensor src_indices;
+    AnyTensor finished{};
+    bool allows_long_rows = true;
+};
+TOPROPE_API void rank(const Call& call, const Ranking& record);
+
+}  // namespace toprope::abi
