@@ -2,6 +2,7 @@
 #pragma once
 
 #include "register/tilingdata_base.h"
+#include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "toprope/math/tiling.h"
 #include "toprope/matmul/tiling.h"
