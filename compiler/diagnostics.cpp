@@ -9,6 +9,7 @@
 
 #include "common/exit_status.h"
 #include "common/text.h"
+#include "compiler/invented_names.h"
 #include "compiler/tokens.h"
 #include "compiler/toolchain.h"
 
@@ -59,6 +60,47 @@ const std::vector<std::string_view>& unimplemented_entries() {
     return entries;
 }
 
+constexpr std::string_view kMissingNameLeads[] = {"undeclared identifier ", "unknown type name ", "member named ",
+                                                  "template named ",        "type named ",        "undeclared template "};
+
+// If the message is about something that only tutorials have, makes it say so and name the real thing.
+void explain_invention(std::vector<Message>& group) {
+    Message& head = group.front();
+    std::vector<std::string_view> names{quoted_after(head.text, "unknown target CPU "),
+                                        quoted_after(head.text, "call to function ")};
+    if (head.text.find("file not found") != kAbsent) names.push_back(quoted_after(head.text, ""));
+    // A member that the user's own class lacks is the user's slip, whatever its name.
+    const std::string_view owner = quoted_after(head.text, " in ");
+    if (owner.empty() || owner.starts_with("ge::")) {
+        for (const std::string_view lead : kMissingNameLeads) names.push_back(quoted_after(head.text, lead));
+    }
+    for (const std::string_view name : names) {
+        const std::optional<std::string_view> remedy = real_counterpart(name);
+        if (!remedy) continue;
+        head.text = fmt::format("'{}' is not part of Ascend C or CANN: {}", name, *remedy);
+        group.resize(1);
+        return;
+    }
+}
+
+// Tutorials take `tensor[i]` for an element, which clang reports as a failed conversion or a missing operator.
+void explain_tensor_as_element(std::vector<Message>& group) {
+    const Message& head = group.front();
+    const auto says = [&](std::string_view text) { return head.text.find(text) != kAbsent; };
+    const std::string line = head.is_users() ? source_line(head.place).value_or("") : "";
+    if (line.find('[') == kAbsent) return;
+    const bool is_read = (says("invalid operands to binary expression") || says("no viable conversion from") ||
+                          says("from incompatible type")) &&
+                         (says("LocalTensor<") || says("GlobalTensor<"));
+    const bool is_written = says("no viable overloaded '='") && std::ranges::any_of(group, [](const Message& note) {
+                                return note.is_ours() && note.place.file.ends_with("/tensor.h");
+                            });
+    if (!is_read && !is_written) return;
+    group.resize(1);
+    group.push_back({{}, 0, "", "note: tensor[i] is the tensor from element i on; an element is tensor.GetValue(i), "
+                                "and tensor.SetValue(i, value) writes one"});
+}
+
 // The documented name that the message says is missing, if toprope lacks it.
 std::optional<std::string> unimplemented_name(const Message& message, std::string_view compiled) {
     const std::vector<std::string_view>& entries = unimplemented_entries();
@@ -70,8 +112,7 @@ std::optional<std::string> unimplemented_name(const Message& message, std::strin
         return std::ranges::any_of(entries, covers) ? std::optional(fmt::format("the header {}", header))
                                                     : std::nullopt;
     }
-    for (const std::string_view lead : {"undeclared identifier ", "unknown type name ", "member named ",
-                                        "template named ", "type named ", "undeclared template "}) {
+    for (const std::string_view lead : kMissingNameLeads) {
         const std::string_view name = quoted_after(message.text, lead);
         if (name.empty() || !is_one_of(name, entries)) continue;
         // A word such as Sum may be the user's own slip, unless the source looks for it in the vendor's namespace.
@@ -187,6 +228,10 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
     std::set<std::string> shown;
     for (std::vector<Message>& group : group_with_notes(messages)) {
         move_to_users_line(group);
+        if (group.front().label == "error") {
+            explain_invention(group);
+            explain_tensor_as_element(group);
+        }
         Message& head = group.front();
         std::optional<std::string> name;
         if (head.label == "error") {
