@@ -14,6 +14,7 @@ bool names_cube_work(const Tokens& tokens, Index at) {
     if (!space.empty()) return space != "UB";
     if (tokens[at - 1] == "::" && is_one_of(tokens[at - 2].text, {"TPosition", "QuePosition", "Hardware", "Location"}))
         return is_one_of(word, {"A1", "A2", "B1", "B2", "CO1", "L1", "L0A", "L0B", "L0C"});
+    if (word == "Matmul") return tokens[at + 1] == "<";
     return is_one_of(word, {"Mmad", "LoadData", "Fixpipe", "MatmulImpl", "register_matmuls", "register_matmuls_on_cube",
                             "asc_mmad", "asc_mmad_sync"});
 }

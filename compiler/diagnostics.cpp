@@ -60,8 +60,9 @@ const std::vector<std::string_view>& unimplemented_entries() {
     return entries;
 }
 
-constexpr std::string_view kMissingNameLeads[] = {"undeclared identifier ", "unknown type name ", "member named ",
-                                                  "template named ",        "type named ",        "undeclared template "};
+constexpr std::string_view kMissingNameLeads[] = {
+    "undeclared identifier ", "unknown type name ", "member named ",
+    "template named ",        "type named ",        "undeclared template "};
 
 // If the message is about something that only tutorials have, makes it say so and name the real thing.
 void explain_invention(std::vector<Message>& group) {
@@ -97,8 +98,11 @@ void explain_tensor_as_element(std::vector<Message>& group) {
                             });
     if (!is_read && !is_written) return;
     group.resize(1);
-    group.push_back({{}, 0, "", "note: tensor[i] is the tensor from element i on; an element is tensor.GetValue(i), "
-                                "and tensor.SetValue(i, value) writes one"});
+    group.push_back({{},
+                     0,
+                     "",
+                     "note: tensor[i] is the tensor from element i on; an element is tensor.GetValue(i), "
+                     "and tensor.SetValue(i, value) writes one"});
 }
 
 // The documented name that the message says is missing, if toprope lacks it.

@@ -51,6 +51,7 @@ void Core::reset() {
     build = {};
     is_mixed = has_shape = false;
     signals_sent = 0;
+    matmul.reset();
     system_workspace = launch->spec().system_workspace;
     kernel_site = Site();
     at_line_start = true;

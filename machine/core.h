@@ -123,6 +123,7 @@ struct Core {
     void* system_workspace = nullptr;
     const abi::Call* composite = nullptr;  // the high-level call that is being carried out
     uint32_t scratch_used = 0;
+    std::shared_ptr<void> matmul;  // what its Matmul objects share, made on first use
     Registers registers;
     Flags flags;
     // The device memory that this core has used, so that most accesses need no lock.

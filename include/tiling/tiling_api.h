@@ -1,6 +1,13 @@
 // Host tiling for the high-level APIs.
 #pragma once
 
+// Tiling functions count on getting these from here.
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <string>
+#include <vector>
+
 #include "register/tilingdata_base.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"

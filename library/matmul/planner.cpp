@@ -94,7 +94,8 @@ public:
         const int64_t c_bytes = int64_t{tiling_.baseM} * tiling_.baseN * kAccumulatorBytes;
         const int64_t a_bytes = a_in_l1(tiling_.baseM, tiling_.baseK);
         const int64_t b_bytes = b_in_l1(tiling_.baseN, tiling_.baseK);
-        fill_l1(tiling_, a_bytes, b_bytes, room_.l1 - others_in_l1(tiling_.baseN));
+        // In a mixed kernel, each of two vector cores has its own copy of an operand in L1.
+        fill_l1(tiling_, a_bytes, b_bytes, room_.l1 - others_in_l1(tiling_.baseN) - others_in_l1(0));
         tiling_.dbL0A = buffers_that_fit(a_.bytes(tiling_.baseM, tiling_.baseK), room_.l0a);
         tiling_.dbL0B = buffers_that_fit(b_.bytes(tiling_.baseN, tiling_.baseK), room_.l0b);
         tiling_.dbL0C = buffers_that_fit(c_bytes, room_.l0c);
@@ -146,13 +147,14 @@ private:
             return std::lcm(std::lcm(natural, int64_t{given_or(base, 1)}), int64_t{given_or(asked, 1)});
         };
         // An operand in L1 is there whole.
-        const Axis m{sizes.m,          unit(a_.side_unit(), r.base.m, r.single_unit.m),
-                     r.single.m,       r.single_least.m,
-                     r.single_most.m,  !is_in_l1(r.a.position)};
-        const Axis n{sizes.n,          unit(n_unit(), r.base.n, r.single_unit.n),
-                     r.single.n,       r.single_least.n,
-                     r.single_most.n,  !is_in_l1(r.b.position)};
-        const Axis k{sizes.k, unit(k_unit_, 0, r.single_unit.k), r.single.k, r.single_least.k, r.single_most.k, r.splits_k};
+        const Axis m{sizes.m,         unit(a_.side_unit(), r.base.m, r.single_unit.m),
+                     r.single.m,      r.single_least.m,
+                     r.single_most.m, !is_in_l1(r.a.position)};
+        const Axis n{sizes.n,         unit(n_unit(), r.base.n, r.single_unit.n),
+                     r.single.n,      r.single_least.n,
+                     r.single_most.n, !is_in_l1(r.b.position)};
+        const Axis k{sizes.k,   unit(k_unit_, 0, r.single_unit.k), r.single.k, r.single_least.k, r.single_most.k,
+                     r.splits_k};
         const auto fixed_parts = [](const Axis& axis) { return axis.fixed > 0 ? pieces(axis.size, axis.fixed) : 1; };
         const int64_t cores = std::max<int64_t>(r.cores, fixed_parts(m) * fixed_parts(n) * fixed_parts(k));
 
@@ -241,10 +243,10 @@ private:
         const int64_t single_n = tiling_.singleCoreN;
         const auto ms = base_sizes("M", single_m, a_.side_unit(), r.base.m, r.base_least.m, r.base_most.m);
         const auto ns = base_sizes("N", single_n, n_unit(), r.base.n, r.base_least.n, r.base_most.n);
-        const int64_t least_k = given_or(
-            r.base.k, whole(std::max<int64_t>({1, std::min(r.base_least.k, tiling_.singleCoreK),
-                                               is_three_by_three() ? pieces(tiling_.singleCoreK, 3) : 1}),
-                            k_unit_));
+        const int64_t least_k =
+            given_or(r.base.k, whole(std::max<int64_t>({1, std::min(r.base_least.k, tiling_.singleCoreK),
+                                                        is_three_by_three() ? pieces(tiling_.singleCoreK, 3) : 1}),
+                                     k_unit_));
         if (const auto reason = obstacle(ms.front(), ns.front(), least_k)) throw std::invalid_argument(*reason);
         double best = 0;
         for (const int64_t m : ms) {

@@ -83,7 +83,11 @@ struct MatmulConfigParams {
 
     MatmulConfigParams(int32_t type = 1, bool l1CacheUB = false, ScheduleType schedule = ScheduleType::INNER_PRODUCT,
                        MatrixTraverse order = MatrixTraverse::NOSET, bool vecND2NZ = false)
-        : mmConfigType(type), enableL1CacheUB(l1CacheUB), scheduleType(schedule), traverse(order), enVecND2NZ(vecND2NZ) {}
+        : mmConfigType(type),
+          enableL1CacheUB(l1CacheUB),
+          scheduleType(schedule),
+          traverse(order),
+          enVecND2NZ(vecND2NZ) {}
 };
 
 struct SysTilingTempBufSize {

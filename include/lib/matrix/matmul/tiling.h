@@ -1,0 +1,3 @@
+#pragma once
+
+#include "kernel_tiling/kernel_tiling.h"
