@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/tensor.h"
 #include "register/tilingdata_base.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
