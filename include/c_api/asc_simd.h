@@ -4,6 +4,7 @@
 #include "toprope/language/builtins.h"
 
 #include "toprope/c_api/copy.h"
+#include "toprope/c_api/cube.h"
 #include "toprope/c_api/debug.h"
 #include "toprope/c_api/scalar.h"
 #include "toprope/c_api/system.h"

@@ -194,6 +194,8 @@ public:
         const Announced announced(
             core, {copy_.name, copy_.site, pipe, read, written, 0, false, [this](Flow& flow) { trace(flow); }});
         move();
+        if (from == Space::Global && to == Space::L1)
+            cube_unit(core).lookahead.note(copy_.src.origin(), copy_.src.data, copy_.rows, row_bytes_, src_pitch_);
     }
 
 private:
@@ -278,6 +280,28 @@ void execute(TOPROPE_BORROWED const NdToNz& copy) {
     const machine::Announced announced(core, {copy.name, copy.site, pipe, read, {}});
     machine::delegate(core, copy,
                       [&](Core& cube, const NdToNz& own) { machine::NzCopy(own).run(cube, Pipe::MTE2, from, to); });
+}
+
+void execute(TOPROPE_BORROWED const StagedNdToNz& copy) {
+    NdToNz layout = copy.layout;
+    Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE3, layout.name, layout.site);
+    if (core == nullptr) return;
+    const Refusals call(*core, layout.name, layout.site);
+    call.require("ndNum", layout.matrices, 1, 1);
+    machine::CopyStep step{copy.rows, Pipe::MTE3, copy.rows.bursts, {}, {}};
+    machine::plan_copy(*core, step);
+    Region src = machine::region_of(step.src, step.bursts, Space::UB, "its source");
+    if (src.span_bytes() == 0 || layout.rows == 0 || layout.columns == 0) return;
+    const machine::Announced announced(*core, {layout.name, layout.site, Pipe::MTE3, {&src, 1}, {}});
+    // Only the part of the staged rows that the layout takes is kept.
+    std::vector<char> staged(((layout.rows - 1) * layout.src_row_stride + layout.columns) * layout.element_bytes);
+    for (uint64_t burst = 0, at = 0; burst < step.bursts && at < staged.size(); ++burst, at += step.dst.pitch)
+        std::memcpy(&staged[at], src.piece(static_cast<uint32_t>(burst)),
+                    std::min<uint64_t>(src.bytes, staged.size() - at));
+    layout.src = {staged.data()};
+    machine::delegate(*core, layout, [](Core& cube, const NdToNz& own) {
+        machine::NzCopy(own).run(cube, Pipe::MTE2, Space::UB, Space::L1);
+    });
 }
 
 void execute(TOPROPE_BORROWED const NzToNd& copy) {

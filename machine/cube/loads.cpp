@@ -385,6 +385,7 @@ void load_windows(Core& core, const WindowLoad& load, uint64_t repeat) {
     call.check_bounds({load.src, Space::L1, "src", 0}, "reads");
     std::vector<Region> reads = placement.reads(windows);
     Region dst{load.dst, space, "dst", placement.bytes(), 1, 0, kFractalBytes};
+    call.allow_overrun(dst);
     const machine::Announced announced(core, {load.name,
                                               load.site,
                                               Pipe::MTE1,
@@ -429,6 +430,7 @@ void execute(TOPROPE_BORROWED const FractalLoad& load) {
                       to == Space::L1 ? kBlockBytes : kFractalBytes};
     };
     Region writes[] = {written(0), written(1), written(2), written(3)};
+    for (Region& region : std::span(writes, to == Space::L1 ? 0 : fractals)) call.allow_overrun(region);
     const auto source = [&](uint32_t repeat) {
         return reads[0].piece(load.descends ? load.repeats - 1 - repeat : repeat);
     };

@@ -188,7 +188,8 @@ void execute(TOPROPE_BORROWED const MatrixProduct& given) {
                           .bias = given.start == Start::Bias ? bias.data : nullptr,
                           .dropped_bits = is_hf32 ? kHf32DroppedBits : 0,
                           .ties_to_zero = unit[CubeRegister::Hf32TiesToZero] != 0,
-                          .saturates = core->registers[Register::SaturateFloats] != 0};
+                          .saturates = core->registers[Register::SaturateFloats] != 0,
+                          .lookahead = &unit.lookahead};
     Region c{given.c,
              Space::L0C,
              "dst",
@@ -196,10 +197,13 @@ void execute(TOPROPE_BORROWED const MatrixProduct& given) {
              b.padded / kFractalLines,
              product.c_pitch,
              machine::kResultFractalBytes};
+    call.allow_overrun(c);
     Region reads[] = {
         {given.a, Space::L0A, "fm", a.span_bytes(), 1, 0, kFractalBytes},
         {given.b, Space::L0B, "filter", b.span_bytes(), 1, 0, kFractalBytes},
         product.accumulates ? c : Region{bias, Space::Bias, "bias", b.padded * sizeof(float), 1, 0, kResultLineBytes}};
+    call.allow_overrun(reads[0]);
+    call.allow_overrun(reads[1]);
     call.check_bounds(c, "writes");
     const bool is_large = (given.m / kFractalLines) * (given.n / kFractalLines) >= kFewestOrderedFractals;
     // Documented: a fractal of A meets a fractal of B each cycle, and in plain float every other cycle.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "machine/report.h"
+
 namespace toprope::machine {
 
 using abi::CubeRegister;
@@ -36,6 +38,18 @@ void Refusals::warn(std::string_view problem, std::string remedy, Kind kind) con
 
 void Refusals::refuse_range(const char* field, uint64_t value, uint64_t least, uint64_t most) const {
     refuse(fmt::format("is given {} = {}, and takes {} to {}", field, value, least, most));
+}
+
+void Refusals::widen(Region& region) const {
+    const OnChipMemory& memory = core_.local[region.space];
+    if (region.ref.slot() != abi::kNoSlot || core_.space_of(region.ref.data) != region.space ||
+        address_of(core_, region.ref) + region.span_bytes() > memory.bytes())
+        return;
+    warn(fmt::format("reaches {} bytes past the end of {} in {}",
+                     static_cast<int64_t>(region.span_bytes()) - region.ref.room(), region.role, name_of(region.space)),
+         "size the tensor in whole fractals, or keep the bytes behind it free", Kind::OutOfBounds);
+    abi::local_pointer(region.space, 0, site_);  // gives the rest of the memory its usual contents
+    region.ref = abi::Ref::local(region.ref.data, static_cast<uint32_t>(region.span_bytes()));
 }
 
 // Assumed: the flags of a fractal's two halves change together.

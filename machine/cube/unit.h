@@ -5,6 +5,7 @@
 
 #include "machine/bounds.h"
 #include "machine/flags.h"
+#include "machine/simd/matrix.h"
 #include "toprope/abi/cube.h"
 
 namespace toprope::machine {
@@ -20,6 +21,7 @@ struct CubeUnit {
     std::array<uint64_t, static_cast<size_t>(abi::CubeRegister::Count)> registers{};
     std::vector<Mark> marks;              // by fractal of L0C
     std::vector<uint8_t> sparse_indices;  // a byte for every four of L0B
+    simd::Lookahead lookahead;
 };
 
 CubeUnit& cube_unit(Core& core);
@@ -64,12 +66,20 @@ public:
                       {name_, site_, verb, region.role});
     }
 
+    // Programs that place tensors by hand often leave whole fractals out of their sizes, which the chip never sees.
+    // This warns of it, and lets the region reach as far as its memory does.
+    void allow_overrun(Region& region) const {
+        if (region.ref.is_tensor() && static_cast<int64_t>(region.span_bytes()) > region.ref.room()) [[unlikely]]
+            widen(region);
+    }
+
     // These two check and change the unit flags of a region of L0C, and return the pipes that the flags waited for.
     uint8_t fill_units(const Region& region, abi::UnitFlag flag) const;
     uint8_t empty_units(const Region& region, abi::UnitFlag flag) const;
 
 private:
     [[noreturn]] void refuse_range(const char* field, uint64_t value, uint64_t least, uint64_t most) const;
+    void widen(Region& region) const;
     template <class Visit>
     void for_each_unit(const Region& region, abi::UnitFlag flag, Visit&& visit) const;
 

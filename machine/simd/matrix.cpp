@@ -197,22 +197,36 @@ HWY_INLINE void multiply_strip(const float* a, const float* b, size_t groups, co
     }
 }
 
-template <Sums kSums>
-HWY_NOINLINE void multiply_panel(const float* a, const float* b, size_t rows, size_t groups, const char* start,
-                                 size_t start_pitch, char* c) {
-    while (rows != 0) {
-        const size_t height = rows_in_strip(rows);
-        if (height == 6)
-            multiply_strip<kSums, 6>(a, b, groups, start, start_pitch, c);
-        else if (height == 4)
-            multiply_strip<kSums, 4>(a, b, groups, start, start_pitch, c);
-        else
-            multiply_strip<kSums, 1>(a, b, groups, start, start_pitch, c);
-        a += height * groups * kGroup;
-        start += height * start_pitch;
-        c += height * kResultLineBytes;
-        rows -= height;
+// Where a panel's next strip of rows starts.
+struct Cursor {
+    const float* a;
+    const char* start;
+    size_t start_pitch;
+    char* c;
+};
+
+template <Sums kSums, size_t kRows>
+HWY_NOINLINE Cursor multiply_strips(Cursor at, const float* b, size_t strips, size_t groups, Lookahead& lookahead) {
+    for (; strips != 0; --strips) {
+        lookahead.fetch(groups / 4 + 1);
+        multiply_strip<kSums, kRows>(at.a, b, groups, at.start, at.start_pitch, at.c);
+        at.a += kRows * groups * kGroup;
+        at.start += kRows * at.start_pitch;
+        at.c += kRows * kResultLineBytes;
     }
+    return at;
+}
+
+// In the strips that rows_in_strip gives.
+template <Sums kSums>
+void multiply_panel(Cursor at, const float* b, size_t rows, size_t groups, Lookahead& lookahead) {
+    if (rows == 1) {
+        multiply_strips<kSums, 1>(at, b, 1, groups, lookahead);
+        return;
+    }
+    const size_t fours = rows % 6 == 0 ? 0 : rows % 6 == 4 ? 1 : 2;
+    at = multiply_strips<kSums, 6>(at, b, (rows - 4 * fours) / 6, groups, lookahead);
+    multiply_strips<kSums, 4>(at, b, fours, groups, lookahead);
 }
 
 // Documented: an infinity becomes the largest number, and a NaN becomes zero.
@@ -252,8 +266,8 @@ void multiply_as(const Product& product) {
             if (product.dropped_bits != 0) round_to_hf32(b, kPanel * slab.groups * kGroup, product);
             char* const c = product.c + column / kPanel * product.c_pitch;
             const char* const fresh = product.bias != nullptr ? product.bias + column * sizeof(float) : kZeros;
-            multiply_panel<kSums>(a, b, product.rows, slab.groups, accumulates ? c : fresh,
-                                  accumulates ? kResultLineBytes : 0, c);
+            multiply_panel<kSums>({a, accumulates ? c : fresh, accumulates ? kResultLineBytes : 0, c}, b, product.rows,
+                                  slab.groups, *product.lookahead);
             if (is_float(kType) && product.saturates) saturate_results(c, product.rows * kResultLineBytes);
         }
     }
@@ -372,14 +386,22 @@ void transpose_halves(char* dst, const char* src) {
 void scatter_rows(char* dst, size_t row_pitch, size_t block_pitch, const char* src, size_t src_pitch, size_t rows,
                   size_t blocks) {
     constexpr size_t kTogether = 4;
-    constexpr size_t kAhead = 8;
+    constexpr size_t kLine = 64;
+    constexpr size_t kBytesAhead = 4096;
+    const size_t row_bytes = blocks * abi::kBlockBytes;
+    const size_t ahead = kTogether + kBytesAhead / (row_bytes + 1);
+    size_t fetched = 0;
     for (size_t first = 0; first < rows; first += kTogether) {
-        const size_t end = std::min(rows, first + kTogether);
-        for (size_t block = 0; block < blocks; ++block) {
-            for (size_t row = first; row < end; ++row) {
-                const char* const from = src + row * src_pitch + block * abi::kBlockBytes;
-                if (block % 2 == 0) __builtin_prefetch(from + kAhead * src_pitch);
-                std::memcpy(dst + row * row_pitch + block * block_pitch, from, abi::kBlockBytes);
+        for (; fetched < std::min(rows, first + kTogether + ahead); ++fetched) {
+            for (size_t at = 0; at < row_bytes; at += kLine) __builtin_prefetch(src + fetched * src_pitch + at);
+        }
+        const size_t count = std::min(rows - first, kTogether);
+        const char* from = src + first * src_pitch;
+        char* to = dst + first * row_pitch;
+        for (size_t block = 0; block < blocks; ++block, from += abi::kBlockBytes, to += block_pitch) {
+#pragma GCC unroll 4
+            for (size_t row = 0; row < kTogether; ++row) {
+                if (row < count) std::memcpy(to + row * row_pitch, from + row * src_pitch, abi::kBlockBytes);
             }
         }
     }

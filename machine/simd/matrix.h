@@ -23,6 +23,44 @@ struct Lines {
 // A line of C: 16 elements of 32 bits.
 inline constexpr size_t kResultLineBytes = 64;
 
+// Guesses the tiles that will be copied in next, from the step between the last two of each matrix, so that a product
+// can have the host fetch them while it computes. A wrong guess costs only time.
+class Lookahead {
+public:
+    void note(const char* matrix, const char* tile, size_t rows, size_t row_bytes, size_t pitch) {
+        if (tiles_[newest_].matrix != matrix) newest_ ^= 1U;
+        Tile& slot = tiles_[newest_];
+        const auto address = reinterpret_cast<uintptr_t>(tile);
+        slot = {matrix, address, 2 * address - slot.last, slot.matrix == matrix ? rows : 0, row_bytes, pitch};
+    }
+
+    [[gnu::always_inline]] void fetch(size_t lines) {
+        constexpr size_t kLineBytes = 64;
+        Tile& tile = tiles_[tiles_[0].rows != 0 ? 0 : 1];
+        for (; lines != 0 && tile.rows != 0; --lines) {
+            __builtin_prefetch(reinterpret_cast<const char*>(tile.row + tile.done), 0, 2);
+            tile.done += kLineBytes;
+            if (tile.done < tile.row_bytes) continue;
+            tile.done = 0;
+            tile.row += tile.pitch;
+            --tile.rows;
+        }
+    }
+
+private:
+    struct Tile {
+        const char* matrix = nullptr;
+        uintptr_t last = 0;
+        uintptr_t row = 0;  // of the guess
+        size_t rows = 0;    // still to fetch
+        size_t row_bytes = 0;
+        size_t pitch = 0;
+        size_t done = 0;
+    };
+    Tile tiles_[2];
+    unsigned newest_ = 0;
+};
+
 struct Product {
     abi::Type type;
     Lines a;
@@ -37,6 +75,7 @@ struct Product {
     uint32_t dropped_bits = 0;  // that float operands are rounded by
     bool ties_to_zero = false;
     bool saturates = false;
+    Lookahead* lookahead = nullptr;  // required
 };
 
 // Every instruction set gives the same bits: products are fused into sums of 256, which are added to C in turn.

@@ -42,6 +42,12 @@ struct NzToNd {
     uint64_t dst_matrix_stride = 0;  // elements
 };
 
+// From UB to L1, by way of rows in global memory: `rows` lays them out, and `layout` has no source of its own.
+struct StagedNdToNz {
+    CopyInstruction rows;
+    NdToNz layout;
+};
+
 // From L1 to the bias table, which holds 32-bit values. `copy.length` counts the source's bytes, in units of 64.
 struct BiasCopy {
     CopyInstruction copy;
@@ -206,6 +212,7 @@ TOPROPE_API void clear_unit_flags(Site site);
 // CopyInstruction reaches L1, the bias table and the fixpipe buffer too. Within a high-level call, these records may
 // hold values beyond the ranges of the public calls.
 TOPROPE_API void execute(TOPROPE_BORROWED const NdToNz& copy);
+TOPROPE_API void execute(TOPROPE_BORROWED const StagedNdToNz& copy);
 TOPROPE_API void execute(TOPROPE_BORROWED const NzToNd& copy);
 TOPROPE_API void execute(TOPROPE_BORROWED const BiasCopy& copy);
 TOPROPE_API void execute(TOPROPE_BORROWED const FractalLoad& load);

@@ -92,6 +92,24 @@ TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& sr
 }
 
 template <class T>
+TOPROPE_INLINE void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& rows,
+                                const Nd2NzParams& params, TOPROPE_SITE) {
+    using toprope::abi::CopyInstruction;
+    toprope::abi::execute(toprope::abi::StagedNdToNz{{"DataCopyPad",
+                                                      site,
+                                                      toprope::abi::Route::LocalToGlobal,
+                                                      CopyInstruction::Form::Padded,
+                                                      sizeof(T),
+                                                      {},
+                                                      src.ref(),
+                                                      rows.blockCount,
+                                                      rows.blockLen,
+                                                      rows.srcStride,
+                                                      rows.dstStride},
+                                                     toprope::nd_to_nz<T>("DataCopyPad", dst.ref(), {}, params, site)});
+}
+
+template <class T>
 TOPROPE_INLINE void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params,
                              TOPROPE_SITE) {
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "a copy from NZ to ND takes elements of 16 or 32 bits");
