@@ -162,7 +162,9 @@ void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex, 
     constexpr bool kIsSmall = topkMode == TopKMode::TOPK_NSMALL;
     static_assert(!kSelects || toprope::nn::kIsDav3510, "TopK has RADIX_SELECT only on dav-3510");
     static_assert(kSelects || toprope::nn::takes<T>(toprope::nn::kFloats), "TopK's MERGE_SORT takes half and float");
-    static_assert(!kIsSmall || !isHasfinish, "TopK takes no finishLocal in TOPK_NSMALL mode");
+    // Checked when the call runs, since generic code names this pair in branches that it never takes.
+    if (kIsSmall && isHasfinish)
+        toprope::abi::Composite({"TopK", site}).refuse("takes no finishLocal in TOPK_NSMALL mode");
     using Form = toprope::abi::Ranking::Form;
     toprope::abi::rank(
         TOPROPE_NN_CALL(TopK),
