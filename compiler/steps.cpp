@@ -187,7 +187,7 @@ Command Steps::compile_command(const Input& source) const {
     // mode.
     append(command, {"-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",
                      "-Wno-constant-logical-operand", "-Wno-gnu-line-marker", "-Wno-vla-cxx-extension",
-                     "-Wno-error=c++11-narrowing"});
+                     "-Wno-error=c++11-narrowing", "-Wno-missing-template-arg-list-after-template-kw"});
     if (options_.rewrite.checked && source.language != Language::C) {
         // Only the instrumentation: the checker supplies the hooks. Vectorised accesses would not be reported.
         append(command, {"-fsanitize=thread", "-fno-vectorize", "-fno-slp-vectorize", "-mllvm",

@@ -9,4 +9,5 @@
 #include <vector>
 
 #include "kernel_operator.h"
+#include "securec.h"
 #include "toprope/ascendc/cpu_mode.h"

@@ -12,9 +12,6 @@ using matmul::Operands;
 using matmul::Session;
 using matmul::View;
 
-// Stands for Iterate's position while results are taken with GetTensorC<false>.
-constexpr uint32_t kFinished = UINT32_MAX;
-
 void check_output(const Matmul& object, const MatmulOutput& output, const Session& session, Site site) {
     session.require(output.atomic <= static_cast<uint8_t>(Combine::Min), "is given enAtomic {}; it takes 0 to 3",
                     output.atomic);
@@ -27,6 +24,10 @@ void check_output(const Matmul& object, const MatmulOutput& output, const Sessio
 void check_not_dual_master(const Matmul& object, const Session& session) {
     session.require(object.mode != Matmul::Mode::DualMaster,
                     "cannot be used with enableMixDualMaster: call IterateAll");
+}
+
+bool has_block_from(const Matmul& object, uint32_t position) {
+    return matmul::next_block(object, position).has_value();
 }
 
 int64_t packed_bytes(const Matmul& object, const Block& block) {
@@ -66,9 +67,9 @@ void compute_all(Matmul& object, Session& session, const MatmulOutput& output) {
     const Operands operands = matmul::operands_of(object, session);
     uint32_t position = object.position;
     // After an iteration that has ended, this starts another.
-    if (uint32_t probe = position; !matmul::next_block(object, probe)) position = 0;
+    if (!has_block_from(object, position)) position = 0;
     bool continues = position != 0;
-    object.position = kFinished;
+    object.position = UINT32_MAX;  // past every block
     if (is_given(output.local)) {
         while (const std::optional<Block> block = matmul::next_block(object, position)) {
             deliver(object, session, place_of(object, output.local, *block, false), *block, output,
@@ -93,8 +94,7 @@ void compute_all(Matmul& object, Session& session, const MatmulOutput& output) {
 // The cube core works through every block, into the workspace. Without one, it computes each when it is asked for.
 void start_asynchronously(Matmul& object, Session& session, bool accumulates) {
     const Operands operands = matmul::operands_of(object, session);
-    object.position = kFinished;
-    object.fetched = 0;
+    object.position = object.fetched = 0;
     object.fetched_bytes = 0;
     std::vector<uint32_t>& tickets = matmul::shared_of(session.core()).block_tickets[&object];
     tickets.clear();
@@ -114,7 +114,6 @@ void start_asynchronously(Matmul& object, Session& session, bool accumulates) {
 
 Ref take_asynchronous_result(Matmul& object, Session& session, const MatmulOutput& output) {
     std::vector<uint32_t>& tickets = matmul::shared_of(session.core()).block_tickets[&object];
-    session.require(object.position == kFinished, "is asynchronous, so Iterate<false> must come first");
     const bool continues = object.fetched != 0;
     const std::optional<Block> block = matmul::next_block(object, object.fetched);
     session.require(block.has_value(), "is called more often than the singleCore shape has base blocks");
@@ -138,7 +137,7 @@ Ref take_asynchronous_result(Matmul& object, Session& session, const MatmulOutpu
                     "takes an asynchronous result from a workspace: call SetWorkspace before Iterate<false>");
     if (is_given(output.local)) {
         session.fetch(place_of(object, output.local, taken, true), place_of(object, cached, taken, true), taken.m,
-                      taken.n, false);
+                      taken.n, output.waits);
     }
     return cached.ref;
 }
@@ -150,9 +149,12 @@ bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulato
     check_not_dual_master(object, session);
     // Documented: only a mixed kernel has the asynchronous forms.
     if (!waits && session.is_client()) {
-        start_asynchronously(object, session, accumulates);
-        return true;
+        // Assumed: further calls only count blocks, so that it can head a loop as the waiting form does.
+        const bool is_overtaken = object.fetched > object.position && !has_block_from(object, object.fetched);
+        if (object.position == 0 || is_overtaken) start_asynchronously(object, session, accumulates);
+        return matmul::next_block(object, object.position).has_value();
     }
+    matmul::shared_of(session.core()).block_tickets.erase(&object);
     const Operands operands = matmul::operands_of(object, session);
     const bool continues = object.position != 0;
     const std::optional<Block> block = matmul::next_block(object, object.position);
@@ -176,9 +178,10 @@ Ref get_result(Matmul& object, const MatmulOutput& output, const Call& call) {
     Session session(object, call);
     check_not_dual_master(object, session);
     check_output(object, output, session, call.site);
-    if (!output.waits && session.is_client()) return take_asynchronous_result(object, session, output);
+    if (matmul::shared_of(session.core()).block_tickets.contains(&object))
+        return take_asynchronous_result(object, session, output);
     session.require(is_given(output.global) || is_given(output.local),
-                    "has no tensor to store to; only GetTensorC<false> in a mixed kernel can do without one");
+                    "has no tensor to store to; only after Iterate<false> in a mixed kernel can it do without one");
     const Block& block = object.block;
     session.require(block.m != 0, "has no result to store: call Iterate first");
     for (const MatrixRef& matrix : {output.global, output.local}) {

@@ -35,6 +35,12 @@ Region region_of(const View& view, int64_t rows, int64_t columns, const char* ro
             1};
 }
 
+// Assumed: CPU mode supplies its own, since no build flag tells it which parameter is the workspace.
+char* cpu_mode_workspace(Site site) {
+    static void* const workspace = abi::allocate_global(kSystemWorkspaceBytes, site);
+    return static_cast<char*>(workspace);
+}
+
 // The most of a tensor that the shapes so far can ask for.
 int64_t most_bytes(const Matmul& matmul, Role role) {
     const Tiling& t = matmul.tiling;
@@ -121,9 +127,9 @@ Ref Session::workspace(int64_t begin, int64_t bytes) {
     const char* const remedy =
         "allocate GetLibApiWorkSpaceSize() bytes on the host, mark the kernel's parameter __kfc_workspace__ (or build "
         "with -DHAVE_WORKSPACE, or call SetSysWorkspace), and give GetSysWorkSpacePtr() to REGIST_MATMUL_OBJ";
-    char* base = shared_of(core_).system_workspace;
-    if (base == nullptr) base = static_cast<char*>(core_.system_workspace);
-    if (base == nullptr) refuse("passes a tensor in UB through the system workspace, and this kernel has none", remedy);
+    Shared& shared = shared_of(core_);
+    char* base =
+        shared.system_workspace != nullptr ? shared.system_workspace : static_cast<char*>(core_.system_workspace);
     const int64_t in_block = core_.is_mixed ? core_.launch->shape().vector_cores : 1;
     const int64_t index = core_.block * in_block + std::max(core_.member - 1, 0);
     const Architecture& chip = *core_.architecture;
@@ -133,6 +139,8 @@ Ref Session::workspace(int64_t begin, int64_t bytes) {
     require(begin + bytes <= share,
             "needs {} bytes of the system workspace for tensors in UB, and a vector core's share is {}", begin + bytes,
             share);
+    if (base == nullptr && core_.launch->spec().cpu_mode) base = cpu_mode_workspace(call_.site);
+    if (base == nullptr) refuse("passes a tensor in UB through the system workspace, and this kernel has none", remedy);
     const Ref ref = after(Ref::global(base), index * share + begin);
     const machine::AllocationPtr allocation = machine::find_allocation(base);
     if (allocation && ref.data + bytes > allocation->data + allocation->bytes) {
