@@ -12,7 +12,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 # A row's name, its function in matmul_library.asc, and its goal.
-KERNELS = [("Mmad by hand", "multiply_with_mmad", 0.8)]
+KERNELS = [("Mmad by hand", "multiply_with_mmad", 0.8), ("The Matmul object", "multiply_with_matmul", 0.85)]
 
 
 def medians(actions: Sequence[Callable[[], object]], rounds: int, clock: Callable[[], float]) -> list[float]:

@@ -32,6 +32,18 @@ struct LoadData2DParams {
 };
 using LoadData2dParams = LoadData2DParams;
 
+// Ascend950's. Portable programs name it in functions that they never call on other chips.
+struct LoadData2DParamsV2 {
+    uint32_t mStartPosition = 0;
+    uint32_t kStartPosition = 0;
+    uint16_t mStep = 0;
+    uint16_t kStep = 0;
+    int32_t srcStride = 0;
+    uint16_t dstStride = 0;
+    bool ifTranspose = false;
+    uint8_t sid = 0;
+};
+
 struct LoadData2dTransposeParams {
     using Byte = toprope::Narrow<uint8_t>;
     using Field = toprope::Narrow<uint16_t>;
@@ -275,6 +287,12 @@ template <class T>
 TOPROPE_INLINE void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadData2DParams& params,
                              TOPROPE_SITE) {
     toprope::abi::execute(toprope::fractal_load<T>("LoadData", dst.ref(), src.ref(), params, site));
+}
+
+// The structure's type is deduced, so that a braced list never chooses this form.
+template <class T, class Params, std::enable_if_t<std::is_same_v<Params, LoadData2DParamsV2>, int> = 0>
+TOPROPE_INLINE void LoadData(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, TOPROPE_SITE) {
+    toprope::abi::unimplemented("LoadData with LoadData2DParamsV2", site);
 }
 
 template <class T>
