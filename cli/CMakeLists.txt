@@ -1,5 +1,5 @@
 folder_sources(sources)
 add_executable(toprope ${sources})
-target_link_libraries(toprope PRIVATE toprope_builder CLI11::CLI11)
+target_link_libraries(toprope PRIVATE toprope_builder toprope_generator CLI11::CLI11)
 add_dependencies(toprope toprope_runtime)
 set_target_properties(toprope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 namespace toprope::cli {
 
 // A callback throws a Failure to end with a status other than 0.
 void add_build_commands(CLI::App& app);
+void add_new_command(CLI::App& app);
+
+int msopgen(std::span<const std::string> arguments);
 
 }  // namespace toprope::cli

@@ -85,10 +85,11 @@ void add_profile_options(CLI::App& command, ProfileRequest& request) {
 int dispatch(Command arguments) {
     const std::string program = fs::path(arguments.front()).filename().string();
     if (is_one_of(program, {"bisheng", "ccec"})) return compile(std::span(arguments).subspan(1));
+    if (program == "msopgen") return msopgen(std::span(arguments).subspan(1));
     if (program == "msprof") return msprof(std::span(arguments).subspan(1));
     const std::string first = arguments.size() > 1 ? arguments[1] : "";
     if (first == "cc") return compile(std::span(arguments).subspan(2));
-    if (is_one_of(first, {"new", "test"}))
+    if (is_one_of(first, {"test"}))
         throw Failure(kExitUnimplemented, fmt::format("'toprope {}' is not implemented yet", first));
 
     RunRequest request;
@@ -115,6 +116,7 @@ int dispatch(Command arguments) {
     CLI::App& profile_command =
         add_run_command(app, "profile", "Run, and predict each launch's time on the chip", request);
     add_profile_options(profile_command, profile_request);
+    add_new_command(app);
     add_build_commands(app);
     app.add_subcommand("cc", "The compiler driver; takes the vendor compiler's flags");
     CLI::App& env = *app.add_subcommand("env", "Shell exports for existing projects: eval \"$(toprope env)\"");
