@@ -139,6 +139,7 @@ public:
 
     std::vector<Region> reads(Space space) const {
         std::vector<Region> regions;
+        regions.reserve(copy_.matrices);
         for (uint32_t matrix = 0; matrix < copy_.matrices; ++matrix)
             regions.push_back({source(matrix), space, "its source", row_bytes_, copy_.rows, src_pitch_});
         return regions;
