@@ -12,6 +12,8 @@
 
 namespace toprope::check {
 
+class ThreadChecker;
+
 class CoreChecker final : public machine::CoreObserver {
 public:
     // It is reused from block to block, to keep its buffers.
@@ -36,6 +38,7 @@ public:
     void sync_all(uint32_t cores) override;
     void scalar_cache_flushed(const void* address) override;
     void loop_began() override { loop_tick_ = order_.next_tick(); }
+    machine::simt::ThreadObserver* threads() override;
     void misuse(Finding finding) override { findings_.add(std::move(finding)); }
     void finished(bool completed) override;
 
@@ -49,6 +52,8 @@ public:
     void raw(const RawAccess& access);
 
 private:
+    friend class ThreadChecker;
+
     struct Element {
         char* address;
         uint32_t bytes;
@@ -140,6 +145,8 @@ private:
     std::array<Element, 4> references_{};
     size_t next_reference_ = 0;
     Tick last_scalar_tick_ = 0;
+
+    std::shared_ptr<ThreadChecker> threads_;  // null until the core runs SIMT threads
 };
 
 }  // namespace toprope::check

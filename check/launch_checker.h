@@ -1,6 +1,7 @@
 // Gathers what the cores of one launch found, and reports it in the order of their blocks.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -35,6 +36,14 @@ public:
     void collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs, std::span<const Poll> polls,
                  std::span<const Handover> handovers, std::span<const machine::AllocationPtr> used);
     static void recycle(std::unique_ptr<CoreChecker> checker);
+
+    // What the SIMT threads of all blocks have done so far.
+    struct ThreadTotals {
+        std::atomic<bool> has_fenced{false};
+        std::atomic<uint64_t> read_runs{0};
+        std::atomic<uint64_t> write_runs{0};
+    };
+    ThreadTotals thread_totals;
 
 private:
     void tell_host_order();

@@ -3,6 +3,7 @@
 
 #include "check/core_checker.h"
 #include "check/launch_checker.h"
+#include "check/thread_checker.h"
 #include "machine/bounds.h"
 #include "machine/fiber.h"
 
@@ -89,6 +90,11 @@ void CoreChecker::write_element(const Element& element, const char* value) {
 void CoreChecker::scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) {
     if (access.space == abi::Space::Global && allocation == nullptr) return;
     if (allocation == nullptr) check_lease(access.ref, access.name, access.site);
+    if (core_->fiber->threads.is_running()) {
+        if (access.kind != abi::ScalarAccess::Kind::Read && access.kind != abi::ScalarAccess::Kind::Write) return;
+        return threads_->access(access.ref.data, access.bytes, access.kind == abi::ScalarAccess::Kind::Write, false,
+                                {access.name, Where(access.site), false});
+    }
     const Element element{
         access.ref.data, access.bytes, access.ref.slot(), allocation, {access.name, Where(access.site), true}};
     if (access.kind == abi::ScalarAccess::Kind::Read) return read_element(element, false);
@@ -106,6 +112,10 @@ void CoreChecker::scalar(const abi::ScalarAccess& access, machine::Allocation* a
 }
 
 void CoreChecker::raw(const RawAccess& access) {
+    if (core_->fiber->threads.is_running()) {
+        return threads_->access(access.address, access.bytes, access.writes, access.is_volatile,
+                                {nullptr, Where(access.return_address), false});
+    }
     Element element{
         access.address, access.bytes, abi::kNoSlot, nullptr, {nullptr, Where(access.return_address), false}};
     const machine::Accessor who{"a pointer", Site(), access.writes ? "writes" : "reads", "an element"};

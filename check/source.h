@@ -19,6 +19,7 @@ public:
         return line_ == 0 ? machine::place_of_call(at_) : Place{static_cast<const char*>(at_), line_};
     }
 
+    size_t hash() const { return reinterpret_cast<uintptr_t>(at_) + line_; }
     bool operator==(const Where&) const = default;
 
 private:

@@ -8,10 +8,15 @@
 namespace toprope::compiler {
 namespace {
 
+bool marks_vector_function(std::string_view word) {
+    return is_one_of(word, {"__simd_vf__", "__simd_callee__", "__simt_vf__", "__simt_callee__", "__callee__"});
+}
+
 bool marks_device_code(const Tokens& tokens, Index at) {
     const std::string_view word = tokens[at].text;
-    return word.starts_with("__") ? is_one_of(word, {"__aicore__", "__global__", "__host_aicore__"})
-                                  : is_bracketed_aicore(tokens, at);
+    return word.starts_with("__")
+               ? is_one_of(word, {"__aicore__", "__global__", "__host_aicore__"}) || marks_vector_function(word)
+               : is_bracketed_aicore(tokens, at);
 }
 
 Index find_parameters(const Tokens& tokens, Index at) {
@@ -117,8 +122,8 @@ Index statement_start(const Tokens& tokens, Index at) {
 
 Index skip_attribute(const Tokens& tokens, Index at) {
     if (tokens[at] == "[" && tokens[at + 1] == "[") return tokens.after(at);
-    const bool takes_arguments = is_one_of(
-        tokens[at].text, {"__attribute__", "alignas", "decltype", "__mix__", "__schedmode__", "__launch_bounds__"});
+    const bool takes_arguments = is_one_of(tokens[at].text, {"__attribute__", "alignas", "decltype", "__mix__",
+                                                             "__schedmode__", "__launch_bounds__", "__maxnreg__"});
     return takes_arguments && tokens[at + 1] == "(" ? tokens.after(at + 1) : at;
 }
 
@@ -143,8 +148,9 @@ std::string_view on_chip_space(std::string_view word) {
 }
 
 bool is_qualifier(std::string_view word) {
-    return !on_chip_space(word).empty() || is_one_of(word, {"__gm__", "__kfc_workspace__", "__aicore__", "__host__",
-                                                            "__host_aicore__", "__global__", "__vector__", "__cube__"});
+    return !on_chip_space(word).empty() || marks_vector_function(word) ||
+           is_one_of(word, {"__gm__", "__kfc_workspace__", "__aicore__", "__host__", "__host_aicore__", "__global__",
+                            "__vector__", "__cube__"});
 }
 
 }  // namespace toprope::compiler

@@ -129,7 +129,7 @@ void add_prologues(const Tokens& tokens, std::span<const DeviceFunction> functio
     for (const DeviceFunction& kernel : functions) {
         if (!kernel.is_kernel) continue;
         const std::string_view name = tokens[kernel.name].text;
-        const std::string shape = qualified_shape(tokens, kernel);
+        const std::string shape = is_simt_kernel(tokens, kernel, options) ? "0, 1" : qualified_shape(tokens, kernel);
         std::string text = fmt::format(
             " ::toprope::abi::enter_kernel({{{}}}, {{{}, true, {}}}, \"{}\", ::toprope::Site(__FILE__, {}));",
             shape.empty() ? "0, 0" : shape, options.auto_sync, options.checked, name, tokens[kernel.name].line);
@@ -142,10 +142,11 @@ void add_prologues(const Tokens& tokens, std::span<const DeviceFunction> functio
         }
         const std::vector<Parameter> parameters = parameters_of(tokens, kernel);
         const std::optional<size_t> workspace = workspace_among(tokens, parameters, options);
-        if (workspace || options.pass != Pass::Only) {
+        const bool has_twin = options.pass != Pass::Only && !is_simt_kernel(tokens, kernel, options);
+        if (workspace || has_twin) {
             const std::vector<std::string> names = name_parameters(tokens, parameters, edits);
             if (workspace) text += fmt::format(" ::toprope::take_system_workspace({});", names[*workspace]);
-            if (options.pass != Pass::Only) text += link_twins(kernel, names, options, edits);
+            if (has_twin) text += link_twins(kernel, names, options, edits);
         }
         edits.insert_after(kernel.body, std::move(text));
     }

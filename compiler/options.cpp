@@ -33,10 +33,23 @@ public:
             options_.chip = architecture_;
             options_.names_chip = true;
         }
+        choose_simt();
         return std::move(options_);
     }
 
 private:
+    void choose_simt() {
+        if (options_.rewrite.simt_kernels && !options_.names_chip && architecture_ == nullptr) {
+            options_.chip = &first_chip_of("dav-3510");
+            options_.names_chip = true;
+        }
+        options_.rewrite.has_simt = options_.chip->architecture->has_registers;
+        if (options_.rewrite.simt_kernels && !options_.rewrite.has_simt) {
+            throw Failure(kExitUsage, fmt::format("--enable-simt needs --npu-arch=dav-3510: {} has no SIMT",
+                                                  options_.chip->architecture->name));
+        }
+    }
+
     std::string next() {
         if (rest_.empty()) throw Failure(kExitUsage, fmt::format("'{}' needs a value after it", argument_));
         const std::string& argument = rest_.front();
@@ -116,7 +129,9 @@ private:
         } else if (const auto mode = value_of("--run-mode")) {
             set_choice(options_.cpu_mode, *mode, {"cpu"}, {"npu", "sim"});
         } else if (argument_ == "--enable-simt") {
-            throw Failure(kExitUnimplemented, "SIMT (--enable-simt) is not implemented yet");
+            options_.rewrite.simt_kernels = true;
+        } else if (argument_ == "--cce-disable-vf-stack-reserved-ubuf") {
+            options_.preprocess.emplace_back("-DTOPROPE_NO_RESERVED_UB");
         } else if (argument_ == "--launch-functions") {
             options_.rewrite.launch_functions = true;
         } else if (argument_ == "--list-kernels") {

@@ -44,6 +44,16 @@ Index closing_chevrons(const Tokens& tokens, Index chevrons) {
     return kNone;
 }
 
+// Zero if a template's arguments may hold some of the commas.
+int count_parts(const Tokens& tokens, Index first, Index end) {
+    int parts = 1;
+    for (Index at = first; at < end; at = tokens.after(at)) {
+        if (tokens[at] == "<") return 0;
+        if (tokens[at] == ",") ++parts;
+    }
+    return parts;
+}
+
 std::string as_literal(std::string_view text) {
     std::string literal = "\"";
     for (const char c : text) literal += c == '"' || c == '\\' ? fmt::format("\\{}", c) : std::string(1, c);
@@ -52,7 +62,7 @@ std::string as_literal(std::string_view text) {
 
 }  // namespace
 
-void rewrite_launches(const Tokens& tokens, Edits& edits) {
+void rewrite_launches(const Tokens& tokens, const RewriteOptions& options, Edits& edits) {
     for (Index at = 0; at < tokens.size(); ++at) {
         if (!tokens.is_triple(at, '<') || tokens[at - 1] == "operator") continue;
         const Index start = callee_start(tokens, at);
@@ -61,10 +71,15 @@ void rewrite_launches(const Tokens& tokens, Edits& edits) {
         if (close == kNone) reject(tokens, at, "expected '>>>' and then the kernel's arguments in parentheses");
         if (close == at + 3)
             reject(tokens, at, "a launch needs its number of blocks: kernel<<<blocks, nullptr, stream>>>(...)");
+        if (!options.simt_kernels && count_parts(tokens, at + 3, close) > 3) {
+            reject(tokens, at,
+                   "<<<grid, block, bytes, stream>>> launches a SIMT kernel: build with --npu-arch=dav-3510 "
+                   "--enable-simt, or launch with <<<blocks, nullptr, stream>>>");
+        }
         const std::string callee = tokens.spelling(start, at);
-        edits.insert_before(start,
-                            fmt::format("TOPROPE_LAUNCHER((::toprope::LaunchConfig(::toprope::Site(__FILE__, {}), {},",
-                                        tokens[start].line, as_literal(callee)));
+        edits.insert_before(start, fmt::format("TOPROPE_LAUNCHER((::toprope::{}(::toprope::Site(__FILE__, {}), {},",
+                                               options.simt_kernels ? "simt::configure" : "LaunchConfig",
+                                               tokens[start].line, as_literal(callee)));
         edits.erase(start, at + 3);
         edits.insert_before(close, fmt::format(")), {})", callee));
         edits.erase(close, close + 3);

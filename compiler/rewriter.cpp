@@ -113,8 +113,10 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
     Edits edits(tokens);
     const std::vector<DeviceFunction> functions = merge_overloads(tokens, find_device_functions(tokens), edits);
     add_prologues(tokens, functions, options, edits);
+    if (options.has_simt) rewrite_threads(tokens, functions, options, edits);
     for (const DeviceFunction& function : functions) {
         rewrite_body(tokens, function, edits);
+        if (options.has_simt) rename_chip_functions(tokens, function, edits);
         if (options.lists_kernels && function.is_kernel && function.name != kNone)
             edits.insert_after(function.end, define_listing(tokens, function));
         if (options.launch_functions && has_launch_function(function)) {
@@ -125,7 +127,7 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
         if (is_bracketed_aicore(tokens, at)) edits.erase(at, tokens.after(at));
     }
     rewrite_on_chip_memory(tokens, functions, edits);
-    rewrite_launches(tokens, edits);
+    rewrite_launches(tokens, options, edits);
     return edits.apply();
 }
 

@@ -28,6 +28,8 @@ struct RewriteOptions {
     bool lists_kernels = false;     // for toprope/language/listing.h
     bool has_workspace = false;     // HAVE_WORKSPACE: a kernel's last parameter is its workspace
     bool has_tiling = false;        // HAVE_TILING: the one before the last is
+    bool has_simt = false;          // the chip has it
+    bool simt_kernels = false;      // --enable-simt: a kernel's body is a thread's, and a launch has four parts
     Pass pass = Pass::Only;
     CoreNeeds needs{};   // over both passes
     std::string unit{};  // tells this source's cube twins from another's
@@ -40,7 +42,11 @@ bool uses_ascend_c(const Tokens& tokens);
 std::string rewrite(const Tokens& tokens, const RewriteOptions& options);
 
 // The parts of it.
-void rewrite_launches(const Tokens& tokens, Edits& edits);
+void rewrite_launches(const Tokens& tokens, const RewriteOptions& options, Edits& edits);
+bool is_simt_kernel(const Tokens& tokens, const DeviceFunction& function, const RewriteOptions& options);
+void rewrite_threads(const Tokens& tokens, std::span<const DeviceFunction> functions, const RewriteOptions& options,
+                     Edits& edits);
+void rename_chip_functions(const Tokens& tokens, const DeviceFunction& function, Edits& edits);
 void rewrite_on_chip_memory(const Tokens& tokens, std::span<const DeviceFunction> functions, Edits& edits);
 
 }  // namespace toprope::compiler

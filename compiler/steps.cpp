@@ -183,6 +183,8 @@ Command Steps::compile_command(const Input& source) const {
     // From 18, clang mangles some templates unlike GCC, and would not link with its libraries, such as PyTorch.
     if (clang().version >= 18 && !has_flag(options_.common, "-fclang-abi-compat"))
         command.emplace_back("-fclang-abi-compat=17");
+    // Documented for SIMT: a float that an integer cannot hold saturates, and a NaN becomes zero.
+    if (options_.rewrite.has_simt) command.emplace_back("-fno-strict-float-cast-overflow");
     // Macros are gone by now, so these would fire on what the user never wrote. Narrowing is only a warning in CPU
     // mode.
     append(command, {"-Wno-parentheses-equality", "-Wno-self-assign", "-Wno-unused-value", "-Wno-tautological-compare",

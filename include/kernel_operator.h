@@ -9,6 +9,10 @@
 #include "toprope/nn/nn.h"
 #include "toprope/operator/kernel.h"
 
+#if TOPROPE_HAS_REGISTERS
+#include "toprope/simt/ascendc.h"
+#endif
+
 #if defined(ASCENDC_CPU_DEBUG)
 #include "toprope/ascendc/cpu_mode.h"
 #endif

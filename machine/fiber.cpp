@@ -196,7 +196,10 @@ bool Fiber::repeats_itself(uint64_t execution_state) {
     suspend();
 }
 
-void Fiber::yield(Site site) { take_turn(site, hash_execution_state(stack_.end())); }
+void Fiber::yield(Site site) {
+    if (threads.is_running()) return threads.pause(site);
+    take_turn(site, hash_execution_state(stack_.end()));
+}
 
 void Fiber::abandon(Finding finding) {
     if (is_under_debugger()) {

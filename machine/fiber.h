@@ -8,6 +8,7 @@
 
 #include "machine/core.h"
 #include "machine/mapping.h"
+#include "machine/simt/block.h"
 
 namespace toprope::machine {
 
@@ -40,6 +41,8 @@ public:
     void publish_identity() const;
     void suspend();
     void yield(Site site);
+    // `execution_state` is a hash of all that decides what the core does next, apart from memory.
+    void take_turn(Site site, uint64_t execution_state);
     [[noreturn]] void abandon(Finding finding);
 
     struct Crash {
@@ -54,6 +57,7 @@ public:
     const GuardedMapping& on_chip() const { return on_chip_; }
 
     Core core;
+    simt::Block threads{*this};
     std::atomic<State> state{State::Done};
     Site waiting_at;
     const char* waiting_in = "";  // the call, while it is blocked
@@ -65,7 +69,6 @@ private:
     void run_blocks();
     void prepare_block();
     void run_block();
-    void take_turn(Site site, uint64_t execution_state);
     bool repeats_itself(uint64_t execution_state);
 
     GuardedMapping stack_;

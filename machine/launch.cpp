@@ -296,6 +296,8 @@ void Launch::record_fault(Fiber& fiber, Finding finding) {
     if (fiber.core.block >= faulted_block_) return;
     faulted_block_ = fiber.core.block;
     finding.context = "on " + describe(fiber.core);
+    if (fiber.threads.is_in_thread())
+        finding.context = fmt::format("in {} {}", fiber.threads.name_of(simt::running_rank()), finding.context);
     fault_ = std::move(finding);
 }
 

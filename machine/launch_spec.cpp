@@ -33,6 +33,8 @@ LaunchSpec::LaunchSpec(const abi::LaunchRequest& request, bool shares_host_memor
       cpu_mode(request.cpu_mode),
       tiling_key(request.tiling_key),
       system_workspace(request.system_workspace),
+      grid(request.grid),
+      threads(request.threads),
       invoke_(request.entry.invoke),
       callee_words_(words_for(request.entry.callee_bytes)),
       storage_(callee_words_ + words_for(request.entry.argument_bytes) + 1) {

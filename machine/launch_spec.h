@@ -32,6 +32,8 @@ struct LaunchSpec {
     bool cpu_mode;
     uint64_t tiling_key;
     void* system_workspace;
+    abi::Dimensions grid;  // these two are zero unless the kernel is a SIMT one
+    abi::Dimensions threads;
     const void* stream = nullptr;
     uint64_t ticket = 0;
 

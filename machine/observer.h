@@ -15,6 +15,9 @@ namespace toprope::machine {
 struct Core;
 struct Buffer;
 struct LaunchSpec;
+namespace simt {
+class ThreadObserver;
+}
 
 enum class QueueEvent : uint8_t { Alloc, Enqueue, Dequeue, Free, Drain };
 
@@ -53,6 +56,8 @@ public:
     virtual void sync_all(uint32_t cores) = 0;
     virtual void scalar_cache_flushed(const void* address) = 0;
     virtual void loop_began() = 0;
+    // For an observer that follows SIMT threads one by one. Every observer gets an operation on V when they have ended.
+    virtual simt::ThreadObserver* threads() { return nullptr; }
 
     // A mistake that the chip would not stop at.
     virtual void misuse(Finding finding) = 0;

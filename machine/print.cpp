@@ -148,7 +148,7 @@ int print(const char* format, const PrintArgument* arguments, size_t count, Site
         machine::fault(core, Kind::BadParameter, site,
                        fmt::format("printf's format needs more than the {} argument(s) given", count));
     }
-    write(core, *text, true);
+    write(core, *text, !core.fiber->threads.is_running());
     return static_cast<int>(text->size());
 }
 

@@ -7,7 +7,7 @@ function(checked_program name auto_sync)
     set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}-sync-${auto_sync})
     add_custom_command(OUTPUT ${program}
         COMMAND ${CMAKE_COMMAND} -E env TOPROPE_CHECK=1
-            $<TARGET_FILE:toprope> cc --cce-auto-sync=${auto_sync} -MD -MF ${program}.d ${source} -o ${program}
+            $<TARGET_FILE:toprope> cc --cce-auto-sync=${auto_sync} ${ARGN} -MD -MF ${program}.d ${source} -o ${program}
         DEPENDS ${source} toprope
         DEPFILE ${program}.d
         COMMENT "Building ${name}.asc for toprope check, automatic synchronisation ${auto_sync}")
@@ -18,5 +18,6 @@ endfunction()
 foreach(name mutants mixed pipe_races core_races cross_core cube misuse uninitialized host_misuse)
     checked_program(${name} on)
 endforeach()
+checked_program(simt on --enable-simt)
 checked_program(mutants off)
 checked_program(pipe_races off)

@@ -30,7 +30,7 @@ void PrintTo(const Case& subject, std::ostream* stream) { *stream << subject.fil
 
 // A case reaches from the end of the one before to its own closing brace, so it takes in the kernels that it launches.
 std::vector<Case> cases_in(const std::string& file, Sync sync = Sync::Automatic) {
-    const std::regex heading(R"(^(?:KERNEL|MIXED|CUBE|HOST)_CASE\((\w+))");
+    const std::regex heading(R"(^(?:KERNEL|MIXED|CUBE|THREAD|HOST)_CASE\((\w+))");
     const std::regex expectation(R"((error|warning|manual|note) ?([a-z-]*): (.+))");
     std::vector<Case> cases;
     Case next{file, "", {}, sync};
@@ -103,6 +103,7 @@ INSTANTIATE_TEST_SUITE_P(PipesByHand, Kinds, testing::ValuesIn(cases_in("pipe_ra
 INSTANTIATE_TEST_SUITE_P(Cores, Kinds, testing::ValuesIn(cases_in("core_races")), name_of);
 INSTANTIATE_TEST_SUITE_P(CrossCore, Kinds, testing::ValuesIn(cases_in("cross_core")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube, Kinds, testing::ValuesIn(cases_in("cube")), name_of);
+INSTANTIATE_TEST_SUITE_P(Simt, Kinds, testing::ValuesIn(cases_in("simt")), name_of);
 INSTANTIATE_TEST_SUITE_P(Misuse, Kinds, testing::ValuesIn(cases_in("misuse")), name_of);
 INSTANTIATE_TEST_SUITE_P(Values, Kinds, testing::ValuesIn(cases_in("uninitialized")), name_of);
 INSTANTIATE_TEST_SUITE_P(Host, Kinds, testing::ValuesIn(cases_in("host_misuse")), name_of);

@@ -59,7 +59,7 @@ TEST_F(CommandLine, RealChipsAndModesThatAreMissingSaySo) {
     write("a.asc", "int main() {}\n");
     EXPECT_THAT(run("toprope run --soc Ascend910A a.asc"), Fails(kNotImplemented, "Ascend910A"));
     EXPECT_THAT(run("toprope cc --npu-arch=dav-1001 a.asc"), Fails(kNotImplemented, "dav-1001"));
-    EXPECT_THAT(run("toprope cc --enable-simt a.asc"), Fails(kNotImplemented, "SIMT"));
+    EXPECT_THAT(run("toprope cc --npu-arch=dav-2201 --enable-simt a.asc"), Fails(kUsage, "no SIMT"));
 }
 
 TEST_F(CommandLine, NeverOverwritesASource) {

@@ -48,6 +48,7 @@ enum class Register : uint8_t {
     AtomicType,
     SaturateFloats,
     SaturateCasts,
+    SaturatePerCall,  // CTRL[60] is clear: each conversion says whether it saturates
     ReducedValue,
     ReducedIndex,
     GatheredCount,

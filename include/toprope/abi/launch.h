@@ -38,6 +38,12 @@ struct KernelEntry {
     uint32_t argument_bytes;
 };
 
+struct Dimensions {
+    uint32_t x = 0;
+    uint32_t y = 0;
+    uint32_t z = 0;
+};
+
 struct LaunchRequest {
     KernelEntry entry;
     const char* arguments;
@@ -49,6 +55,8 @@ struct LaunchRequest {
     const void* caller;  // a return address that stands in for the site, or null
     uint64_t tiling_key = 0;
     void* system_workspace = nullptr;
+    Dimensions grid{};  // these two are zero unless the kernel is a SIMT one
+    Dimensions threads{};
 };
 
 // Returns an ACL status. Everything that the request points to is copied.

@@ -15,6 +15,10 @@
 #include "toprope/language/qualifiers.h"
 #include "toprope/language/small_floats.h"
 
+#if TOPROPE_HAS_REGISTERS
+#include "toprope/simt/language.h"
+#endif
+
 enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX };
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 

@@ -6,6 +6,13 @@
 #define __aicore__
 #define __host__
 #define __host_aicore__
+#define __simd_vf__
+#define __simd_callee__
+#define __simt_vf__
+#define __simt_callee__
+#define __callee__
+#define __launch_bounds__(...)
+#define __maxnreg__(...)
 #define __vector__
 #define __cube__
 #define __mix__(...)

@@ -38,6 +38,12 @@ public:
         return *this;
     }
 
+    LaunchConfig& with_threads(abi::Dimensions grid, abi::Dimensions threads) {
+        request_.grid = grid;
+        request_.threads = threads;
+        return *this;
+    }
+
     const abi::LaunchRequest& request() const { return request_; }
 
 private:

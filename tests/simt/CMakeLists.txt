@@ -1,0 +1,6 @@
+kernel_tests(simt_tests threads_test.asc numbers_test.asc FLAGS -O1 --npu-arch=dav-3510 --enable-simt)
+add_test(NAME SimtNumbers COMMAND simt_tests --gtest_filter=SimtNumbers.*)
+foreach(threads 1 3)
+    add_test(NAME Simt.threads${threads} COMMAND simt_tests --gtest_filter=Simt.*)
+    set_tests_properties(Simt.threads${threads} PROPERTIES ENVIRONMENT TOPROPE_THREADS=${threads})
+endforeach()
