@@ -53,7 +53,9 @@ public:
     StepMarker(const Tokens& tokens, Names& callees, Names volatiles, Edits& edits)
         : tokens_(tokens), callees_(callees), volatiles_(std::move(volatiles)), edits_(edits) {}
 
-    bool meets(Index first, Index end) const {
+    bool meets(Index first, Index end) const { return meets_inside(first, end) || reads_volatile(first, end); }
+
+    bool meets_inside(Index first, Index end) const {
         for (Index at = first; at < end; ++at) {
             if (!tokens_[at].is_word()) continue;
             if (meets_lanes(tokens_, at) || callees_.contains(tokens_[at].text) || is_lockstep_store(at)) return true;
@@ -75,6 +77,14 @@ private:
         Index next = at + 1;
         while (tokens_[next] == "[") next = tokens_.after(next);
         return tokens_[next].text.ends_with('=') || tokens_[next + 1] == "=";
+    }
+
+    // Before a statement that only reads so, it is enough that the other lanes have caught up.
+    bool reads_volatile(Index first, Index end) const {
+        for (Index at = first; at < end && !volatiles_.empty(); ++at) {
+            if (tokens_[at + 1] == "[" && volatiles_.contains(tokens_[at].text)) return true;
+        }
+        return false;
     }
 
     // The `(` of an if, a loop or a switch.
@@ -116,10 +126,12 @@ private:
         const Index end = end_of(at);
         const bool is_lockstep = is_lockstep_store(at);
         const Index before = (tokens_[labelled] == "[" ? labelled : at) - 1;
-        if (!is_lockstep && tokens_[at] != "{" && !has_word(tokens_, at, end, "(")) return;
+        if (!is_lockstep && tokens_[at] != "{" && !has_word(tokens_, at, end, "(") && !reads_volatile(at, end)) return;
         edits_.insert_after(before, fmt::format(" toprope_steps{}.reach({});", steps, at));
         if (!meets(at, end)) return;
-        if (is_lockstep) {
+        if (!meets_inside(at, end)) {
+            edits_.insert_after(before, " ::toprope::simt::keep_in_step();");
+        } else if (is_lockstep) {
             edits_.insert_after(before, " ::toprope::simt::keep_in_step();");
             edits_.insert_after(end - 1, " ::toprope::simt::keep_in_step();");
         } else if (tokens_[at] == "{") {

@@ -140,7 +140,7 @@ struct Round {
 };
 
 TOPROPE_INLINE void keep_in_step(TOPROPE_SPOT) {
-    if (state.is_entered) abi::simt::gather(0, nullptr, "a volatile store", spot);
+    if (state.is_entered) abi::simt::gather(0, nullptr, "a volatile access", spot);
 }
 
 // What device code means by names that the C library has too.
