@@ -43,7 +43,8 @@ void report_to_host(const HostOperation& operation, const Allocation& allocation
             Kind::Uninitialized, garbage.store.place(),
             fmt::format("this stores uninitialised values, and the host gets them in {}", what),
             "write every element that is stored, for example with Duplicate, or store only those that were computed"};
-        finding.severity = severity;
+        // DataCopy moves whole blocks, so a lone result commonly takes the rest of its block along.
+        finding.severity = garbage.origin.kind == Origin::Kind::BesideResult ? Severity::Warning : severity;
         if (garbage.store == Where()) {
             finding = {Kind::Uninitialized, machine::place_of_call(operation.caller),
                        fmt::format("{} reads {}, which nothing has written", operation.name, what),

@@ -135,7 +135,29 @@ void Definedness::follow_plain(const abi::VectorInstruction& instruction) {
                       machine::packed(instruction.src1, lanes)});
 }
 
+void Definedness::mark_rest_of_blocks(const VectorStep& step) {
+    const uint64_t base = base_of(step.dst);
+    const Origin origin{Where(step.instruction.site), Origin::Kind::BesideResult};
+    step.dst.for_each_run([&](uint64_t, uint64_t result_end) {
+        const auto begin = static_cast<uint32_t>(base + result_end);
+        const uint32_t end = (begin + Footprint::kBlockBits - 1) / Footprint::kBlockBits * Footprint::kBlockBits;
+        if (begin == end) return;
+        const auto ranges = undefined_.overlapping(begin, end);
+        moving_.assign(ranges.begin(), ranges.end());
+        for (const auto& range : moving_)
+            undefined_.assign(std::max(range.begin, begin), std::min(range.end, end), origin);
+    });
+}
+
 void Definedness::follow(const VectorStep& step) {
+    const VectorOp op = step.instruction.op;
+    // Results that are undefined themselves must not pass for the rest of a block.
+    const bool has_results = op >= VectorOp::ReducePairs && op <= VectorOp::ReduceAll && !first_undefined(step.src0);
+    follow_values(step);
+    if (has_results) mark_rest_of_blocks(step);
+}
+
+void Definedness::follow_values(const VectorStep& step) {
     if (step.instruction.op >= VectorOp::Gather) return follow_picks(step);
     if (step.instruction.op == VectorOp::ReduceAll) return follow_full_reduction(step);
     if (!step.dst) return;

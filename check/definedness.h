@@ -59,6 +59,8 @@ private:
     void write_lanes(const machine::Footprint& operand, uint32_t repeat, const LaneState& state);
     LaneState lanewise_result(const machine::VectorStep& step, uint32_t repeat) const;
     void follow_full_reduction(const machine::VectorStep& step);
+    void follow_values(const machine::VectorStep& step);
+    void mark_rest_of_blocks(const machine::VectorStep& step);
     void follow_picks(const machine::VectorStep& step);
     void follow_undefined(const machine::VectorStep& step);
 

@@ -8,6 +8,7 @@
 #include "machine/flags.h"
 #include "machine/launch.h"
 #include "machine/report.h"
+#include "toprope/abi/utilities.h"
 
 namespace toprope::abi {
 namespace {
@@ -131,6 +132,14 @@ void start_queue(Core& core, Queue& queue, uint32_t rows, Site site) {
     queue.count = queue.next = queue.head = queue.size = 0;
 }
 
+void place_queue(Core& core, Queue& queue, std::span<const Placement> places, bool pooled, Site site) {
+    start_queue(core, queue, static_cast<uint32_t>(places.size()), site);
+    for (const Placement& place : places) {
+        const Span span = place_tensor(queue.space, place.address, place.bytes, site);
+        add_to_queue(core, queue, core.offset_of(span.ref.data), static_cast<uint32_t>(span.ref.room()), pooled, site);
+    }
+}
+
 Arena all_of(const OnChipMemory& memory) { return {memory.variables_end, memory.variables_end, memory.end}; }
 
 }  // namespace
@@ -187,11 +196,11 @@ void init_queue(Arena* arena, Queue& queue, uint32_t count, uint32_t bytes, Site
 void init_placed_queue(Queue& queue, const Placement* places, uint32_t count, Site site) {
     Core& core = core_with(queue.space, site);
     arena_for(core, nullptr, queue.space, count, site);
-    start_queue(core, queue, count, site);
-    for (const Placement& place : std::span(places, count)) {
-        const Span span = place_tensor(queue.space, place.address, place.bytes, site);
-        add_to_queue(core, queue, core.offset_of(span.ref.data), static_cast<uint32_t>(span.ref.room()), false, site);
-    }
+    place_queue(core, queue, {places, count}, false, site);
+}
+
+void init_pooled_queue(Queue& queue, const Placement* places, uint32_t count, Site site) {
+    place_queue(core_with(queue.space, site), queue, {places, count}, true, site);
 }
 
 Span init_buffer(Arena* arena, Space space, uint32_t bytes, Site site) {

@@ -48,6 +48,9 @@ TOPROPE_API void interpolate(const Interpolation& interpolation);
 TOPROPE_API void fill_global(const char* name, const Ref& dst, uint64_t count, uint64_t element, uint32_t element_bytes,
                              Site site);
 
+// As init_placed_queue, for buffers that belong to a pool of the user's own.
+TOPROPE_API void init_pooled_queue(Queue& queue, const Placement* places, uint32_t count, Site site);
+
 inline constexpr uint32_t kDequantLanes = 16;
 
 constexpr uint64_t dequant_parameters(float scale, int16_t offset, bool is_signed) {

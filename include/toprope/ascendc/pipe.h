@@ -2,6 +2,8 @@
 #pragma once
 
 #include "toprope/abi/buffers.h"
+#include "toprope/ascendc/custom_pool.h"
+#include "toprope/ascendc/spill.h"
 #include "toprope/ascendc/sync.h"
 #include "toprope/ascendc/tensor.h"
 
@@ -136,6 +138,15 @@ public:
     int32_t GetTensorCountInQue() const { return queue_.size; }
     bool HasIdleBuffer(TOPROPE_SITE) const { return toprope::abi::has_idle_buffer(queue_, site); }
 
+    void InitStartBufHandle(TBufHandle first, uint8_t count, uint32_t /*bytes*/, TOPROPE_SITE) {
+        toprope::start_pool_blocks(first, count, site);
+    }
+
+    void InitBufHandle(const void* /*pool*/, uint32_t index, TBufHandle first, uint32_t address, uint32_t bytes,
+                       TOPROPE_SITE) {
+        toprope::place_pool_block(queue_, first, index, {address, bytes}, site);
+    }
+
 private:
     friend class TPipe;
     template <class>
@@ -179,6 +190,15 @@ public:
     template <class T>
     void FreeTensor(const LocalTensor<T>&) const {}
 
+    void InitStartBufHandle(TBufHandle first, uint8_t count, uint32_t /*bytes*/, TOPROPE_SITE) {
+        toprope::start_pool_blocks(first, count, site);
+    }
+
+    void InitBufHandle(const void* /*pool*/, uint32_t /*index*/, TBufHandle, uint32_t address, uint32_t bytes,
+                       TOPROPE_SITE) {
+        span_ = toprope::place_pool_buffer(toprope::space_of(position), {address, bytes}, site);
+    }
+
 private:
     template <class>
     friend class toprope::BufferSource;
@@ -212,19 +232,22 @@ public:
         return true;
     }
 
-    template <TPosition position, uint32_t size>
-    bool InitBufPool(AscendC::TBufPool<position, size>& pool, uint32_t bytes, TOPROPE_SITE) {
-        pool.arena_ = abi::init_pool(arena(), space_of(position), bytes, nullptr, site);
+    template <class Pool>
+    bool InitBufPool(Pool& pool, uint32_t bytes, TOPROPE_SITE) {
+        pool.arena_ = abi::init_pool(arena(), space_of(Pool::poolPos), bytes, nullptr, site);
         return true;
     }
 
-    template <TPosition position, uint32_t size, class Shared>
-    bool InitBufPool(AscendC::TBufPool<position, size>& pool, uint32_t bytes, Shared& shared, TOPROPE_SITE) {
-        pool.arena_ = abi::init_pool(arena(), space_of(position), bytes, &shared.arena_, site);
+    template <class Pool, class Shared>
+    bool InitBufPool(Pool& pool, uint32_t bytes, Shared& shared, TOPROPE_SITE) {
+        pool.arena_ = abi::init_pool(arena(), space_of(Pool::poolPos), bytes, &shared.arena_, site);
         return true;
     }
 
 private:
+    friend Owner;
+    BufferSource() = default;
+
     abi::Arena* arena() { return static_cast<Owner*>(this)->own_arena(); }
 };
 
@@ -235,6 +258,8 @@ namespace AscendC {
 template <TPosition position, uint32_t bufIDSize>
 class TBufPool : public toprope::BufferSource<TBufPool<position, bufIDSize>> {
 public:
+    static constexpr TPosition poolPos = position;
+
     void Reset(TOPROPE_SITE) { toprope::abi::reset_pool(arena_, site); }
 
 private:
@@ -246,7 +271,7 @@ private:
     toprope::abi::Arena arena_;
 };
 
-class TPipe : public toprope::BufferSource<TPipe> {
+class TPipe : public toprope::BufferSource<TPipe>, public toprope::SpillArea {
     using Action = toprope::abi::PipeAction;
 
 public:
@@ -272,6 +297,11 @@ public:
         const toprope::abi::Placement all[] = {placement(place), placement(places)...};
         toprope::abi::init_placed_queue(queue.queue_, all, 1 + sizeof...(places), site_);
         return true;
+    }
+
+    static uint8_t* GetBaseAddr(int8_t position, TOPROPE_SITE) {
+        return static_cast<uint8_t*>(
+            toprope::abi::local_pointer(toprope::space_of(static_cast<AscendC::TPosition>(position)), 0, site));
     }
 
     TEventID FetchEventID(HardEvent event, TOPROPE_SITE) { return find(event, false, site); }
@@ -338,6 +368,11 @@ public:
     template <class T, uint32_t elements>
     LocalTensor<T> Alloc(TOPROPE_SITE) {
         return Alloc<T>(elements, site);
+    }
+
+    template <class Trait, TPosition position = Trait::tPos>
+    LocalTensor<Trait> Alloc(TOPROPE_SITE) {
+        return Alloc<position, Trait>(Trait().elements(), site);
     }
 
 private:
