@@ -78,7 +78,8 @@ void explain_invention(std::vector<Message>& group) {
     for (const std::string_view name : names) {
         const std::optional<std::string_view> remedy = real_counterpart(name);
         if (!remedy) continue;
-        head.text = fmt::format("'{}' is not part of Ascend C or CANN: {}", name, *remedy);
+        head.text = fmt::format("{}'{}' is not part of Ascend C or CANN: {}", head.label.empty() ? "error: " : "", name,
+                                *remedy);
         group.resize(1);
         return;
     }
@@ -92,7 +93,7 @@ void explain_tensor_as_element(std::vector<Message>& group) {
     if (line.find('[') == kAbsent) return;
     const bool is_read = (says("invalid operands to binary expression") || says("no viable conversion from") ||
                           says("from incompatible type")) &&
-                         (says("LocalTensor<") || says("GlobalTensor<"));
+                         (says("LocalTensor<") || says("GlobalTensor<") || says("toprope::BinaryExpression<"));
     const bool is_written = says("no viable overloaded '='") && std::ranges::any_of(group, [](const Message& note) {
                                 return note.is_ours() && note.place.file.ends_with("/tensor.h");
                             });
@@ -232,7 +233,7 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
     std::set<std::string> shown;
     for (std::vector<Message>& group : group_with_notes(messages)) {
         move_to_users_line(group);
-        if (group.front().label == "error") {
+        if (group.front().label == "error" || group.front().text.starts_with("error: ")) {
             explain_invention(group);
             explain_tensor_as_element(group);
         }

@@ -119,10 +119,10 @@ private:
 
     Sizes shape() {
         const Sizes& asked = request_.shape;
-        tiling_.M = given_or(tiling_.M, asked.m);
-        tiling_.N = given_or(tiling_.N, asked.n);
-        tiling_.Ka = given_or(tiling_.Ka, asked.k);
-        tiling_.Kb = given_or(tiling_.Kb, asked.k);
+        tiling_.M = given_or(tiling_.M, std::max(asked.m, 0));
+        tiling_.N = given_or(tiling_.N, std::max(asked.n, 0));
+        tiling_.Ka = given_or(tiling_.Ka, std::max(asked.k, 0));
+        tiling_.Kb = given_or(tiling_.Kb, std::max(asked.k, 0));
         const auto or_original = [](int32_t size, int32_t original) { return size == -1 ? original : size; };
         const Sizes sizes{or_original(asked.m, tiling_.M), or_original(asked.n, tiling_.N),
                           or_original(asked.k, std::min(tiling_.Ka, tiling_.Kb))};
@@ -139,7 +139,7 @@ private:
         return sizes;
     }
 
-    // The busiest core decides. Equal shares and an even number of them are worth a quarter each, because kernels often
+    // The busiest core decides. Unequal shares and an odd number of them cost extra, because kernels often
     // leave out SetTail, or launch a block for every two vector cores.
     void divide_among_cores(const Sizes& sizes) {
         const MatmulRequest& r = request_;
@@ -173,7 +173,7 @@ private:
                                                       (is_fixed ? 0 : kProductsPerLoad * loads)) *
                                   static_cast<double>(single_k);
                     if (!m.divides_evenly(single_m) || !n.divides_evenly(single_n) || !k.divides_evenly(single_k))
-                        cost *= 1.25;
+                        cost *= 1.5;
                     if (used % 2 > cores % 2) cost *= 1.25;
                     const std::tuple rank{cost, is_grid, loads};
                     if (best && rank >= *best) continue;
