@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cctype>
 
 #include "common/exit_status.h"
@@ -92,6 +93,12 @@ bool needs_constant_key(const std::string& text) {
         return (has("TILING_KEY_VAR") && !has("\"")) ||
                (has("TILING_KEY_IS") && (has("constexpr") || trim(line).starts_with('#')));
     });
+}
+
+// Parts of the names, since a macro may paste the rest.
+bool mentions_types(std::string_view text) {
+    return std::ranges::any_of(std::array{"DTYPE", "FORMAT_", "ASCENDC_TPL"},
+                               [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
 std::optional<std::string_view> string_named(std::string_view text, std::string_view name) {
@@ -191,8 +198,11 @@ KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const
         if (!compiler::is_users_file(file) || file.ends_with("/toprope_tiling.h") || !fs::is_regular_file(file))
             continue;
         unit.files.insert(fs::absolute(file).lexically_normal().string());
-        unit.needs_key |= needs_constant_key(read_file(file));
+        const std::string text = read_file(file);
+        unit.needs_key |= needs_constant_key(text);
+        unit.uses_types |= mentions_types(text);
     }
+    unit.uses_types |= std::ranges::any_of(recipe.flags, mentions_types);
     add_table(unit, definition, combination, key);
     return unit;
 }

@@ -25,6 +25,7 @@ struct KernelUnit {
     compiler::Translation translation;  // the same for combinations that can share a library
     std::set<std::string> files{};      // the user's
     bool needs_key = false;             // it can only be built for one tiling key at a time
+    bool uses_types = false;            // another combination of types may translate differently
 };
 
 // `root` goes in front of the recipe's paths.

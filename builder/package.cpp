@@ -123,6 +123,7 @@ void add_kernels(const Project& project, Json& manifest, const fs::path& package
         const Chip* chip;
         size_t combination;
         bool needs_key = false;
+        bool uses_types = false;
         std::string library{};
     };
     std::vector<Job> jobs;
@@ -137,12 +138,12 @@ void add_kernels(const Project& project, Json& manifest, const fs::path& package
     std::mutex mutex;
     std::set<std::string> sources;
     std::map<std::string, std::string> libraries;  // by translated text
-    in_parallel(jobs.size(), [&](size_t index) {
-        Job& job = jobs[index];
+    const auto build = [&](Job& job) {
         const KernelUnit unit = translate_kernel(job.recipe, "", *job.chip, job.combination, std::nullopt, false);
         std::unique_lock lock(mutex);
         sources.insert(unit.files.begin(), unit.files.end());
         job.needs_key = unit.needs_key;
+        job.uses_types = unit.uses_types;
         if (unit.needs_key || !project.builds_kernels) return;
         const auto [library, is_new] = libraries.try_emplace(
             job.type + unit.translation.text + unit.translation.cube_text,
@@ -150,11 +151,24 @@ void add_kernels(const Project& project, Json& manifest, const fs::path& package
         job.library = library->second;
         lock.unlock();
         if (is_new) write_file(package / job.library, read_file(kernel_library(unit)));
+    };
+    // An operator's first combination tells whether the others can differ from it.
+    in_parallel(jobs.size(), [&](size_t i) {
+        if (jobs[i].combination == 0) build(jobs[i]);
+    });
+    in_parallel(jobs.size(), [&](size_t i) {
+        if (jobs[i].combination == 0) return;
+        const Job& first = jobs[i - jobs[i].combination];
+        if (first.uses_types)
+            build(jobs[i]);
+        else
+            jobs[i].library = first.library;
     });
     for (const Job& job : jobs) {
         Json& entry = manifest["operators"][job.type];
         entry["family"] = operators::family_of(job.chip->name);
         entry["kernels"].push_back(job.library);
+        if (job.combination == 0) entry["uses_types"] = job.uses_types;
         entry["is_built_by_key"] = job.needs_key || entry.value("is_built_by_key", false);
     }
     for (Json& entry : manifest["operators"]) {

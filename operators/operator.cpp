@@ -233,6 +233,7 @@ const abi::KernelEntry& Operator::kernel_for(size_t combination, uint64_t key) c
     const std::scoped_lock lock(mutex);
     const Json& entry = package->manifest.at("operators").at(definition.type);
     const std::optional<uint64_t> only_key = entry.at("is_built_by_key") ? std::optional(key) : std::nullopt;
+    if (!entry.value("uses_types", true) && entry.at("family") == family_of(machine::chip().name)) combination = 0;
     const KeyedKernel*& table = (*tables)[{this, combination, only_key}];
     if (table == nullptr) {
         void* const library = dlopen(kernel_library(*this, combination, only_key).c_str(), RTLD_NOW | RTLD_NODELETE);
