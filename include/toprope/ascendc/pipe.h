@@ -74,9 +74,14 @@ struct TQueConfig {
     bool enableLoopQueue = false;
 };
 
+constexpr bool is_block_group(int32_t bits) { return (bits & 4) != 0; }
+constexpr bool is_block_group(const TQueConfig* config) { return config != nullptr && config->scmBlockGroup; }
+
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
     static_assert(depth >= 0 && depth <= static_cast<int32_t>(toprope::abi::kMaxBuffers), "a depth is 0 to 64");
+    static_assert(dst != TPosition::TSCM || !is_block_group(mask),
+                  "toprope does not implement a TSCM queue that a block's two vector cores share");
     static constexpr TPosition kPosition = toprope::holder_of(src, dst);
     static constexpr toprope::abi::Pipe kProducer = toprope::producer_of(src, dst);
     static constexpr toprope::abi::Pipe kConsumer = toprope::consumer_of(src, dst);
