@@ -122,7 +122,7 @@ void ThreadChecker::use(char* address, uint32_t bytes, Use how, bool is_shared, 
     page->first_cell = std::min(page->first_cell, first);
     page->end_cell = std::max(page->end_cell, end);
     for (uint32_t cell = first; cell < end; ++cell)
-        use_cell(page->cells[cell], {address, bytes, page->allocation, {}, mark});
+        use_cell(page->cells[cell], Race{address, bytes, page->allocation, mark, mark});
 }
 
 // Null for memory that is not shared: a thread's stack, or a constant in the program.

@@ -272,8 +272,8 @@ void rename_chip_functions(const Tokens& tokens, const DeviceFunction& function,
         if (tokens[at + 1] != "(" || is_one_of(before.text, {"::", ".", "->"}) ||
             (before.is_word() && before != "return"))
             continue;
-        if (is_one_of(tokens[at].text,
-                      {"clock", "fmaxf", "fminf", "jnf", "ynf", "lrintf", "llrintf", "lroundf", "llroundf"}))
+        if (is_one_of(tokens[at].text, {"clock", "fmaxf", "fminf", "jnf", "ynf", "lrintf", "llrintf", "lroundf",
+                                        "llroundf", "sincosf", "frexpf", "modff", "remquof"}))
             edits.replace(at, fmt::format(" ::toprope::simt::on_chip::{}", tokens[at].text));
     }
 }

@@ -156,13 +156,40 @@ inline long long llrintf(float x) { return convert<long long, Rounding::Even>(x)
 inline long lroundf(float x) { return convert<long, Rounding::Away>(x); }
 inline long long llroundf(float x) { return convert<long long, Rounding::Away>(x); }
 
+// These store their second result themselves, since the checker does not see the C library's stores.
+TOPROPE_INLINE void sincosf(float x, float* sine, float* cosine) {
+    *sine = __builtin_sinf(x);
+    *cosine = __builtin_cosf(x);
+}
+
+TOPROPE_INLINE float frexpf(float x, int* exponent) {
+    int own = 0;
+    const float fraction = __builtin_frexpf(x, &own);
+    *exponent = own;
+    return fraction;
+}
+
+TOPROPE_INLINE float modff(float x, float* whole_part) {
+    float own = 0;
+    const float fraction = __builtin_modff(x, &own);
+    *whole_part = own;
+    return fraction;
+}
+
+TOPROPE_INLINE float remquof(float x, float y, int* quotient) {
+    int own = 0;
+    const float remainder = __builtin_remquof(x, y, &own);
+    *quotient = own;
+    return remainder;
+}
+
 }  // namespace on_chip
 
 }  // namespace toprope::simt
 
 template <auto function, class... Arguments>
 void asc_vf_call(toprope::simt::Threads threads, Arguments... arguments) {
-    auto body = [=]() __attribute__((always_inline)) mutable { function(arguments...); };
+    auto body = [=]() mutable { function(arguments...); };
     toprope::abi::simt::run(
         {&toprope::simt::run_row<decltype(body)>, &body, &threads.size, toprope::simt::kHasReservedUb, threads.place});
 }

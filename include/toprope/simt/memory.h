@@ -107,8 +107,11 @@ TOPROPE_INLINE void asc_stwt(T* address, toprope::simt::Operand<T> value) {
     *address = value;
 }
 
-// A thread that calls these is usually waiting for another.
-TOPROPE_INLINE void asc_dcci_single(const volatile void* /*address*/, TOPROPE_SITE) { toprope::abi::poll(site); }
+// A thread that calls these is usually waiting for another. The C API has the first too, so it is a template.
+template <class = void>
+TOPROPE_INLINE void asc_dcci_single(const volatile void* /*address*/, TOPROPE_SITE) {
+    toprope::abi::poll(site);
+}
 TOPROPE_INLINE void asc_dcci_entire(const volatile void* /*address*/, TOPROPE_SITE) { toprope::abi::poll(site); }
 TOPROPE_INLINE void asc_nop(TOPROPE_SITE) { toprope::abi::poll(site); }
 
