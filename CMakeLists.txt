@@ -48,6 +48,7 @@ add_subdirectory(compiler)
 add_subdirectory(builder)
 add_subdirectory(generator)
 add_subdirectory(cli)
+add_subdirectory(ops)
 include(cmake/Toolkit.cmake)
 include(cmake/Python.cmake)
 
