@@ -3,23 +3,17 @@
 
 #include "toprope/simt/language.h"
 
+namespace toprope::simt {
+using FloatFunction = float(float) noexcept;
+}
+
 // Declared here, as <math.h> would cost more to parse than all the rest of SIMT.
 // NOLINTBEGIN(readability-redundant-declaration)
 extern "C" {
-#define TOPROPE_FROM_C(name) float name(float) noexcept;
-TOPROPE_FROM_C(acosf)
-TOPROPE_FROM_C(acoshf)
-TOPROPE_FROM_C(asinf) TOPROPE_FROM_C(asinhf) TOPROPE_FROM_C(atanf) TOPROPE_FROM_C(atanhf) TOPROPE_FROM_C(cbrtf)
-    TOPROPE_FROM_C(ceilf) TOPROPE_FROM_C(cosf) TOPROPE_FROM_C(coshf) TOPROPE_FROM_C(erfcf) TOPROPE_FROM_C(erff)
-        TOPROPE_FROM_C(exp10f) TOPROPE_FROM_C(exp2f) TOPROPE_FROM_C(expf) TOPROPE_FROM_C(expm1f) TOPROPE_FROM_C(fabsf)
-            TOPROPE_FROM_C(floorf) TOPROPE_FROM_C(j0f) TOPROPE_FROM_C(j1f) TOPROPE_FROM_C(lgammaf)
-                TOPROPE_FROM_C(log10f) TOPROPE_FROM_C(log1pf) TOPROPE_FROM_C(log2f) TOPROPE_FROM_C(logbf)
-                    TOPROPE_FROM_C(logf) TOPROPE_FROM_C(nearbyintf) TOPROPE_FROM_C(rintf) TOPROPE_FROM_C(roundf)
-                        TOPROPE_FROM_C(sinf) TOPROPE_FROM_C(sinhf) TOPROPE_FROM_C(sqrtf) TOPROPE_FROM_C(tanf)
-                            TOPROPE_FROM_C(tanhf) TOPROPE_FROM_C(tgammaf) TOPROPE_FROM_C(truncf) TOPROPE_FROM_C(y0f)
-                                TOPROPE_FROM_C(y1f)
-#undef TOPROPE_FROM_C
-                                    float atan2f(float, float) noexcept;
+toprope::simt::FloatFunction acosf, acoshf, asinf, asinhf, atanf, atanhf, cbrtf, ceilf, cosf, coshf, erfcf, erff,
+    exp10f, exp2f, expf, expm1f, fabsf, floorf, j0f, j1f, lgammaf, log10f, log1pf, log2f, logbf, logf, nearbyintf,
+    rintf, roundf, sinf, sinhf, sqrtf, tanf, tanhf, tgammaf, truncf, y0f, y1f;
+float atan2f(float, float) noexcept;
 float copysignf(float, float) noexcept;
 float fdimf(float, float) noexcept;
 float fmaf(float, float, float) noexcept;
