@@ -95,8 +95,8 @@ std::vector<Argument> arguments_of(const Definition& definition, uint32_t versio
 }
 
 // An operator's names may be keywords or collide, so only comments carry them.
-void add_first_phase(AclnnSource& source, const std::string& function, const std::string& type,
-                     const std::vector<Argument>& arguments) {
+void add_first_phase(AclnnSource& source, const std::string& function, std::string_view library,
+                     const std::string& type, const std::vector<Argument>& arguments) {
     std::string declared;
     std::string defined;
     std::string rows;
@@ -114,13 +114,13 @@ void add_first_phase(AclnnSource& source, const std::string& function, const std
     source.definitions += fmt::format(
         "aclnnStatus {}GetWorkspaceSize({}uint64_t* size, aclOpExecutor** executor) {{\n"
         "    const topropeArgument arguments[] = {{{}{{0}}}};\n"
-        "    return topropePrepareOperator(&__dso_handle, \"{}\", arguments, {}, size, executor);\n}}\n",
-        function, defined, rows, type, arguments.size());
+        "    return topropePrepareOperator({}, \"{}\", arguments, {}, size, executor);\n}}\n",
+        function, defined, rows, library, type, arguments.size());
 }
 
 }  // namespace
 
-AclnnSource aclnn_source(const Definition& definition) {
+AclnnSource aclnn_source(const Definition& definition, std::string_view library) {
     uint32_t newest = 0;
     for (const Parameter& input : definition.inputs) newest = std::max(newest, input.version);
     for (const Attribute& attribute : definition.attributes) newest = std::max(newest, attribute.version);
@@ -132,9 +132,10 @@ AclnnSource aclnn_source(const Definition& definition) {
         ""};
     for (uint32_t version = 0; version <= newest; ++version) {
         const std::string function = "aclnn" + definition.type + (version != 0 ? fmt::format("V{}", version) : "");
-        add_first_phase(source, function, definition.type, arguments_of(definition, version, true));
+        add_first_phase(source, function, library, definition.type, arguments_of(definition, version, true));
         if (std::ranges::any_of(definition.inputs, &Parameter::depends_on_values))
-            add_first_phase(source, function + "Tensor", definition.type, arguments_of(definition, version, false));
+            add_first_phase(source, function + "Tensor", library, definition.type,
+                            arguments_of(definition, version, false));
         const std::string head = fmt::format(
             "aclnnStatus {}(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream)",
             function);

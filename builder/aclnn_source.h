@@ -7,9 +7,10 @@ namespace toprope::builder {
 
 struct AclnnSource {
     std::string header;
-    std::string definitions;  // C, to follow toprope/operators.h and a declaration of __dso_handle
+    std::string definitions;  // C, to follow toprope/operators.h
 };
 
-AclnnSource aclnn_source(const operators::Definition& definition);
+// `library` is the expression that tells topropePrepareOperator which package is meant.
+AclnnSource aclnn_source(const operators::Definition& definition, std::string_view library);
 
 }  // namespace toprope::builder

@@ -21,7 +21,7 @@ while [ $# -gt 0 ]; do
     --install-path) [ $# -gt 1 ] || fail 64 "--install-path needs a folder"; root=$2; shift ;;
     --quiet) quiet=1 ;;
     --help | -h) echo "Usage: $0 [--install-path=DIR] [--quiet]"; exit 0 ;;
-    --) ;;
+    -- | --force | --install-for-all) ;;
     *) fail 64 "unknown option '$1'; the options are --install-path=DIR and --quiet" ;;
     esac
     shift
@@ -70,10 +70,8 @@ fs::path write_installer(const fs::path& package, const fs::path& out) {
     if (const auto old = try_read_file(path); old && !old->starts_with(kHeading))
         throw Failure(kExitUsage, fmt::format("'{}' is not an installer that toprope wrote; move it, or pass --out",
                                               path.string()));
-    const ProcessResult archive = run_process({"tar", "-cz", "-C", package.string(), "."}, Capture::Output);
-    if (archive.status != 0) throw Failure(kExitSystemError, fmt::format("tar cannot pack {}", package.string()));
     const std::string vendor = operators::read_manifest(package).at("vendor");
-    write_file(path, fmt::format("{}vendor={}\n{}{}", kHeading, shell_quoted(vendor), kScript, archive.text));
+    write_file(path, fmt::format("{}vendor={}\n{}{}", kHeading, shell_quoted(vendor), kScript, archive_of(package)));
     fs::permissions(path, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                     fs::perm_options::add);
     return path;

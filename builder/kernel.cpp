@@ -38,12 +38,14 @@ bool may_define(const std::string& text, const std::string& name) {
     return false;
 }
 
-fs::path find_source(const Recipe& recipe, const std::string& root, const Definition& definition) {
+fs::path find_source(const Recipe& recipe, const std::string& root, const Definition& definition,
+                     const std::string& family) {
+    if (recipe.family_sources.contains(family)) return root + recipe.family_sources.at(family);
     if (!recipe.source.empty()) return root + recipe.source;
     std::vector<fs::path> files;
     for (const std::string& folder : recipe.folders) {
-        for (const auto& entry : fs::recursive_directory_iterator(root + folder)) {
-            if (is_one_of(entry.path().extension().string(), {".cpp", ".cc", ".asc"})) files.push_back(entry.path());
+        for (const fs::path& file : paths_under(root + folder)) {
+            if (is_one_of(file.extension().string(), {".cpp", ".cc", ".asc"})) files.push_back(file);
         }
     }
     std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.native().size(), file); });
@@ -55,6 +57,19 @@ fs::path find_source(const Recipe& recipe, const std::string& root, const Defini
     throw Failure(kExitCompileError,
                   fmt::format("{} has no kernel: op_kernel/ needs {}.cpp, with a __global__ function {}",
                               definition.type, definition.kernel_file, definition.kernel_name));
+}
+
+// Without the options that steer the vendor's operator compiler.
+Command flags_for(const Recipe& recipe, const std::string& family) {
+    Command flags = recipe.flags;
+    if (recipe.family_flags.contains(family)) append(flags, recipe.family_flags.at(family));
+    std::erase_if(flags, [](std::string_view flag) {
+        return is_one_of(
+            flag.substr(0, flag.find('=')),
+            {"--save-temp-files", "--tiling_key", "--kernel-template-input", "--op_relocatable_kernel_binary",
+             "--op_super_kernel_options", "--op_debug_config", "-sanitizer", "--oom"});
+    });
+    return flags;
 }
 
 fs::path prelude_for(const Recipe& recipe) {
@@ -141,8 +156,8 @@ void add_table(KernelUnit& unit, const Definition& definition, size_t combinatio
                                                  "::toprope::shape_of(KernelMetaType({0})).cube_cores, "
                                                  "::toprope::shape_of(KernelMetaType({0})).vector_cores",
                                                  type);
-        rows +=
-            fmt::format("{{{0}, ::toprope::operator_entry<&{1}, {2}>(\"{3}\", &{1})}},\n", which, kernel, shape, name);
+        rows += fmt::format("{{{0}, ::toprope::operator_entry<::toprope::as_kernel(&{1}), {2}>(\"{3}\", &{1})}},\n",
+                            which, kernel, shape, name);
     };
     const auto declaration = string_named(text, "toprope_template_declaration");
     const auto selections = string_named(text, "toprope_template_selections");
@@ -171,10 +186,11 @@ void add_table(KernelUnit& unit, const Definition& definition, size_t combinatio
 
 KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const Chip& chip, size_t combination,
                             std::optional<uint64_t> key, bool is_checked) {
-    const Definition definition = operators::read_definition(recipe.definition, operators::family_of(chip.name));
+    const std::string family = operators::family_of(chip.name);
+    const Definition definition = operators::read_definition(recipe.definition, family);
     Command flags{"-x",
                   "asc",
-                  find_source(recipe, root, definition).string(),
+                  find_source(recipe, root, definition, family).string(),
                   "-shared",
                   "-fvisibility=hidden",
                   "-Wl,-z,defs",
@@ -182,7 +198,7 @@ KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const
                   "-include",
                   prelude_for(recipe).string()};
     for (const std::string& folder : recipe.folders) flags.push_back("-I" + root + folder);
-    for (const std::string& flag : recipe.flags)
+    for (const std::string& flag : flags_for(recipe, family))
         flags.push_back(flag.starts_with("-I/") && fs::exists(root + flag.substr(2)) ? "-I" + root + flag.substr(2)
                                                                                      : flag);
     define_types(flags, definition.inputs, combination);

@@ -15,8 +15,11 @@ struct Recipe {
     std::string source;  // empty if it is to be found in the folders
     Command flags;
     std::string tiling_structs;
+    std::map<std::string, std::string> family_sources{};  // in place of `source`
+    std::map<std::string, Command> family_flags{};        // after `flags`
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, definition, folders, source, flags, tiling_structs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, definition, folders, source, flags, tiling_structs, family_sources,
+                                   family_flags)
 
 inline constexpr const char* kPackagedSources = "op_impl/source";
 

@@ -25,6 +25,17 @@ export LD_LIBRARY_PATH=$toprope_package/op_api/lib${LD_LIBRARY_PATH:+:$LD_LIBRAR
 unset toprope_package
 )sh";
 
+constexpr const char* kUninstall = R"sh(#!/bin/bash
+# Removes this package.
+set -eu
+package=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+[ -f "$package/toprope-package.json" ] || { echo "$0: error: $package is not a package" >&2; exit 64; }
+name=${package##*/}
+config=${package%/*}/config.ini
+[ ! -f "$config" ] || sed -i -E "/^load_priority/{s/([=,]) *$name *(,|\$)/\1/;s/,\$//}" "$config"
+rm -rf "$package"
+)sh";
+
 // The first failure ends the work, so that one mistake is not shown once for every type.
 void in_parallel(size_t count, const std::function<void(size_t)>& job) {
     std::atomic<size_t> next = 0;
@@ -50,6 +61,7 @@ compiler::Options host_options(const Project& project, const std::vector<fs::pat
     append(flags, project.host_sources);
     append(flags, more_sources);
     append(flags, project.flags);
+    append(flags, project.host_flags);
     flags.emplace_back("-Wl,-z,defs");
     compiler::Options options = compiler::parse_options(flags);
     options.rewrite.checked = false;
@@ -92,9 +104,18 @@ Recipe recipe_for(const Project& project, const Json& described, const std::stri
                   "",
                   project.flags,
                   tiling_structs(described["structs"], type)};
-    if (project.kernel_sources.contains(type)) recipe.source = project.kernel_sources.at(type).string();
     for (const std::string& owner : {std::string("ALL"), type}) {
-        if (project.kernel_flags.contains(owner)) append(recipe.flags, project.kernel_flags.at(owner));
+        const auto family_in = [&](const std::string& scope) {
+            return scope.starts_with(owner + '@') ? scope.substr(owner.size() + 1) : "";
+        };
+        for (const auto& [scope, source] : project.kernel_sources) {
+            if (scope == owner) recipe.source = source.string();
+            if (!family_in(scope).empty()) recipe.family_sources[family_in(scope)] = source.string();
+        }
+        for (const auto& [scope, flags] : project.kernel_flags) {
+            if (scope == owner) append(recipe.flags, flags);
+            if (!family_in(scope).empty()) append(recipe.family_flags[family_in(scope)], flags);
+        }
     }
     return recipe;
 }
@@ -177,10 +198,10 @@ void add_kernels(const Project& project, Json& manifest, const fs::path& package
     // Another chip may include other files.
     for (const fs::path& folder : project.kernel_folders) {
         make_directories(package / kPackagedSources / folder.relative_path());
-        for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-            if (entry.is_regular_file() &&
-                is_one_of(entry.path().extension().string(), {".h", ".hpp", ".cpp", ".cc", ".asc", ".inc"}))
-                sources.insert(entry.path().string());
+        for (const fs::path& file : paths_under(folder)) {
+            if (fs::is_regular_file(file) &&
+                is_one_of(file.extension().string(), {".h", ".hpp", ".cpp", ".cc", ".asc", ".inc"}))
+                sources.insert(file.string());
         }
     }
     for (const fs::path source : sources)
@@ -220,7 +241,7 @@ std::string describe_host_library(const fs::path& library) {
     return text;
 }
 
-std::vector<std::string> build_package(const Project& project, const fs::path& folder) {
+Built build_package(const Project& project, const fs::path& folder) {
     const auto is_plain = [](char letter) {
         return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '-';
     };
@@ -231,8 +252,16 @@ std::vector<std::string> build_package(const Project& project, const fs::path& f
     const compiler::Options options = host_options(project, {});
     const compiler::Steps steps(options);
     std::vector<std::string> objects(project.host_sources.size());
+    Built built;
+    std::mutex mutex;
     in_parallel(objects.size(), [&](size_t i) {
-        objects[i] = compiler::cached_object(steps, options.inputs[i], steps.translate(options.inputs[i], ""));
+        const compiler::Translation translation = steps.translate(options.inputs[i], "");
+        objects[i] = compiler::cached_object(steps, options.inputs[i], translation);
+        const compiler::Tokens tokens(translation.text);
+        const std::scoped_lock lock(mutex);
+        for (const std::string& file : tokens.files()) {
+            if (compiler::is_users_file(file) && fs::is_regular_file(file)) built.inputs.insert(fs::absolute(file));
+        }
     });
     const TemporaryDirectory scratch;
     steps.link(objects, (scratch.path() / "host.so").string());
@@ -244,13 +273,12 @@ std::vector<std::string> build_package(const Project& project, const fs::path& f
     for (const char* part : {"op_api/include", "op_api/lib", "op_proto/inc"}) make_directories(package / part);
     Json manifest{
         {"format_version", operators::kManifestVersion}, {"toprope", TOPROPE_VERSION}, {"vendor", project.vendor}};
-    std::vector<std::string> types;
     std::string functions;
     for (const auto& entry : described["operators"].items()) {
-        const std::string& type = types.emplace_back(entry.key());
+        const std::string& type = built.types.emplace_back(entry.key());
         manifest["operators"][type]["recipe"] = recipe_for(project, described, type);
         if (!project.has_aclnn) continue;
-        const AclnnSource source = aclnn_source(operators::read_definition(entry.value(), ""));
+        const AclnnSource source = aclnn_source(operators::read_definition(entry.value(), ""), "&__dso_handle");
         write_file(package / fmt::format("op_api/include/aclnn_{}.h", operators::snake_case(type)), source.header);
         functions += source.definitions;
     }
@@ -274,9 +302,15 @@ std::vector<std::string> build_package(const Project& project, const fs::path& f
     last.compile(input, last.translate(input, ""), objects.back());
     last.link(objects, (package / "op_api/lib/libcust_opapi.so").string());
     write_file(package / "bin/set_env.bash", kSetEnvironment);
+    write_file(package / "scripts/uninstall.sh", kUninstall);
+    for (const auto& [place, file] : project.added_files) {
+        write_file(package / place / file.filename(), read_file(file));
+        built.inputs.insert(file);
+    }
+    built.inputs.merge(manifest["sources"].get<std::set<std::string>>());
     write_file(package / operators::kManifestName, manifest.dump(1) + '\n');
     put_in_place(package, folder);
-    return types;
+    return built;
 }
 
 }  // namespace toprope::builder

@@ -12,20 +12,9 @@ namespace {
 
 bool is_passed_over(const fs::path& folder) {
     const std::string name = folder.filename().string();
-    return name.starts_with('.') || is_one_of(name, {"build", "build_out", "tests", "examples", "op_graph", "op_api"});
-}
-
-template <class Visit>
-void walk(const fs::path& folder, Visit visit) {
-    std::vector<fs::path> paths;
-    for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-        if (entry->is_directory() && is_passed_over(entry->path()))
-            entry.disable_recursion_pending();
-        else
-            paths.push_back(entry->path());
-    }
-    std::ranges::sort(paths);
-    std::ranges::for_each(paths, visit);
+    return name.starts_with('.') ||
+           is_one_of(name, {"build", "build_out", "tests", "examples", "op_graph", "op_api"}) ||
+           fs::exists(folder / "CMakeFiles");
 }
 
 // The arguments of each call of a CMake function.
@@ -55,11 +44,17 @@ void read_kernel_options(const fs::path& file, Project& project) {
     for (const auto& [function, type_at] :
          {std::pair("add_ops_compile_options", 0U), std::pair("npu_op_kernel_options", 1U)}) {
         for (const Command& call : calls_in(file, function)) {
-            for (auto word = std::ranges::find(call, "OPTIONS"); word != call.end() && type_at < call.size(); ++word) {
+            const auto options = std::ranges::find(call, "OPTIONS");
+            if (type_at >= call.size()) continue;
+            Command scopes;
+            for (auto unit = std::find(call.begin(), options, "COMPUTE_UNIT"); unit != options && ++unit != options;)
+                scopes.push_back(scope_named(call[type_at] + '@' + *unit));
+            if (scopes.empty()) scopes.push_back(call[type_at]);
+            for (auto word = options; word != call.end(); ++word) {
                 const bool is_known =
                     word->starts_with("-D") || word->starts_with("-I") || word->starts_with("--cce-auto-sync");
-                if (is_known && word->size() > 2 && word->find('$') == std::string::npos)
-                    project.kernel_flags[call[type_at]].push_back(*word);
+                if (!is_known || word->size() == 2 || word->find('$') != std::string::npos) continue;
+                for (const std::string& scope : scopes) project.kernel_flags[scope].push_back(*word);
             }
         }
     }
@@ -80,6 +75,23 @@ void read_presets(const fs::path& file, Project& project) {
 
 }  // namespace
 
+std::vector<fs::path> paths_under(const fs::path& folder) {
+    std::vector<fs::path> paths;
+    for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
+        if (entry->is_directory() && is_passed_over(entry->path()))
+            entry.disable_recursion_pending();
+        else
+            paths.push_back(entry->path());
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+std::string scope_named(const std::string& scope) {
+    const size_t at = scope.find('@');
+    return at == std::string::npos ? scope : scope.substr(0, at + 1) + operators::family_of(scope.substr(at + 1));
+}
+
 Project read_project(const fs::path& folder) {
     if (std::error_code error; !fs::is_directory(folder, error))
         throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such folder", folder.string()));
@@ -87,17 +99,17 @@ Project read_project(const fs::path& folder) {
     Project project;
     read_presets(root / "CMakePresets.json", project);
     read_kernel_options(root / "CMakeLists.txt", project);
-    walk(root, [&](const fs::path& host) {
+    for (const fs::path& host : paths_under(root)) {
         const fs::path kernel = host.parent_path() / "op_kernel";
-        if (host.filename() != "op_host" || !fs::is_directory(host) || !fs::is_directory(kernel)) return;
+        if (host.filename() != "op_host" || !fs::is_directory(host) || !fs::is_directory(kernel)) continue;
         project.kernel_folders.push_back(kernel);
         read_kernel_options(kernel / "CMakeLists.txt", project);
-        walk(host, [&](const fs::path& file) {
+        for (const fs::path& file : paths_under(host)) {
             if (is_one_of(file.extension().string(), {".cpp", ".cc"}) &&
                 !file.filename().string().starts_with("aclnn_"))
                 project.host_sources.push_back(file);
-        });
-    });
+        }
+    }
     if (project.host_sources.empty()) {
         throw Failure(
             kExitUsage,

@@ -1,4 +1,4 @@
-// `toprope build`, and the two hidden commands that it and built packages run.
+// `toprope build`, and the hidden commands that it and built packages run.
 #include <fmt/format.h>
 
 #include "builder/builder.h"
@@ -17,6 +17,11 @@ struct BuildRequest {
     std::string install;
     std::string soc = environment("TOPROPE_SOC");
     std::string vendor;
+    std::string libraries;
+    std::string stamp;
+    Command families;
+    Command host_flags;
+    Command added_files;
     Command defines;
     Command includes;
     Command flags;
@@ -47,14 +52,26 @@ builder::Project project_of(const BuildRequest& request) {
         throw Failure(kExitUsage, "give the project's folder: toprope build DIR");
     builder::Project project = request.folder.empty() ? builder::Project() : builder::read_project(request.folder);
     for (const std::string& file : request.host_sources) project.host_sources.push_back(existing(file));
-    for (const std::string& folder : request.kernel_folders) project.kernel_folders.push_back(existing(folder));
+    for (const std::string& folder : request.kernel_folders) {
+        if (std::ranges::count(project.kernel_folders, existing(folder)) == 0)
+            project.kernel_folders.push_back(existing(folder));
+    }
+    for (const std::string& argument : request.added_files) {
+        const auto [folder, file] = type_and_value(argument);
+        const fs::path place = fs::path(folder).relative_path().lexically_normal();
+        if (place.string().starts_with(".."))
+            throw Failure(kExitUsage, fmt::format("'{}' lies outside the package", folder));
+        project.added_files.emplace(place, existing(file));
+    }
+    for (const std::string& unit : request.families) project.families.push_back(operators::family_of(unit));
+    project.host_flags = request.host_flags;
     for (const std::string& argument : request.kernel_sources) {
         const auto [type, file] = type_and_value(argument);
-        project.kernel_sources[type] = existing(file);
+        project.kernel_sources[builder::scope_named(type)] = existing(file);
     }
     for (const std::string& argument : request.kernel_flags) {
         const auto [type, flag] = type_and_value(argument);
-        project.kernel_flags[type].push_back(flag);
+        project.kernel_flags[builder::scope_named(type)].push_back(flag);
     }
     for (const std::string& define : request.defines) project.flags.push_back("-D" + define);
     for (const std::string& folder : request.includes)
@@ -67,15 +84,30 @@ builder::Project project_of(const BuildRequest& request) {
     return project;
 }
 
+void write_stamp(const std::string& stamp, const std::set<std::string>& inputs) {
+    const auto escaped = [](const std::string& path) {
+        std::string text;
+        for (const char letter : path)
+            text += fmt::format("{}{}", letter == ' ' || letter == '#' ? "\\" : letter == '$' ? "$" : "", letter);
+        return text;
+    };
+    std::string rule = escaped(stamp) + ':';
+    for (const std::string& input : inputs) rule += " \\\n " + escaped(input);
+    write_file(stamp + ".d", rule + '\n');
+    write_file(stamp, "");
+}
+
 void build(const BuildRequest& request) {
     const builder::Project project = project_of(request);
     const fs::path out =
         fs::absolute(request.out.empty() ? fs::path(request.folder) / "build_out" : fs::path(request.out));
     const fs::path package = request.package.empty() ? out / "vendors" / project.vendor : fs::absolute(request.package);
-    const std::vector<std::string> types = builder::build_package(project, package);
-    if (!request.package.empty()) return;
-    const fs::path installer = builder::write_installer(package, out);
-    fmt::print("Built {}\n  package:   {}\n  installer: {}\n", fmt::join(types, ", "),
+    const builder::Built built = builder::build_package(project, package);
+    if (!request.libraries.empty()) builder::write_libraries(package, fs::absolute(request.libraries));
+    const fs::path installer = request.package.empty() ? builder::write_installer(package, out) : fs::path();
+    if (!request.stamp.empty()) write_stamp(request.stamp, built.inputs);
+    if (installer.empty()) return;
+    fmt::print("Built {}\n  package:   {}\n  installer: {}\n", fmt::join(built.types, ", "),
                package.lexically_normal().string(), installer.lexically_normal().string());
     if (request.install.empty()) return;
     std::fflush(stdout);
@@ -109,6 +141,14 @@ void add_build(CLI::App& app) {
     add_list("--kernel-dir", request->kernel_folders, "DIR", "One more folder of kernels");
     add_list("--kernel", request->kernel_sources, "TYPE=FILE", "An operator's kernel source");
     add_list("--kernel-flag", request->kernel_flags, "TYPE=FLAG", "A flag for one operator's kernel, or for ALL");
+    add_list("--host-flag", request->host_flags, "FLAG", "A flag for the host code");
+    add_list("--compute-unit", request->families, "CHIP", "Build for the first of these that an operator lists");
+    add_list("--add-file", request->added_files, "FOLDER=FILE", "Copy a file into a folder of the package");
+    command
+        .add_option("--libraries", request->libraries, "Also write a shared and a static library that need no install")
+        ->type_name("DIR");
+    command.add_option("--stamp", request->stamp, "Touch FILE, and list the sources for make in FILE.d")
+        ->type_name("FILE");
     command.callback([request] { build(*request); });
 }
 
@@ -127,6 +167,9 @@ void add_build_commands(CLI::App& app) {
                    builder::build_packaged_kernel(given[0], given[1], std::stoul(given[2]), chip_named(given[3]), key)
                        .string());
     });
+    CLI::App& unpack = *app.add_subcommand("unpack-package")->group("");
+    unpack.add_option("ARCHIVE", *words)->required()->expected(1);
+    unpack.callback([words] { fmt::print("{}\n", builder::unpack_in_cache(words->front()).string()); });
     CLI::App& describe = *app.add_subcommand("describe-host")->group("");
     describe.add_option("LIBRARY-OUTPUT", *words)->required()->expected(2);
     describe.callback([words] { write_file((*words)[1], builder::describe_host_library((*words)[0])); });

@@ -33,7 +33,7 @@ fs::path packages_folder(const fs::path& toolkit) {
 Variables toolkit_variables() {
     const fs::path& toolkit = compiler::toolkit();
     Variables variables;
-    for (const char* name : {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH"})
+    for (const char* name : {"ASCEND_HOME_PATH", "ASCEND_HOME_DIR", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH"})
         variables.emplace_back(name, toolkit.string());
     variables.emplace_back("ASCEND_OPP_PATH", packages_folder(toolkit).string());
     variables.push_back(prepended("PATH", toolkit / "bin"));

@@ -18,7 +18,7 @@ Writes an operator project with skeleton kernels, as `toprope new SPEC.json` doe
   -op TYPE    only this one of the file's operators
   -m 1        add the operators to a project that exists
   -lan cpp    the only language
-  -f NAME     accepted; no framework plugin is written
+  -f NAME     aclnn builds libraries in place of an installer; for any other, no plugin is written
 )";
 
 struct NewRequest {
@@ -111,6 +111,7 @@ int msopgen(std::span<const std::string> arguments) {
             throw Failure(kExitUsage, fmt::format("{} has no operator {}", options["-i"], only));
     }
     const fs::path folder = options["-out"].empty() ? "." : options["-out"];
+    project.makes_libraries = lower_case(options["-f"]) == "aclnn";
     project.only_operators = options["-m"] == "1";
     if (project.only_operators && !fs::is_directory(folder / "op_host"))
         throw Failure(kExitUsage, fmt::format("-m 1 adds to a project, and '{}' has no op_host/", folder.string()));

@@ -22,8 +22,9 @@ bool is_python_keyword(std::string_view name);
 struct NewProject {
     std::vector<Definition> operators;
     std::vector<std::string> families;
-    bool is_add = false;          // otherwise the kernels are skeletons
-    bool only_operators = false;  // the folder is a project already
+    bool is_add = false;           // otherwise the kernels are skeletons
+    bool makes_libraries = false;  // in place of an installer
+    bool only_operators = false;   // the folder is a project already
 };
 
 // Writes nothing if one of the files exists.

@@ -178,6 +178,7 @@ std::map<fs::path, std::string> files_of(const NewProject& project) {
     const Values values{{"TYPES", joined(project.operators, ", ", [](const Definition& one) { return one.type; })},
                         {"FAMILIES", fmt::format("{}", fmt::join(project.families, ";"))},
                         {"REFERENCES", references},
+                        {"LIBRARIES", project.makes_libraries ? "True" : "False"},
                         {"SUMMARY", filled(kind / "summary.md", {})}};
     for (const char* name : {"README.md", "build.sh", "CMakeLists.txt", "CMakePresets.json", "reference.py",
                              "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt"})

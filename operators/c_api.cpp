@@ -163,6 +163,10 @@ aclnnStatus topropeLoadPackage(const char* folder) {
     return toprope::runtime::acl_call(__func__, [&] { load_package(text_of(folder)); });
 }
 
+void topropeEmbedPackage(const void* archive, size_t bytes) {
+    embed_package({static_cast<const char*>(archive), bytes});
+}
+
 const char* topropeListOperators() {
     return answer(__func__, [] { return Json(operator_types()); });
 }

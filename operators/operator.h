@@ -62,6 +62,7 @@ const Operator& find_operator(const std::string& type, const void* library = nul
 const Operator& find_built_in(const std::string& type);
 std::vector<std::string> operator_types();
 void load_package(const fs::path& folder);
+void embed_package(std::string_view archive);
 // Loads a library of host code, and returns what it registered.
 Json describe_library(const fs::path& path);
 fs::path toolkit_folder();

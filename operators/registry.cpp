@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "common/exit_status.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "machine/settings.h"
 #include "operators/operator.h"
@@ -35,6 +36,7 @@ struct Registry {
     std::deque<Library> libraries;
     std::vector<const Library*> loaded_by_hand;
     std::map<fs::path, Library*> by_folder;
+    std::vector<std::string_view> archives;
 };
 
 Registry& registry() {
@@ -79,10 +81,41 @@ Library& open_package(const fs::path& folder) {
 
 fs::path built_in_folder() { return toolkit_folder() / "opp/built-in"; }
 
+fs::path unpacked(std::string_view archive) {
+    static std::mutex mutex;
+    static auto* const folders = new std::map<const void*, fs::path>;
+    const std::scoped_lock lock(mutex);
+    fs::path& folder = (*folders)[archive.data()];
+    if (!folder.empty()) return folder;
+    const TemporaryDirectory scratch;
+    write_file(scratch.path() / "archive", archive);
+    const ProcessResult result = run_process(
+        {(toolkit_folder() / "bin/toprope").string(), "unpack-package", (scratch.path() / "archive").string()},
+        Capture::Output);
+    if (result.status != 0)
+        refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "cannot unpack the operator package in a library");
+    return folder = trim(result.text);
+}
+
+std::vector<std::string_view> embedded_archives() {
+    const std::scoped_lock lock(registry().mutex);
+    return registry().archives;
+}
+
+// A library for a real chip has the same name, and must not be loaded.
+void load_if_it_embeds(const fs::path& library) {
+    if (try_read_file(library).value_or("").find("topropeEmbedPackage") != std::string::npos)
+        dlopen(library.c_str(), RTLD_NOW | RTLD_NODELETE);
+}
+
 // Documented: in this order. Folders without a manifest may be packages for a real chip, and are passed over.
 std::vector<fs::path> package_folders() {
     std::vector<fs::path> folders;
     const std::string custom = environment("ASCEND_CUSTOM_OPP_PATH");
+    for (const std::string_view entry : split(custom, ':')) {
+        if (!entry.empty()) load_if_it_embeds(fs::path(entry) / "libcust_opapi.so");
+    }
+    for (const std::string_view archive : embedded_archives()) folders.push_back(unpacked(archive));
     for (const std::string_view entry : split(custom, ':')) folders.emplace_back(entry);
     const std::string opp = environment("ASCEND_OPP_PATH");
     const fs::path vendors = (opp.empty() ? toolkit_folder() / "opp" : fs::path(opp)) / "vendors";
@@ -183,6 +216,9 @@ const Operator& find_operator(const std::string& type, const void* library) {
                 if (one.handle == library) libraries.push_back(&one);
             }
         }
+        for (const std::string_view archive : embedded_archives()) {
+            if (archive.data() == library) libraries.push_back(&open_package(unpacked(archive)));
+        }
         for (Library* one : libraries) {
             if (const Operator* found = complete(*one, type)) return *found;
         }
@@ -220,6 +256,11 @@ void load_package(const fs::path& folder) {
     const Library& library = reading_packages([&]() -> Library& { return open_package(fs::absolute(folder)); });
     const std::scoped_lock lock(registry().mutex);
     registry().loaded_by_hand.push_back(&library);
+}
+
+void embed_package(std::string_view archive) {
+    const std::scoped_lock lock(registry().mutex);
+    registry().archives.push_back(archive);
 }
 
 Json describe_library(const fs::path& path) {

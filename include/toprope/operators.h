@@ -49,6 +49,9 @@ aclnnStatus topropePrepareOperator(const void* library, const char* type, const 
 aclnnStatus topropeRunExecutor(const char* call, void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
                                aclrtStream stream);
 
+// For a library that carries its package as an archive. That address then serves as `library`.
+void topropeEmbedPackage(const void* archive, size_t bytes);
+
 // What a package's library has registered, for the builder.
 const char* topropeDescribeLibrary(const char* path);
 

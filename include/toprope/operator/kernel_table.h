@@ -12,6 +12,12 @@ struct KeyedKernel {
     abi::KernelEntry entry;
 };
 
+// Tells the kernel of an operator such as Abs from the C library's function of that name.
+template <class... Parameters>
+constexpr auto as_kernel(void (*kernel)(Parameters...)) {
+    return kernel;
+}
+
 // A template key's type of kernel is declared first, and so overrides the kernel's own.
 template <auto kKernel, uint8_t kCubeCores, uint8_t kVectorCores, class... Parameters>
 abi::KernelEntry operator_entry(const char* name, void (* /*signature*/)(Parameters...)) {

@@ -5,3 +5,5 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 # For the project's C++ sources, and for the libraries that it links by name.
 include_directories(SYSTEM "${TOPROPE_TOOLKIT}/include")
 link_directories("${TOPROPE_TOOLKIT}/lib64")
+
+include("${CMAKE_CURRENT_LIST_DIR}/OperatorPackages.cmake")
