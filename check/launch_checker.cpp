@@ -4,6 +4,7 @@
 
 #include "check/core_checker.h"
 #include "check/hooks.h"
+#include "check/last_stores.h"
 
 namespace toprope::check {
 namespace {
@@ -81,6 +82,7 @@ void LaunchChecker::finished(abi::KernelShape shape, uint32_t last_block) {
     }
     if (last_block < spec_.blocks) return;  // a fault cut the others short
     find_core_races(accesses_, of_launch_);
+    keep_stores(accesses_, spec_.blocks);
     for (Finding& finding : of_launch_.take()) {
         finding.context = fmt::format("in {}", spec_.name);
         machine::report(finding);

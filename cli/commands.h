@@ -11,5 +11,6 @@ void add_build_commands(CLI::App& app);
 void add_new_command(CLI::App& app);
 
 int msopgen(std::span<const std::string> arguments);
+int test_project(std::span<const std::string> arguments);
 
 }  // namespace toprope::cli

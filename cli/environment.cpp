@@ -23,6 +23,9 @@ std::pair<std::string, std::string> prepended(const char* name, const fs::path& 
 // Where operator packages are installed. Scripts expect that inside the toolkit, which may be read-only.
 fs::path packages_folder(const fs::path& toolkit) {
     if (const std::string chosen = environment("TOPROPE_OPP_PATH"); !chosen.empty()) return fs::absolute(chosen);
+    // A wheel's toolkit is replaced at each upgrade, so it links to the lasting folder.
+    if (std::error_code error; fs::is_symlink(toolkit / "opp/vendors", error))
+        return (toolkit / "opp" / fs::read_symlink(toolkit / "opp/vendors")).parent_path();
     if (access((toolkit / "opp").c_str(), W_OK) == 0 || environment("HOME").empty()) return toolkit / "opp";
     const std::string data = environment("XDG_DATA_HOME");
     return (data.empty() ? fs::path(environment("HOME")) / ".local/share" : fs::path(data)) / "toprope/opp";

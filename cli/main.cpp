@@ -89,8 +89,7 @@ int dispatch(Command arguments) {
     if (program == "msprof") return msprof(std::span(arguments).subspan(1));
     const std::string first = arguments.size() > 1 ? arguments[1] : "";
     if (first == "cc") return compile(std::span(arguments).subspan(2));
-    if (is_one_of(first, {"test"}))
-        throw Failure(kExitUnimplemented, fmt::format("'toprope {}' is not implemented yet", first));
+    if (first == "test") return test_project(std::span(arguments).subspan(2));
 
     RunRequest request;
     if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
@@ -118,6 +117,7 @@ int dispatch(Command arguments) {
     add_profile_options(profile_command, profile_request);
     add_new_command(app);
     add_build_commands(app);
+    app.add_subcommand("test", "Compare an operator project with its Python reference, under the checker");
     app.add_subcommand("cc", "The compiler driver; takes the vendor compiler's flags");
     CLI::App& env = *app.add_subcommand("env", "Shell exports for existing projects: eval \"$(toprope env)\"");
     add_machine_options(env, request.machine);

@@ -133,10 +133,14 @@ Json describe(const std::vector<Parameter>& parameters) {
     constexpr std::array kPresence = {"", "optional", "required", "dynamic"};
     Json list = Json::array();
     for (const Parameter& parameter : parameters) {
+        Json are_plain = Json::array();
+        for (const ge::Format format : parameter.formats) are_plain.push_back(is_plain(format));
         list.push_back({{"name", parameter.name},
                         {"presence", kPresence.at(static_cast<size_t>(parameter.presence))},
                         {"types", parameter.types},
                         {"formats", parameter.formats},
+                        {"formats_are_plain", are_plain},
+                        {"has_computed_shape", parameter.has_computed_shape},
                         {"is_scalar", parameter.scalar != ScalarForm::None},
                         {"depends_on_values", parameter.depends_on_values}});
     }

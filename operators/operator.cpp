@@ -18,6 +18,7 @@
 #include "operators/model/template_keys.h"
 #include "runtime/status.h"
 #include "runtime/stream.h"
+#include "toprope/abi/embedding.h"
 #include "toprope/host/contexts.h"
 #include "toprope/host/platform_info.h"
 #include "toprope/operator/kernel_table.h"
@@ -170,13 +171,19 @@ void each_tensor(const Definition& definition, const Call& call, Visit visit) {
     }
 }
 
+// Python switches the checker on while it runs. The built-in kernels are not built again for that.
+bool wants_checked_build(const Operator& owner) {
+    return environment("TOPROPE_CHECK") == "1" ||
+           (topropeIsChecking() != 0 && owner.package->folder.filename() != "built-in");
+}
+
 // A package holds kernels for one chip, without checks. Any other is built from its sources, through the cache.
-fs::path kernel_library(const Operator& owner, size_t combination, std::optional<uint64_t> key) {
+fs::path kernel_library(const Operator& owner, size_t combination, std::optional<uint64_t> key, bool is_checked) {
     const Json& manifest = owner.package->manifest;
     const Json& entry = manifest.at("operators").at(owner.definition.type);
     const Json& built = entry.at("kernels");
-    if (environment("TOPROPE_CHECK") != "1" && manifest.at("toprope") == TOPROPE_VERSION &&
-        combination < built.size() && entry.at("family") == family_of(machine::chip().name)) {
+    if (!is_checked && manifest.at("toprope") == TOPROPE_VERSION && combination < built.size() &&
+        entry.at("family") == family_of(machine::chip().name)) {
         return owner.package->folder / built[combination].get<std::string>();
     }
     Command command{(toolkit_folder() / "bin/toprope").string(),
@@ -185,6 +192,7 @@ fs::path kernel_library(const Operator& owner, size_t combination, std::optional
                     owner.definition.type,
                     std::to_string(combination),
                     machine::chip().name};
+    if (is_checked) command.insert(command.begin(), {"/usr/bin/env", "TOPROPE_CHECK=1"});
     if (key) command.push_back(std::to_string(*key));
     const ProcessResult result = run_process(command, Capture::Output);
     const std::string message =
@@ -229,14 +237,16 @@ size_t Operator::combination_for(const Call& call) const {
 const abi::KernelEntry& Operator::kernel_for(size_t combination, uint64_t key) const {
     static std::mutex mutex;
     static auto* const tables =
-        new std::map<std::tuple<const Operator*, size_t, std::optional<uint64_t>>, const KeyedKernel*>;
+        new std::map<std::tuple<const Operator*, size_t, std::optional<uint64_t>, bool>, const KeyedKernel*>;
     const std::scoped_lock lock(mutex);
     const Json& entry = package->manifest.at("operators").at(definition.type);
     const std::optional<uint64_t> only_key = entry.at("is_built_by_key") ? std::optional(key) : std::nullopt;
     if (!entry.value("uses_types", true) && entry.at("family") == family_of(machine::chip().name)) combination = 0;
-    const KeyedKernel*& table = (*tables)[{this, combination, only_key}];
+    const bool is_checked = wants_checked_build(*this);
+    const KeyedKernel*& table = (*tables)[{this, combination, only_key, is_checked}];
     if (table == nullptr) {
-        void* const library = dlopen(kernel_library(*this, combination, only_key).c_str(), RTLD_NOW | RTLD_NODELETE);
+        void* const library =
+            dlopen(kernel_library(*this, combination, only_key, is_checked).c_str(), RTLD_NOW | RTLD_NODELETE);
         void* const function = library != nullptr ? dlsym(library, "toprope_kernel_table") : nullptr;
         if (function == nullptr)
             refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "cannot load the kernel of {}: {}", definition.type, dlerror());

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "check/checker.h"
+#include "check/last_stores.h"
 #include "common/finding_json.h"
 #include "machine/global_memory.h"
 #include "machine/report.h"
@@ -201,6 +202,10 @@ void topropeHostCopied(void* dst, const void* src, size_t bytes) {
     const AllocationPtr from = machine::find_allocation(src);
     tell_checker({to.get(), static_cast<const char*>(dst)}, {from.get(), static_cast<const char*>(src)}, bytes);
 }
+
+const char* topropeLaunchCounts() { return (handed_out = json_text(launch_counts(), -1)).c_str(); }
+
+const char* topropeTakeStores() { return (handed_out = check::take_stores()).c_str(); }
 
 const char* topropeCall(const void* entry, const char* arguments, int64_t blocks, uint64_t dynamic_ub_bytes,
                         aclrtStream stream, const topropeHostArray* arrays, uint32_t array_count) {

@@ -15,6 +15,23 @@ std::atomic<abi::KernelShape> cpu_mode_shape{{0, 0}};
 std::atomic<bool> has_cube_code{false};
 std::atomic<uint64_t> cpu_mode_tiling_key{0};
 
+struct Counter {
+    std::mutex mutex;
+    LaunchCounts counts;
+};
+
+Counter& counter() {
+    static auto* const instance = new Counter;
+    return *instance;
+}
+
+void count_launch(std::string_view kernel) {
+    const std::scoped_lock lock(counter().mutex);
+    LaunchCounts& counts = counter().counts;
+    const auto found = counts.find(kernel);
+    ++(found != counts.end() ? found->second : counts[std::string(kernel)]);
+}
+
 void check_blocks(const abi::LaunchRequest& request) {
     if (request.blocks < 1 || request.blocks > kMostBlocks) {
         refuse(ACL_ERROR_RT_PARAM_INVALID, "the number of blocks is {}, and must be 1 to {}", request.blocks,
@@ -40,11 +57,17 @@ void run_in_cpu_mode(const abi::LaunchRequest& request) {
 
 }  // namespace
 
+LaunchCounts launch_counts() {
+    const std::scoped_lock lock(counter().mutex);
+    return counter().counts;
+}
+
 void submit_launch(const abi::LaunchRequest& request) {
     check_blocks(request);
     const std::shared_ptr<Stream> stream = stream_named(request.stream);
     log(Module::Runtime, Level::Info, "launching {} with {} blocks on stream {}", request.entry.name, request.blocks,
         stream->id);
+    count_launch(request.entry.name);
     machine::LaunchSpec spec(request, false);
     spec.stream = stream->handle;
     stream->submit([spec = std::move(spec)](uint64_t ticket) mutable {

@@ -19,6 +19,7 @@ def main() -> None:
     # Python ignores these, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    os.environ.setdefault("TOPROPE_PYTHON", sys.executable)  # for `toprope test`: this one has NumPy
     os.execv(command, [command, *sys.argv[1:]])
 
 

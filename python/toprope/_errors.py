@@ -71,6 +71,17 @@ class CompileError(RuntimeError):
         return str(self.args[0])
 
 
+class OperatorError(RuntimeError):
+    """An operator refuses a call, as for a type that it does not declare or in its tiling. `status` is aclnn's."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message, status)
+        self.status = status
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class SetupError(RuntimeError):
     """Something that toprope needs is missing from this system."""
 

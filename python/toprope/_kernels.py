@@ -2,15 +2,13 @@
 
 import functools
 import operator
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from . import _runtime
 from ._arguments import Call, dtype_name, packers
-from ._build import Source, file_with
+from ._build import Source
 from ._errors import raise_findings
 from ._signature import ListedKernel
 
@@ -210,21 +208,3 @@ class Kernels(Mapping[str, Kernel]):
 
     def __repr__(self) -> str:
         return f"<kernels of {self._source.path}: {', '.join(self)}>"
-
-
-def load(path: str | os.PathLike[str], *, flags: Sequence[str] = (), check: bool = False) -> Kernels:
-    """Builds an Ascend C file. `flags` are those of `toprope cc`. With `check`, every call runs under the checker."""
-    if isinstance(flags, str):
-        raise TypeError("flags is a list, such as ['-DTILE=256']")
-    file = Path(path).absolute()
-    if file.is_dir():
-        raise NotImplementedError(f"{path} is a folder, and loading an operator project is not implemented yet")
-    file.stat()  # raises the usual FileNotFoundError
-    return Kernels(Source(file, tuple(flags), os.getcwd()), check)
-
-
-def compile(source: str, *, flags: Sequence[str] = (), check: bool = False) -> Kernels:
-    """The same as `load`, for Ascend C in a string. It includes files from the working folder."""
-    if isinstance(flags, str):
-        raise TypeError("flags is a list, such as ['-DTILE=256']")
-    return load(file_with(source), flags=[*flags, "-iquote", "."], check=check)

@@ -1,5 +1,6 @@
 """Finds the native part: the command, and the toolkit folder with its headers and libraries."""
 
+import contextlib
 import functools
 import os
 import re
@@ -40,12 +41,24 @@ def _link_or_copy(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
-def _lay_out(package: Path, prefix: Path) -> None:
+def _lasting_vendors() -> Path | None:
+    """Where operator packages outlive an upgrade. cli/environment.cpp has the same place for a read-only toolkit."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    with contextlib.suppress(OSError):
+        if os.path.isabs(data):
+            (vendors := Path(data) / "toprope/opp/vendors").mkdir(parents=True, exist_ok=True)
+            return vendors
+    return None
+
+
+def _lay_out(package: Path, vendors: Path | None, prefix: Path) -> None:
     """A wheel holds no symbolic links, so the install is made whole in the cache. See cmake/Python.cmake."""
     shutil.copytree(package / "_prefix", prefix, copy_function=_link_or_copy, dirs_exist_ok=True)
     (prefix / _TOOLKIT / "opp").mkdir(exist_ok=True)  # nor does it hold empty folders
     links = dict(line.split("\t") for line in (prefix / "links.tsv").read_text().splitlines())
     links[f"{_TOOLKIT}/python/site-packages/toprope"] = str(package)
+    if vendors is not None:
+        links[f"{_TOOLKIT}/opp/vendors"] = str(vendors)
     for path, target in links.items():
         (prefix / path).parent.mkdir(parents=True, exist_ok=True)
         (prefix / path).symlink_to(target)
@@ -61,7 +74,9 @@ def toolkit() -> Path:
     if (package / "_prefix").is_dir():
         installed = package.resolve()
         identity = [_cache.stamp(installed / "_prefix" / name) for name in ("bin/toprope", "links.tsv")]
-        return _cache.entry("installs", identity, lambda prefix: _lay_out(installed, prefix), expires=False) / _TOOLKIT
+        vendors = _lasting_vendors()
+        lay_out = functools.partial(_lay_out, installed, vendors)
+        return _cache.entry("installs", [*identity, str(vendors)], lay_out, expires=False) / _TOOLKIT
     # Otherwise the package lies in the toolkit's python/site-packages, or is a checkout's under `toprope env`.
     for folder in (package.parent.parent.parent, Path(os.environ.get("ASCEND_HOME_PATH", "/"))):
         if (folder / "lib64/libtoprope.so").exists():

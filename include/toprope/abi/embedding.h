@@ -26,6 +26,14 @@ ACL_FUNC_VISIBILITY int topropeProfileTo(const char* path);
 // Tells the checker that the host moved bytes without aclrtMemcpy. Either side may be null.
 ACL_FUNC_VISIBILITY void topropeHostCopied(void* dst, const void* src, size_t bytes);
 
+// These two return JSON, which lasts as the findings' text does.
+// An object that says how often each kernel has been put on a stream.
+ACL_FUNC_VISIBILITY const char* topropeLaunchCounts(void);
+// The latest checked launch since the call before: its `blocks`, and its `stores` to global memory. Each has `count`
+// pieces of `bytes`, `pitch` apart, from `begin` in the `allocation` at that address; and `block`, `core`, `file`,
+// `line`.
+ACL_FUNC_VISIBILITY const char* topropeTakeStores(void);
+
 // An argument that points to the host's memory. The kernel gets a copy on the device.
 typedef struct topropeHostArray {
     char* data;

@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from ctypes import c_size_t, c_void_p
+from ctypes import c_char_p, c_size_t, c_void_p
 from pathlib import Path
 
 import torch
@@ -91,6 +91,7 @@ def library() -> ctypes.CDLL:
     # These calls are short, and keep the interpreter's lock.
     loaded = ctypes.PyDLL(str(folder() / "lib/libtorch_npu.so"))
     loaded.toprope_npu_stream_handle.restype = c_void_p
+    loaded.toprope_npu_fallback_counts.restype = c_char_p
     loaded.toprope_npu_memory.restype = c_size_t
     loaded.toprope_npu_set_default_generator.argtypes = [c_void_p]
     return loaded

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import _backend, _fused
+
 aten = torch.ops.aten
 
 # Assumed: autocast treats these as it does on other accelerators.
@@ -23,11 +25,8 @@ _IN_FLOAT32 = (
 _libraries: list[torch.library.Library] = []
 
 
-def _convolution(input: Tensor, weight: Tensor, bias: Tensor | None, *geometry: Any) -> Tensor:
-    return aten.convolution(input.cpu(), weight.cpu(), None if bias is None else bias.cpu(), *geometry).to(input.device)
-
-
 def _convolution_backward(gradient: Tensor, input: Tensor, weight: Tensor, *rest: Any) -> tuple[Tensor | None, ...]:
+    _backend.library().toprope_npu_count_fallback(b"aten::convolution_backward")
     results = aten.convolution_backward(gradient.cpu(), input.cpu(), weight.cpu(), [gradient.shape[1]], *rest)
     return tuple(None if result is None else result.to(input.device) for result in results)
 
@@ -78,8 +77,8 @@ def _autocast(name: str, dtype: Callable[[], torch.dtype]) -> Callable[..., Any]
 def register() -> None:
     library, fallbacks = torch.library.Library("aten", "IMPL"), torch.library.Library("_", "IMPL")
     _libraries.extend([library, fallbacks])
-    library.impl("convolution_overrideable", _convolution, "PrivateUse1")
     library.impl("convolution_backward_overrideable", _convolution_backward, "PrivateUse1")
+    _fused.register(library)
     library.impl("native_dropout", _dropout, "PrivateUse1")
     library.impl("set_", lambda tensor: tensor.set_(tensor.new_empty(0)), "PrivateUse1")
     # Above autograd, so that it differentiates the formulas.

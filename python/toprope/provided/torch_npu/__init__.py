@@ -17,6 +17,17 @@ __file__ = str(_backend.folder() / "__init__.py")
 __path__.insert(0, str(_backend.folder()))
 
 
+def npu_gelu_mul(input: torch.Tensor, *, approximate: str | None = "none") -> torch.Tensor:
+    """GELU of the left half of the last dimension, times the right half. `approximate` is "none" or "tanh"."""
+    return torch.ops.npu.npu_gelu_mul(input, approximate)
+
+
+def npu_rms_norm(self: torch.Tensor, gamma: torch.Tensor, epsilon: float = 1e-6) -> tuple[torch.Tensor, torch.Tensor]:
+    """Normalises over gamma's dimensions. Also returns each row's 1 / sqrt(mean(x * x) + epsilon), in float32."""
+    y, rstd = torch.ops.npu.npu_rms_norm(self, gamma, epsilon)
+    return y, rstd
+
+
 def __getattr__(name: str) -> object:
     if name.startswith("npu_"):
         raise AttributeError(f"torch_npu.{name} is not implemented yet")

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/core/Generator.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/core/Allocator.h>
 
 #include "torch_npu/csrc/core/npu/NPUStream.h"
@@ -25,6 +26,10 @@ c10::DeviceIndex use_current_device();
 c10::Allocator* device_allocator();
 c10::Allocator* pinned_allocator();
 bool is_pinned(const void* data);
+
+// These run a built-in Ascend C operator. They return false, with nothing done, if none takes the call.
+bool run_built_in(const c10::OperatorHandle& op, torch::jit::Stack* stack);
+bool copy_with_built_in(const at::Tensor& src, const at::Tensor& dst);
 
 // The CPU generator that stands behind one of the device's, or behind its default one.
 at::Generator cpu_generator(const std::optional<at::Generator>& given, c10::DeviceIndex device);

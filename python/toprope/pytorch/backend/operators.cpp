@@ -7,6 +7,8 @@
 #include <torch/library.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "backend.h"
@@ -22,6 +24,14 @@ constexpr c10::DispatchKeySet kNpuKeys(c10::DispatchKey::PrivateUse1);
 
 // The fallback reads outputs that nothing has written yet, which is no mistake of the user's.
 thread_local bool is_falling_back = false;
+
+std::mutex fallback_mutex;
+std::map<std::string, uint64_t> fallback_counts;
+
+void count_fallback(const std::string& name) {
+    const std::scoped_lock lock(fallback_mutex);
+    ++fallback_counts[name];
+}
 
 at::Tensor empty(c10::IntArrayRef size, std::optional<c10::ScalarType> type, std::optional<c10::Layout> /*layout*/,
                  std::optional<c10::Device> device, std::optional<bool> /*pin*/,
@@ -56,7 +66,7 @@ void tell_checker(const at::Tensor& src, const at::Tensor& dst) {
 }
 
 at::Tensor copy_from(const at::Tensor& src, const at::Tensor& dst, bool /*non_blocking*/) {
-    if (dst.numel() == 0) return dst;
+    if (dst.numel() == 0 || copy_with_built_in(src, dst)) return dst;
     seen_from_host(dst).copy_(seen_from_host(src));
     if (topropeIsChecking() != 0) tell_checker(src, dst);
     return dst;
@@ -91,6 +101,8 @@ void fall_back(const c10::OperatorHandle& op, Stack* stack) {
         return one.alias_info() != nullptr && !one.alias_info()->isWrite();
     };
     if (std::any_of(parameters.begin(), parameters.end(), is_viewed)) return use_cpu_kernel(op, stack);
+    if (run_built_in(op, stack)) return;
+    count_fallback(op.operator_name().name);
 
     c10::DeviceIndex device = -1;
     for (const c10::IValue& argument : torch::jit::last(*stack, parameters.size())) {
@@ -110,7 +122,26 @@ void fall_back(const c10::OperatorHandle& op, Stack* stack) {
     at::native::cpu_fallback(op, stack);
 }
 
+// A device is asked for a convolution under another name, which the CPU has no kernel for.
+void convolve(const c10::OperatorHandle& /*op*/, Stack* stack) {
+    static const c10::OperatorHandle kConvolution =
+        c10::Dispatcher::singleton().findSchemaOrThrow("aten::convolution", "");
+    fall_back(kConvolution, stack);
+}
+
 }  // namespace
+
+TOPROPE_NPU_EXPORT void toprope_npu_count_fallback(const char* name) { count_fallback(name); }
+
+// As JSON, which lasts until the thread's next call.
+TOPROPE_NPU_EXPORT const char* toprope_npu_fallback_counts() {
+    thread_local std::string text;
+    const std::scoped_lock lock(fallback_mutex);
+    text = "{";
+    for (const auto& [name, count] : fallback_counts)
+        text += (text.size() > 1 ? ",\"" : "\"") + name + "\":" + std::to_string(count);
+    return (text += '}').c_str();
+}
 
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
     library.impl("empty.memory_format", empty);
@@ -119,6 +150,9 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
     library.impl("_copy_from_and_resize", copy_from_and_resize);
     library.impl("record_stream", record_stream);
     library.impl("resize_", torch::CppFunction::makeFromBoxedFunction<resize>());
+    library.impl("convolution_overrideable", torch::CppFunction::makeFromBoxedFunction<convolve>());
+    // Otherwise PyTorch would compose it from other operators.
+    library.impl("native_layer_norm", torch::CppFunction::makeFromBoxedFunction<fall_back>());
     for (const char* name :
          {"set_.source_Storage", "set_.source_Storage_storage_offset", "set_.source_Tensor", "is_set_to"})
         library.impl(name, torch::CppFunction::makeFromBoxedFunction<use_cpu_kernel>());

@@ -1,0 +1,44 @@
+"""Builds operator projects, and keeps packages in the cache under their contents."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import _cache, _toolkit
+from ._errors import CompileError, SetupError
+
+MANIFEST = "toprope-package.json"
+_USAGE, _SYSTEM_ERROR = 64, 71
+
+
+def _kept(package: Path) -> Path:
+    """A process cannot load one path twice, so each version of a package gets a path of its own."""
+    files = [package / MANIFEST, *sorted(file for file in (package / "op_impl").rglob("*") if file.is_file())]
+    identity = [str(_toolkit.toolkit()), *(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)]
+    return _cache.entry("python-packages", identity, lambda new: shutil.copytree(package, new, dirs_exist_ok=True))
+
+
+def package_for(folder: Path, flags: Sequence[str], soc: str | None, is_lazy: bool = False) -> Path:
+    """`folder` is a package or a project. Only the builder knows which headers a project reads, so it always runs."""
+    if (folder / MANIFEST).exists():
+        if flags:
+            raise TypeError(f"{folder} is built already, so it takes no flags")
+        return _kept(folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        package = Path(scratch) / "package"
+        command = [str(_toolkit.command()), "build", str(folder), "--no-aclnn", "--package", str(package), *flags]
+        command += (["--soc", soc] if soc else []) + ["--lazy"] * is_lazy
+        environment = {name: value for name, value in os.environ.items() if name != "TOPROPE_CHECK"}
+        result = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
+        if result.returncode in (_USAGE, _SYSTEM_ERROR):
+            kind = ValueError if result.returncode == _USAGE else SetupError
+            raise kind(result.stderr.strip().removeprefix("toprope: error: "))
+        if result.returncode != 0:
+            raise CompileError(result.stderr.strip(), result.returncode)
+        sys.stderr.write(result.stderr)
+        return _kept(package)

@@ -1,0 +1,18 @@
+"""`toprope test`: an operator project against its Python reference. docs/testing.md is the manual."""
+
+import importlib.util
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str]) -> int:
+    if importlib.util.find_spec("numpy") is None:
+        print(
+            f"toprope: error: 'toprope test' needs NumPy, which {sys.executable} lacks; run "
+            f"'{sys.executable} -m pip install numpy ml_dtypes', or set TOPROPE_PYTHON to another Python",
+            file=sys.stderr,
+        )
+        return 71
+    from ._command import run
+
+    return run(arguments)

@@ -1,0 +1,159 @@
+"""Tries one combination of an operator's types on every case, and shrinks its first failure."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._definition import Definition
+from .._types import TYPE_NUMBERS, numpy_type
+from ._compare import compare, explain, typical_size
+from ._draw import Case, Draw, Plan, shrink
+from ._reference import Reference
+from ._status import MISMATCH, USAGE, Stop
+from ._worker import Problem, Reply, Request, Worker
+
+_MOST_SHRINKING_RUNS = 400
+
+
+@dataclass
+class Result:
+    operator: str
+    types: str
+    cases: int = 0
+    failed: int = 0
+    max_error: float = 0
+    cosine: float = 1  # the lowest
+    compared: int = 0
+    seconds: float = 0
+    skipped: str = ""  # the reason
+    problem: Problem | None = None
+    first: Case | None = None
+    smallest: Case | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: dict[tuple[str, str, int], str] = field(default_factory=dict)
+
+
+def types_of(definition: Definition, combination: int) -> str:
+    """As the table shows them, and as --type takes them."""
+    sides = [[one.types[combination] for one in side] for side in (definition.inputs, definition.outputs)]
+    if len({*sides[0], *sides[1]}) == 1:
+        return (sides[0] + sides[1])[0]
+    return ":".join(map(",".join, sides))
+
+
+def reason_to_skip(definition: Definition, combination: int) -> str:
+    for one in definition.inputs + definition.outputs:
+        if one.types[combination] not in TYPE_NUMBERS:
+            return f"NumPy has no arrays of {one.types[combination]}, which {one.name} has"
+    return "" if definition.is_plain(combination) else "a tensor has a fractal or blocked format"
+
+
+class Trial:
+    def __init__(self, worker: Worker, reference: Reference, definition: Definition, combination: int, seed: int):
+        self._worker = worker
+        self._reference = reference
+        self._definition = definition
+        self._combination = combination
+        self._seed = seed
+        self._types = {one.name: numpy_type(one.types[combination]) for one in definition.inputs + definition.outputs}
+        self._problems: dict[str, Problem | None] = {}  # by case
+
+    def _draw(self, fixed: Mapping[str, Any], plan: Plan | None = None) -> tuple[Draw, dict[str, Any]]:
+        draw = Draw(self._types, self._seed, fixed, plan)
+        return draw, self._reference.arguments(draw)
+
+    def _judge(self, reply: Reply, wanted: list[list[Any]], input_size: float, result: Result) -> list[str]:
+        lines = []
+        for at, output in enumerate(self._definition.outputs):
+            assert reply.outputs is not None
+            for item, (got, want) in enumerate(zip(reply.outputs[at], wanted[at], strict=False)):
+                name = f"{output.name}[{item}]" if output.presence == "dynamic" else output.name
+                if got.shape != want.shape:
+                    lines.append(f"{name} has the shape {list(got.shape)}, and should have {list(want.shape)}")
+                    continue
+                found = compare(got, want, self._reference.tolerance(want.dtype), input_size)
+                result.compared += 1
+                result.max_error = max(result.max_error, found.max_error)
+                result.cosine = min(result.cosine, found.cosine)
+                if found.wrong.size:
+                    lines += explain(name, got, want, found, reply.stores and reply.stores[at][item], reply.blocks)
+        return lines
+
+    def _try(self, draw: Draw, arguments: dict[str, Any], result: Result, explains: bool = False) -> Problem | None:
+        definition = self._definition
+        wanted = self._reference.outputs(arguments, draw)
+        types = [output.types[self._combination] for output in definition.outputs]
+        shapes = [[array.shape for array in arrays] for arrays in wanted]
+        reply = self._worker.run(Request(definition, arguments, types, shapes, explains))
+        result.warnings = {**reply.warnings, **result.warnings}
+        problem = reply.problem
+        if reply.outputs is not None:
+            given = [arguments[one.name] for one in definition.inputs if arguments[one.name] is not None]
+            arrays = [array for value in given for array in (value if isinstance(value, list) else [value])]
+            if text := "\n".join(self._judge(reply, wanted, max(map(typical_size, arrays), default=1), result)):
+                problem = (
+                    Problem("mismatch", MISMATCH, text)
+                    if problem is None
+                    else Problem(problem.kind, problem.status, f"{problem.text}\n{text}")
+                )
+        self._problems[str(draw.case)] = problem
+        return problem
+
+    def _shrink(self, result: Result, fixed: Mapping[str, Any]) -> None:
+        assert result.first is not None and result.problem is not None
+        kind, uncounted = result.problem.kind, Result("", "")
+        most_runs = len(self._problems) + _MOST_SHRINKING_RUNS
+
+        def still_fails(values: dict[str, Any]) -> Case | None:
+            if len(self._problems) >= most_runs:
+                return None
+            draw, arguments = self._draw(values)
+            if str(draw.case) not in self._problems:
+                self._try(draw, arguments, uncounted)
+            problem = self._problems[str(draw.case)]
+            return draw.case if problem is not None and problem.kind == kind else None
+
+        result.smallest = shrink(result.first, still_fails, fixed)
+        if len(self._problems) >= most_runs:
+            result.notes.append(f"shrinking stopped after {_MOST_SHRINKING_RUNS} runs")
+        known = self._problems[str(result.smallest)]
+        result.problem = self._try(*self._draw(result.smallest.values), uncounted, explains=True) or known
+
+    def run(self, count: int, fixed: Mapping[str, Any]) -> Result:
+        result = Result(self._definition.type, types_of(self._definition, self._combination))
+        started = time.monotonic()
+        size_count = len(self._draw({})[0].case.sizes)
+        passed: list[Case] = []
+        names: dict[str, None] = {}
+        for index in range(count):
+            draw, arguments = self._draw(fixed, Plan(self._seed, index, size_count))
+            names.update(dict.fromkeys(draw.case.values))
+            for name in fixed.keys() & draw.case.values.keys():
+                if draw.case.values[name] not in (fixed[name], (fixed[name],)) and index == 0:
+                    raise Stop(USAGE, f"--with: {result.operator} never draws {name}={fixed[name]!r}")
+            if str(draw.case) in self._problems:
+                continue
+            result.cases += 1
+            problem = self._try(draw, arguments, result)
+            if problem is None:
+                passed.append(draw.case)
+                continue
+            result.failed += 1
+            # A finding says more than a wrong value does.
+            if result.problem is None or problem.status > result.problem.status:
+                result.problem, result.first, result.smallest = problem, draw.case, draw.case
+            if problem.kind == "timeout":
+                break
+        else:
+            if unknown := fixed.keys() - names.keys():
+                raise Stop(USAGE, f"--with: {result.operator} draws no {min(unknown)}; it draws {', '.join(names)}")
+            if result.problem is not None:
+                self._shrink(result, fixed)
+        if result.problem is not None:
+            if passed:
+                result.notes.append(f"{len(passed)} other case(s) pass, such as {passed[0]}")
+            elif result.problem.kind in ("refused", "shape", "crash", "out-of-bounds") and self._reference.hint:
+                result.notes.append(self._reference.hint)
+        result.seconds = time.monotonic() - started
+        return result

@@ -1,0 +1,202 @@
+"""Runs operators in another process, which a crash in tiling code or an endless kernel may take with it."""
+
+import json
+import multiprocessing
+import signal
+import sys
+import warnings
+from ctypes import c_char_p
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from .. import _runtime
+from .._definition import Definition
+from .._errors import KernelError, KernelWarning, OperatorError, SetupError, raise_findings
+from .._operator_call import OperatorCall
+from .._operators import Operators
+from .._types import numpy_type
+from ._compare import Array, filled
+from ._status import COMPILE_ERROR, FINDING, MISMATCH, SYSTEM_ERROR, UNIMPLEMENTED, USAGE, Stop
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: str  # a finding's kind, or mismatch, shape, refused, crash or timeout
+    status: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    definition: Definition
+    arguments: dict[str, Any]
+    types: list[str]  # of the outputs
+    shapes: list[list[tuple[int, ...]]]  # of the reference's arrays, for each output
+    wants_stores: bool
+
+
+@dataclass
+class Reply:
+    outputs: list[list[Array]] | None = None
+    problem: Problem | None = None
+    warnings: dict[tuple[str, str, int], str] = field(default_factory=dict)  # by kind, file and line
+    blocks: int = 0
+    stores: list[list[list[dict[str, Any]]]] | None = None  # for each array of each output
+
+
+def _outputs_for(call: OperatorCall, request: Request, reply: Reply) -> list[Any]:
+    """In the reference's shapes, once inference has been seen to agree."""
+    declared = request.definition.outputs
+    try:
+        inferred = call.infer({one.name: len(shapes) for one, shapes in zip(declared, request.shapes, strict=True)})
+    except OperatorError as error:
+        if "has no InferShape function" not in str(error):
+            raise
+        inferred = {}
+    outputs: list[Any] = []
+    for output, dtype, shapes in zip(declared, request.types, request.shapes, strict=True):
+        known = [shape for shape, _ in inferred.get(output.name, ())]
+        if output.name in call.inputs:
+            outputs.append(None)
+            continue
+        if known and all(min(shape, default=0) >= 0 for shape in known):
+            if output.has_computed_shape or not shapes:
+                shapes = known
+            elif known != shapes:
+                ours, theirs = (", ".join(str(list(shape)) for shape in side) for side in (known, shapes))
+                text = f"InferShape gives {output.name} the shape {ours}, and the reference {theirs}"
+                reply.problem = Problem("shape", MISMATCH, text)
+        arrays = [filled(shape, numpy_type(dtype)) for shape in shapes]
+        outputs.append(arrays if output.presence == "dynamic" else arrays[0] if arrays else None)
+    return outputs
+
+
+def _take_findings(reply: Reply) -> bool:
+    """Returns whether the kernel ran to its end."""
+    try:
+        raise_findings(_runtime.take_findings())
+    except KernelError as error:
+        status = UNIMPLEMENTED if error.kind == "unimplemented" else FINDING
+        reply.problem = reply.problem or Problem(error.kind, status, str(error))
+        return not any(finding.is_fault for finding in error.findings)
+    return True
+
+
+def _call(request: Request, reply: Reply) -> None:
+    take_stores = _runtime.function("topropeTakeStores", c_char_p)
+    typed = [filled((), numpy_type(dtype)) for dtype in request.types]
+    with OperatorCall(request.definition, request.arguments, typed) as call:
+        call.place_inputs()
+        outputs = _outputs_for(call, request, reply)
+        if reply.problem is not None:
+            return
+        call.place_outputs(outputs)
+        if request.wants_stores:
+            take_stores()
+        call.run()
+        if not _take_findings(reply):
+            return
+        reply.outputs = [one if isinstance(one, list) else [one] for one in call.fetch_outputs()]
+        _take_findings(reply)
+        if request.wants_stores and _runtime.is_checking():
+            launch = json.loads(take_stores())
+            reply.blocks = launch["blocks"]
+            reply.stores = [
+                [[store for store in launch["stores"] if store["allocation"] == one.address] for one in placed]
+                for placed in call.outputs.values()
+            ]
+
+
+def _answer(request: Request) -> Reply:
+    reply = Reply()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", KernelWarning)
+        try:
+            _call(request, reply)
+        except OperatorError as error:
+            cause = str(error).partition("GetWorkspaceSize: ")[2] or str(error)
+            if "does not build for" in cause:
+                raise Stop(COMPILE_ERROR, cause) from None
+            if "does not run on" in cause:
+                raise Stop(USAGE, cause) from None
+            reply.problem = Problem("refused", MISMATCH, cause)
+    for warning in caught:
+        if isinstance(warning.message, KernelWarning):
+            finding = warning.message.finding
+            reply.warnings[finding.kind, finding.file, finding.line] = str(finding)
+    return reply
+
+
+def _serve(connection: Connection, parents_end: Connection, package: Path) -> None:
+    parents_end.close()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    operators = None
+    while True:
+        try:
+            request = connection.recv()
+        except EOFError:
+            return
+        try:
+            operators = operators or Operators(package, checks=False)
+            connection.send([one.definition for one in operators.values()] if request is None else _answer(request))
+        except Stop as stop:
+            connection.send((stop.status, str(stop)))
+        except (NotImplementedError, SetupError, TypeError, ValueError) as error:
+            statuses = {NotImplementedError: UNIMPLEMENTED, SetupError: SYSTEM_ERROR}
+            connection.send((statuses.get(type(error), USAGE), str(error)))
+
+
+class Worker:
+    """Forked from a process that has not loaded the runtime, so starting again is cheap."""
+
+    def __init__(self, package: Path, seconds: float) -> None:
+        self._package = package
+        self._seconds = seconds
+        self._running: tuple[Any, Connection] | None = None
+
+    def close(self) -> None:
+        if self._running is not None:
+            process, connection = self._running
+            self._running = None
+            connection.close()
+            process.kill()
+            process.join()
+
+    def _ask(self, request: Request | None) -> Any:
+        if self._running is None:
+            ours, theirs = multiprocessing.Pipe()
+            process = multiprocessing.get_context("fork").Process(target=_serve, args=(theirs, ours, self._package))
+            sys.stdout.flush()
+            process.start()
+            theirs.close()
+            self._running = process, ours
+        process, connection = self._running
+        try:
+            connection.send(request)
+            if not connection.poll(self._seconds):
+                self.close()
+                text = f"it did not end within {self._seconds:g} s; --timeout allows more"
+                return Reply(problem=Problem("timeout", FINDING, text))
+            answer = connection.recv()
+        except (EOFError, ConnectionError):
+            process.join()
+            self.close()
+            if process.exitcode == UNIMPLEMENTED:
+                raise Stop(UNIMPLEMENTED, "") from None
+            how = signal.strsignal(-process.exitcode) if process.exitcode < 0 else f"exit status {process.exitcode}"
+            return Reply(problem=Problem("crash", FINDING, f"the process ended ({how}), probably in op_host/"))
+        if isinstance(answer, tuple):
+            raise Stop(*answer)
+        return answer
+
+    def definitions(self) -> list[Definition]:
+        answer = self._ask(None)
+        if isinstance(answer, Reply):
+            raise Stop(FINDING, f"the package cannot be loaded: {answer.problem and answer.problem.text}")
+        return list(answer)
+
+    def run(self, request: Request) -> Reply:
+        reply: Reply = self._ask(request)
+        return reply
