@@ -9,6 +9,7 @@
 
 #include "builder/aclnn_source.h"
 #include "builder/kernel.h"
+#include "builder/prototypes.h"
 #include "common/exit_status.h"
 #include "common/text.h"
 #include "compiler/driver.h"
@@ -282,6 +283,7 @@ Built build_package(const Project& project, const fs::path& folder) {
         write_file(package / fmt::format("op_api/include/aclnn_{}.h", operators::snake_case(type)), source.header);
         functions += source.definitions;
     }
+    write_prototypes(described["operators"], project.vendor == "built-in", package);
     add_kernels(project, manifest, package);
     const std::string id =
         fmt::format("{:016x}", std::hash<std::string>()(fmt::format("{}{}", manifest.dump(), fmt::join(objects, " "))));

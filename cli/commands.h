@@ -10,6 +10,7 @@ namespace toprope::cli {
 void add_build_commands(CLI::App& app);
 void add_new_command(CLI::App& app);
 
+int atc(std::span<const std::string> arguments);
 int msopgen(std::span<const std::string> arguments);
 int test_project(std::span<const std::string> arguments);
 

@@ -85,6 +85,7 @@ void add_profile_options(CLI::App& command, ProfileRequest& request) {
 int dispatch(Command arguments) {
     const std::string program = fs::path(arguments.front()).filename().string();
     if (is_one_of(program, {"bisheng", "ccec"})) return compile(std::span(arguments).subspan(1));
+    if (program == "atc") return atc(std::span(arguments).subspan(1));
     if (program == "msopgen") return msopgen(std::span(arguments).subspan(1));
     if (program == "msprof") return msprof(std::span(arguments).subspan(1));
     const std::string first = arguments.size() > 1 ? arguments[1] : "";

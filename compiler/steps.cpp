@@ -105,6 +105,9 @@ Command Steps::preprocess_command(const Input& source, bool with_builtins, Pass 
     if (with_builtins) append(command, {"-include", header("language/builtins.h")});
     append(command, options_.preprocess);
     append(command, {"-isystem", (toolkit() / "include").string(), "-isystem", header("shim")});
+    // Graph programs include these by their bare names, such as "graph.h" and "array_ops.h".
+    for (const char* folder : {"include/graph", "include/ge", "opp/built-in/op_proto/inc"})
+        append(command, {"-idirafter", (toolkit() / folder).string()});
     return command;
 }
 

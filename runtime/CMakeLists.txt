@@ -1,7 +1,7 @@
 folder_sources(sources)
 add_library(toprope_runtime SHARED ${sources})
 target_link_libraries(toprope_runtime PRIVATE toprope_machine toprope_check toprope_profile toprope_library
-    toprope_operators toprope_operator_model)
+    toprope_operators toprope_graph toprope_operator_model)
 # Its threads outlive any dlclose, so it must stay loaded.
 target_link_options(toprope_runtime PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:-Bsymbolic-functions)
 set_target_properties(toprope_runtime PROPERTIES

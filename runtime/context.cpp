@@ -172,6 +172,15 @@ aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch) {
 
 const char* aclrtGetSocName() { return machine::chip().name; }
 
+// Scripts ask for the chip through this older call, with ctypes.
+extern "C" ACL_FUNC_VISIBILITY aclError rtGetSocVersion(char* name, uint32_t capacity) {
+    return acl_call(__func__, [&] {
+        const std::string_view chip = machine::chip().name;
+        if (capacity <= chip.size()) refuse(ACL_ERROR_RT_PARAM_INVALID, "{} does not fit {} bytes", chip, capacity);
+        std::copy_n(chip.data(), chip.size() + 1, &required(name, "name"));
+    });
+}
+
 aclError aclrtSetDevice(int32_t deviceId) {
     return acl_call(__func__, [&] { set_device(deviceId); });
 }

@@ -22,7 +22,11 @@ aclDataType aclGetTensorDescType(const aclTensorDesc* desc) { return desc != nul
 aclFormat aclGetTensorDescFormat(const aclTensorDesc* desc) {
     return desc != nullptr ? desc->format : ACL_FORMAT_UNDEFINED;
 }
-size_t aclGetTensorDescNumDims(const aclTensorDesc* desc) { return desc != nullptr ? desc->dims.size() : 0; }
+
+size_t aclGetTensorDescNumDims(const aclTensorDesc* desc) {
+    if (desc == nullptr) return 0;
+    return desc->dims == std::vector{ge::UNKNOWN_DIM_NUM} ? ACL_UNKNOWN_RANK : desc->dims.size();
+}
 
 // Assumed: a shape with an unknown dimension has no elements.
 size_t aclGetTensorDescElementCount(const aclTensorDesc* desc) {
@@ -47,7 +51,51 @@ aclError aclGetTensorDescDimV2(const aclTensorDesc* desc, size_t index, int64_t*
 }
 
 int64_t aclGetTensorDescDim(const aclTensorDesc* desc, size_t index) {
-    return index < aclGetTensorDescNumDims(desc) ? desc->dims[index] : -1;
+    return desc != nullptr && index < desc->dims.size() ? desc->dims[index] : -1;
+}
+
+void aclSetTensorDescName(aclTensorDesc* desc, const char* name) {
+    acl_call(__func__, [&] { required(desc, "desc").name = &required(name, "name"); });
+}
+
+const char* aclGetTensorDescName(aclTensorDesc* desc) { return desc != nullptr ? desc->name.c_str() : ""; }
+
+aclError aclSetTensorShapeRange(aclTensorDesc* desc, size_t dimsCount,
+                                int64_t dimsRange[][ACL_TENSOR_SHAPE_RANGE_NUM]) {
+    return acl_call(__func__, [&] {
+        const size_t rank = required(desc, "desc").dims.size();
+        if (dimsCount != rank)
+            refuse(ACL_ERROR_INVALID_PARAM, "{} ranges are given for {} dimensions", dimsCount, rank);
+        required(dimsRange, "dimsRange");
+        desc->ranges.resize(rank);
+        for (size_t i = 0; i < rank; ++i) desc->ranges[i] = {dimsRange[i][0], dimsRange[i][1]};
+    });
+}
+
+aclError aclGetTensorDescDimRange(const aclTensorDesc* desc, size_t index, size_t dimRangeNum, int64_t* dimRange) {
+    return acl_call(__func__, [&] {
+        if (index >= required(desc, "desc").ranges.size())
+            refuse(ACL_ERROR_INVALID_PARAM, "dimension {} has no range", index);
+        if (dimRangeNum < ACL_TENSOR_SHAPE_RANGE_NUM)
+            refuse(ACL_ERROR_INVALID_PARAM, "dimRangeNum is {}, and a range has two ends", dimRangeNum);
+        required(dimRange, "dimRange") = desc->ranges[index].first;
+        dimRange[1] = desc->ranges[index].second;
+    });
+}
+
+aclError aclSetTensorDynamicInput(aclTensorDesc* desc, const char* dynamicInputName) {
+    return acl_call(__func__,
+                    [&] { required(desc, "desc").dynamic_input = &required(dynamicInputName, "dynamicInputName"); });
+}
+
+aclError aclSetTensorConst(aclTensorDesc* desc, void* dataBuffer, size_t length) {
+    return acl_call(__func__, [&] {
+        required(desc, "desc").constant.emplace(&required(static_cast<const char*>(dataBuffer), "dataBuffer"), length);
+    });
+}
+
+aclError aclSetTensorPlaceMent(aclTensorDesc* desc, aclMemType memType) {
+    return acl_call(__func__, [&] { required(desc, "desc").is_on_host = memType != ACL_MEMTYPE_DEVICE; });
 }
 
 aclDataBuffer* aclCreateDataBuffer(void* data, size_t size) { return new aclDataBuffer{data, size}; }

@@ -10,6 +10,10 @@ extern "C" {
 
 typedef struct aclTensorDesc aclTensorDesc;
 typedef struct aclDataBuffer aclDataBuffer;
+typedef enum aclMemType { ACL_MEMTYPE_DEVICE, ACL_MEMTYPE_HOST, ACL_MEMTYPE_HOST_COMPILE_INDEPENDENT } aclMemType;
+
+#define ACL_TENSOR_SHAPE_RANGE_NUM 2
+#define ACL_UNKNOWN_RANK 0xFFFFFFFFFFFFFFFE
 
 aclTensorDesc* aclCreateTensorDesc(aclDataType dataType, int numDims, const int64_t* dims, aclFormat format);
 void aclDestroyTensorDesc(const aclTensorDesc* desc);
@@ -21,6 +25,15 @@ size_t aclGetTensorDescNumDims(const aclTensorDesc* desc);
 aclError aclGetTensorDescDimV2(const aclTensorDesc* desc, size_t index, int64_t* dimSize);
 // -1 if there is no such dimension.
 int64_t aclGetTensorDescDim(const aclTensorDesc* desc, size_t index);
+
+void aclSetTensorDescName(aclTensorDesc* desc, const char* name);
+const char* aclGetTensorDescName(aclTensorDesc* desc);
+aclError aclSetTensorShapeRange(aclTensorDesc* desc, size_t dimsCount, int64_t dimsRange[][ACL_TENSOR_SHAPE_RANGE_NUM]);
+aclError aclGetTensorDescDimRange(const aclTensorDesc* desc, size_t index, size_t dimRangeNum, int64_t* dimRange);
+aclError aclSetTensorDynamicInput(aclTensorDesc* desc, const char* dynamicInputName);
+// Copies the values, which then stand in for the input's buffer.
+aclError aclSetTensorConst(aclTensorDesc* desc, void* dataBuffer, size_t length);
+aclError aclSetTensorPlaceMent(aclTensorDesc* desc, aclMemType memType);
 
 // A buffer does not own its memory.
 aclDataBuffer* aclCreateDataBuffer(void* data, size_t size);

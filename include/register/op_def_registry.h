@@ -1,4 +1,4 @@
 #pragma once
 
-#include "graph/tensor.h"
+#include "toprope/graph/shape.h"
 #include "toprope/host/op_def.h"

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "graph/tensor.h"
 #include "register/tilingdata_base.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
+#include "toprope/graph/shape.h"
 #include "toprope/math/tiling.h"
 #include "toprope/matmul/tiling.h"
 #include "toprope/nn/tiling.h"

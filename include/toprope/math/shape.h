@@ -1,7 +1,7 @@
 // The shape and the element type that the host functions of high-level calls take. Usable from C++11.
 #pragma once
 
-#include "graph/tensor.h"
+#include "toprope/graph/shape.h"
 
 namespace AscendC {
 

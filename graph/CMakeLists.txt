@@ -1,0 +1,3 @@
+folder_sources(sources)
+add_library(toprope_graph OBJECT ${sources})
+target_link_libraries(toprope_graph PUBLIC toprope_operator_model)

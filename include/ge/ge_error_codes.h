@@ -1,0 +1,3 @@
+#pragma once
+
+#include "ge/ge_api_types.h"

@@ -1,0 +1,13 @@
+set(package ${CMAKE_CURRENT_BINARY_DIR}/package)
+file(GLOB_RECURSE project_files CONFIGURE_DEPENDS project/*)
+add_custom_command(OUTPUT ${package}/toprope-package.json
+    COMMAND ${CMAKE_COMMAND} -E env TOPROPE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
+        $<TARGET_FILE:toprope> build ${CMAKE_CURRENT_SOURCE_DIR}/project --package ${package} --no-aclnn
+    DEPENDS ${project_files} toprope toprope_runtime)
+add_custom_target(graph_package DEPENDS ${package}/toprope-package.json)
+
+host_tests(graph_tests SOURCES graph_test.cpp single_operator_test.cpp LIBRARIES toprope_runtime)
+add_dependencies(graph_tests graph_package operators_package platform_files)
+target_include_directories(graph_tests SYSTEM PRIVATE ${package}/op_proto/inc)
+target_compile_definitions(graph_tests PRIVATE
+    PACKAGES="${package}:${PROJECT_BINARY_DIR}/tests/operators/out/vendors/customize")
