@@ -9,19 +9,13 @@
 namespace toprope::builder {
 namespace {
 
-constexpr const char* kSource = R"cpp(#include "toprope/operators.h"
-                                      asm(".pushsection .rodata\ntoprope_archive: .incbin \"{0}\"\n.popsection");
-                                      extern "C" __attribute__((visibility("hidden"))) const char toprope_archive[];
-                                      __attribute__((constructor(101))) static void embed() {
-                                          {
-                                              topropeEmbedPackage(toprope_archive, {1});
-                                          }
-                                      }
-                                      extern "C" {
-                                      {
-{2}}
-                                      }
-)cpp";
+constexpr const char* kSource = R"text(#include "toprope/operators.h"
+asm(".pushsection .rodata\ntoprope_archive: .incbin \"{0}\"\n.popsection");
+extern "C" __attribute__((visibility("hidden"))) const char toprope_archive[];
+__attribute__((constructor(101))) static void embed() {{ topropeEmbedPackage(toprope_archive, {1}); }}
+extern "C" {{
+{2}}}
+)text";
 
 }  // namespace
 

@@ -54,8 +54,15 @@ void in_parallel(size_t count, const std::function<void(size_t)>& job) {
 }
 
 compiler::Options host_options(const Project& project, const std::vector<fs::path>& more_sources) {
-    Command flags{"-shared",          "-O0",           "-g0", "-fvisibility=hidden", "-Wno-format-security",
-                  "-U__CCE_AICORE__", "-U__NPU_ARCH__"};
+    // The vendor's build optimises, and published tiling code relies on that to fill variables that it sometimes sets.
+    Command flags{"-shared",
+                  "-O1",
+                  "-Wsometimes-uninitialized",
+                  "-g0",
+                  "-fvisibility=hidden",
+                  "-Wno-format-security",
+                  "-U__CCE_AICORE__",
+                  "-U__NPU_ARCH__"};
     for (const fs::path& folder : project.kernel_folders)
         append(flags, {"-I" + (folder.parent_path() / "op_host").string(), "-I" + folder.string(),
                        "-I" + folder.parent_path().string()});

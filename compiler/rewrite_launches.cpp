@@ -34,12 +34,19 @@ Index callee_start(const Tokens& tokens, Index chevrons) {
     }
 }
 
+// Formatters that do not know launches split the chevrons, as `<< <` and `>> >`.
+bool are_three(const Tokens& tokens, Index at, std::string_view symbol) {
+    return tokens[at] == symbol && tokens[at + 1] == symbol && tokens[at + 2] == symbol;
+}
+
 // The configuration may itself end in `>`, so the closing chevrons are the ones that the arguments follow.
 Index closing_chevrons(const Tokens& tokens, Index chevrons) {
     const Index parent = tokens[chevrons].parent;
     for (Index at = chevrons + 3; at < tokens.size() && tokens[at].parent == parent && tokens[at] != ";";
          at = tokens.after(at)) {
-        if (tokens.is_triple(at, '>') && tokens[at + 3] == "(") return at;
+        if ((tokens.is_triple(chevrons, '<') ? tokens.is_triple(at, '>') : are_three(tokens, at, ">")) &&
+            tokens[at + 3] == "(")
+            return at;
     }
     return kNone;
 }
@@ -64,7 +71,7 @@ std::string as_literal(std::string_view text) {
 
 void rewrite_launches(const Tokens& tokens, const RewriteOptions& options, Edits& edits) {
     for (Index at = 0; at < tokens.size(); ++at) {
-        if (!tokens.is_triple(at, '<') || tokens[at - 1] == "operator") continue;
+        if (!are_three(tokens, at, "<") || tokens[at - 1] == "operator") continue;
         const Index start = callee_start(tokens, at);
         const Index close = closing_chevrons(tokens, at);
         if (start == kNone) reject(tokens, at, "expected a kernel's name before '<<<'");

@@ -97,6 +97,33 @@ std::vector<DeviceFunction> merge_overloads(const Tokens& tokens, const std::vec
     return kept;
 }
 
+// Before clang 19, `this->member` in a template was dependent, so a call with it went unchecked in a branch that
+// `if constexpr` discards. Kernels that test DTYPE_X rely on that, and `+this` is still dependent.
+void defer_discarded_branches(const Tokens& tokens, Edits& edits) {
+    Index until = 0;
+    for (Index at = 0; at < tokens.size(); ++at) {
+        if (tokens[at] == "if" && tokens[at + 1] == "constexpr" && tokens[tokens.after(at + 2)] == "{") {
+            const Index end = tokens.after(tokens.after(at + 2));
+            until = std::max(until, tokens[end] == "else" && tokens[end + 1] == "{" ? tokens.after(end + 1) : end);
+        }
+        // What has members of its own would then need the keyword `template`.
+        if (at < until && tokens[at] == "this" && tokens[at + 1] == "->" && tokens[at + 2] != "template" &&
+            !is_one_of(tokens[at + 3].text, {".", "->", "<", "[", "::"}))
+            edits.replace(at, "(+this)");
+    }
+}
+
+// Assumed: a GlobalTensor's undocumented `address_` is its pointer. A source that declares such a member is left alone.
+void rewrite_tensor_addresses(const Tokens& tokens, Edits& edits) {
+    std::vector<Index> uses;
+    for (Index at = 0; at < tokens.size(); ++at) {
+        if (tokens[at] != "address_") continue;
+        if (tokens[at - 1] != "." && tokens[at - 1] != "->") return;
+        if (tokens[at + 1] != ".") uses.push_back(at);
+    }
+    for (const Index at : uses) edits.replace(at, "GetPhyAddr(0)");
+}
+
 }  // namespace
 
 bool uses_ascend_c(const Tokens& tokens) {
@@ -126,6 +153,8 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
     for (Index at = 0; at < tokens.size(); ++at) {
         if (is_bracketed_aicore(tokens, at)) edits.erase(at, tokens.after(at));
     }
+    defer_discarded_branches(tokens, edits);
+    rewrite_tensor_addresses(tokens, edits);
     rewrite_on_chip_memory(tokens, functions, edits);
     rewrite_launches(tokens, options, edits);
     return edits.apply();

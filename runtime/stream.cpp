@@ -40,7 +40,10 @@ Deadline deadline_in(int32_t milliseconds) {
     if (milliseconds < -1)
         refuse(ACL_ERROR_RT_PARAM_INVALID, "the timeout is {}; it must be -1 or a number of milliseconds",
                milliseconds);
-    return milliseconds == -1 ? std::nullopt : Deadline(Clock::now() + std::chrono::milliseconds(milliseconds));
+    // A long timeout guards against a hang on the chip, and a CPU may need that long for an ordinary kernel.
+    const int64_t stretch = milliseconds >= 1000 ? 100 : 1;
+    return milliseconds == -1 ? std::nullopt
+                              : Deadline(Clock::now() + std::chrono::milliseconds(milliseconds * stretch));
 }
 
 Stream::Stream(void* owning_context, int32_t device_id, bool is_the_default)
