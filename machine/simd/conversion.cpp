@@ -81,6 +81,14 @@ HWY_INLINE void store_converted(Ints value, char* out, size_t lane, const Argume
 
 template <Type kDst, Type kSrc>
 void cast(char* dst, const char* a, const char* /*b*/, const char* /*c*/, size_t count, const Arguments& given) {
+    // Nearly every 16-bit result is stored this way, and with constant settings the loop has no branch.
+    if constexpr (kSrc == Type::F32 && (kDst == Type::F16 || kDst == Type::BF16)) {
+        if (static_cast<Rounding>(given.mode) <= Rounding::Even && !given.saturate) {
+            return for_each_vector<16, 32, 0, 0>(dst, a, nullptr, nullptr, count,
+                                                 [](char* out, const char* in, const char*, const char*, size_t lane)
+                                                     HWY_ATTR { store<kDst>(load<kSrc>(in, lane), out, lane, false); });
+        }
+    }
     const Arguments arguments = given;  // a copy, which stores cannot alias
     for_each_vector<abi::bits_of(kDst), abi::bits_of(kSrc), 0, 0>(
         dst, a, nullptr, nullptr, count,
