@@ -98,7 +98,7 @@ std::vector<DeviceFunction> merge_overloads(const Tokens& tokens, const std::vec
 }
 
 // Before clang 19, `this->member` in a template was dependent, so a call with it went unchecked in a branch that
-// `if constexpr` discards. Kernels that test DTYPE_X rely on that, and `+this` is still dependent.
+// `if constexpr` discards. Kernels that test DTYPE_X rely on that, and `this + 0` is still dependent.
 void defer_discarded_branches(const Tokens& tokens, Edits& edits) {
     Index until = 0;
     for (Index at = 0; at < tokens.size(); ++at) {
@@ -109,7 +109,7 @@ void defer_discarded_branches(const Tokens& tokens, Edits& edits) {
         // What has members of its own would then need the keyword `template`.
         if (at < until && tokens[at] == "this" && tokens[at + 1] == "->" && tokens[at + 2] != "template" &&
             !is_one_of(tokens[at + 3].text, {".", "->", "<", "[", "::"}))
-            edits.replace(at, "(+this)");
+            edits.replace(at, "(this + 0)");
     }
 }
 
