@@ -70,12 +70,12 @@ std::vector<NodePtr> inputs_of(const Outline& outline, const std::vector<NodePtr
     return numbered;
 }
 
-// A prototype may stop short of the definition, and its names may differ: position decides.
-void check_prototype(const std::vector<Connector>& connectors, const std::vector<Parameter>& parameters,
-                     const char* side) {
-    if (connectors.size() > parameters.size()) {
-        refuse(ACL_ERROR_INVALID_PARAM, "its prototype has {} {}s, and its definition {}", connectors.size(), side,
-               parameters.size());
+// Position decides, and names may differ. Either may have more than the other, so long as the rest is optional.
+void check_prototype(const std::vector<Connector>& connectors, const std::vector<std::vector<Use>>& uses,
+                     const std::vector<Parameter>& parameters, const char* side) {
+    for (size_t i = parameters.size(); i < connectors.size(); ++i) {
+        if (!uses[i].empty())
+            refuse(ACL_ERROR_INVALID_PARAM, "its definition has no {} in the place of '{}'", side, connectors[i].name);
     }
     for (size_t i = 0; i < parameters.size(); ++i) {
         if (i >= connectors.size() && parameters[i].presence == Presence::Required)
@@ -116,8 +116,8 @@ public:
             if (node->type.starts_with("Const") && step.op == nullptr) step.constant = constant_of(*node);
             if (step.op == nullptr) return;
             const Definition& definition = step.op->definition;
-            check_prototype(node->inputs, definition.inputs, "input");
-            check_prototype(node->outputs, definition.outputs, "output");
+            check_prototype(node->inputs, step.inputs, definition.inputs, "input");
+            check_prototype(node->outputs, step.outputs, definition.outputs, "output");
             step.inputs.resize(definition.inputs.size());
             step.outputs.resize(definition.outputs.size());
             step.attributes = attributes_of(*node, definition);

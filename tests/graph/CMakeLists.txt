@@ -11,3 +11,13 @@ add_dependencies(graph_tests graph_package operators_package platform_files)
 target_include_directories(graph_tests SYSTEM PRIVATE ${package}/op_proto/inc)
 target_compile_definitions(graph_tests PRIVATE
     PACKAGES="${package}:${PROJECT_BINARY_DIR}/tests/operators/out/vendors/customize")
+
+# As existing projects build graphs: C++11, the older string ABI, and the vendor's folders.
+add_executable(gelu_mul_graph ${PROJECT_SOURCE_DIR}/examples/gelu_mul_graph.cpp)
+set_target_properties(gelu_mul_graph PROPERTIES CXX_STANDARD 11)
+target_compile_definitions(gelu_mul_graph PRIVATE _GLIBCXX_USE_CXX11_ABI=0)
+target_include_directories(gelu_mul_graph SYSTEM PRIVATE
+    ${TOOLKIT_DIR}/compiler/include/ge ${TOOLKIT_DIR}/opp/built-in/op_proto/inc)
+target_link_libraries(gelu_mul_graph PRIVATE toprope_runtime)
+add_dependencies(gelu_mul_graph built_in_operators)
+add_test(NAME Graphs.TheExampleIsSilentUnderCheck COMMAND toprope check -- $<TARGET_FILE:gelu_mul_graph>)

@@ -14,6 +14,7 @@
 namespace ge {
 REG_OP(Scale)
     .INPUT(in, TensorType({DT_FLOAT, DT_INT32}))
+    .OPTIONAL_INPUT(extra, TensorType({DT_FLOAT}))
     .OUTPUT(out, "T")
     .REQUIRED_ATTR(factor, Float)
     .ATTR(mode, String, "plain")
@@ -149,7 +150,8 @@ TEST_F(Graphs, AFaultyGraphIsRefusedWithItsNode) {
     EXPECT_THAT(message(op::Scale("a").set_attr_factor(1)), HasSubstr("(Scale): its input 'in' is not connected"));
     EXPECT_THAT(message(op::Nowhere("n").set_input_x(x)), HasSubstr("no package has an operator Nowhere"));
     EXPECT_THAT(message(scaled("a", op::Data("stray"), 1)), HasSubstr("'stray' (Data) is needed"));
-    EXPECT_THAT(message(scaled("a", x, 1).SetInput("typo", x)), HasSubstr("no input 'typo' among [in]"));
+    EXPECT_THAT(message(scaled("a", x, 1).SetInput("typo", x)), HasSubstr("no input 'typo' among [in, extra]"));
+    EXPECT_THAT(message(scaled("a", x, 1).set_input_extra(x)), HasSubstr("no input in the place of 'extra'"));
     EXPECT_THAT(message(scaled("a", x, 1).SetAttr("mode", 3)),
                 HasSubstr("'mode' of Scale is a String, and is given 3"));
     EXPECT_THAT(message(scaled("a", x, 0)), HasSubstr("node 'a' (Scale): the tiling of Scale failed: the factor is 0"));
