@@ -133,7 +133,8 @@ void CoreChecker::check_operation_races(const Operation& operation) {
     const auto for_each_access = [&](const auto& visit) {
         for (const bool writes : {false, true}) {
             for (const Region& given : writes ? operation.writes : operation.reads) {
-                if (!is_watched(given)) continue;
+                // A scratch region that is read may not be needed, so only its undefined bytes are followed.
+                if (!is_watched(given) || (!writes && given.is_scratch)) continue;
                 const Region region = joined(given);
                 const bool is_global = region.space == Space::Global;
                 const auto begin =

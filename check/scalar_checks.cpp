@@ -6,6 +6,7 @@
 #include "check/thread_checker.h"
 #include "machine/bounds.h"
 #include "machine/fiber.h"
+#include "machine/reg/function.h"
 
 namespace toprope::check {
 namespace {
@@ -116,6 +117,7 @@ void CoreChecker::raw(const RawAccess& access) {
         return threads_->access(access.address, access.bytes, access.writes, access.is_volatile,
                                 {nullptr, Where(access.return_address), false});
     }
+    if (machine::reg::announce_element(*core_, access.address, access.bytes, access.writes)) return;
     Element element{
         access.address, access.bytes, abi::kNoSlot, nullptr, {nullptr, Where(access.return_address), false}};
     const machine::Accessor who{"a pointer", Site(), access.writes ? "writes" : "reads", "an element"};

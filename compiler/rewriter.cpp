@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "compiler/kernel_prologue.h"
 #include "compiler/launch_functions.h"
+#include "compiler/vector_functions.h"
 
 namespace toprope::compiler {
 namespace {
@@ -140,6 +141,7 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
     Edits edits(tokens);
     const std::vector<DeviceFunction> functions = merge_overloads(tokens, find_device_functions(tokens), edits);
     add_prologues(tokens, functions, options, edits);
+    rewrite_vector_functions(tokens, functions, edits);
     if (options.has_simt) rewrite_threads(tokens, functions, options, edits);
     for (const DeviceFunction& function : functions) {
         rewrite_body(tokens, function, edits);

@@ -10,6 +10,7 @@
 #include "toprope/operator/kernel.h"
 
 #if TOPROPE_HAS_REGISTERS
+#include "toprope/reg/memory.h"
 #include "toprope/simt/ascendc.h"
 #endif
 

@@ -182,7 +182,9 @@ void Recorder::operation(const machine::Operation& operation) {
         }
         return;
     }
-    if (cycles == 0 && on_chip_cycles == 0) return;
+    // A vector function's loads and stores follow V and have no cycles: the function as a whole brings those.
+    const bool is_part = operation.pipe == Pipe::V && (operation.follows >> index_of(Pipe::V) & 1U) != 0;
+    if (cycles == 0 && (on_chip_cycles == 0 || is_part)) return;
     trace_.has_simt |= operation.pipe == Pipe::V && operation.reads.empty() && operation.writes.empty() &&
                        std::string_view(operation.name).find("SIMT") != std::string_view::npos;
     if (operation.pipe == Pipe::V) trace_.vector_operations += cycles * abi::kRepeatBytes / 2;

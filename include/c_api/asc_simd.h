@@ -9,3 +9,8 @@
 #include "toprope/c_api/scalar.h"
 #include "toprope/c_api/system.h"
 #include "toprope/c_api/vector.h"
+
+#if TOPROPE_HAS_REGISTERS
+#include "toprope/reg/c_memory.h"
+#include "toprope/simt/language.h"
+#endif

@@ -16,14 +16,17 @@ constexpr uint32_t kAtomicCombineBit = 9;
 constexpr uint64_t kKeepsInfinities = uint64_t{1} << 48U;
 constexpr uint64_t kCounterMode = uint64_t{1} << 56U;
 constexpr uint64_t kTruncatesCasts = uint64_t{1} << 59U;
+constexpr uint64_t kSaturatesGlobally = uint64_t{1} << 60U;
 constexpr uint64_t kDecoded = uint64_t{7} << kAtomicTypeBit | kKeepsInfinities | kCounterMode | kTruncatesCasts;
 constexpr std::array kAtomicTypes = {Type::None, Type::F32, Type::F16, Type::I16, Type::I32, Type::I8, Type::BF16};
 
 }  // namespace
 
 uint64_t read_control(Site site) {
-    machine::Registers& registers = machine::core_at(site).registers;
+    machine::Core& core = machine::core_at(site);
+    machine::Registers& registers = core.registers;
     uint64_t bits = registers[Register::OtherControlBits];
+    if (core.architecture->has_registers && registers[Register::SaturatePerCall] == 0) bits |= kSaturatesGlobally;
     if (registers[Register::SaturateFloats] == 0) bits |= kKeepsInfinities;
     if (registers[Register::CounterMode] != 0) bits |= kCounterMode;
     if (registers[Register::SaturateCasts] == 0) bits |= kTruncatesCasts;
@@ -37,12 +40,15 @@ uint64_t read_control(Site site) {
 }
 
 void write_control(uint64_t bits, Site site) {
-    machine::Registers& registers = machine::core_at(site).registers;
+    machine::Core& core = machine::core_at(site);
+    machine::Registers& registers = core.registers;
     const uint64_t type = bits >> kAtomicTypeBit & 7U;
     const uint64_t combine = (bits >> kAtomicCombineBit & 3U) + 1;
     if (type >= kAtomicTypes.size() || (type != 0 && combine > static_cast<uint64_t>(Combine::Min)))
         refuse("CTRL's bits 6 to 10 name no atomic operation", site);
     registers[Register::OtherControlBits] = bits & ~kDecoded;
+    if (core.architecture->has_registers)
+        registers[Register::SaturatePerCall] = (bits & kSaturatesGlobally) == 0 ? 1 : 0;
     registers[Register::SaturateFloats] = (bits & kKeepsInfinities) == 0 ? 1 : 0;
     registers[Register::CounterMode] = (bits & kCounterMode) != 0 ? 1 : 0;
     registers[Register::SaturateCasts] = (bits & kTruncatesCasts) == 0 ? 1 : 0;

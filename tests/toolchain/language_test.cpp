@@ -82,7 +82,8 @@ TEST_F(Language, EveryExamplePasses) {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         if (entry.path().extension() != ".asc") continue;
         ++examples;
-        const Outcome outcome = run("cd " + shell_path(folder) + " && toprope run " + shell_path(entry.path()));
+        const std::string chip = entry.path().stem() == "add_registers" ? "--npu-arch=dav-3510 " : "";
+        const Outcome outcome = run("cd " + shell_path(folder) + " && toprope run " + chip + shell_path(entry.path()));
         EXPECT_EQ(outcome.status, 0) << entry.path() << outcome;
         EXPECT_THAT(outcome.out, HasSubstr(entry.path().stem().string() + ": PASS"));
         EXPECT_EQ(outcome.err, "");

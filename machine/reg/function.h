@@ -1,0 +1,92 @@
+// The vector function that runs on this thread, and registers as rows of lanes.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "machine/core.h"
+#include "toprope/abi/reg.h"
+
+namespace toprope::machine::reg {
+
+using abi::reg::Call;
+using abi::reg::kBytes;
+using abi::reg::Mask;
+using abi::reg::Operand;
+using abi::reg::Vector;
+
+// The units that work side by side, each counted in half cycles, since most instructions issue in pairs.
+struct Slots {
+    uint64_t arithmetic = 0;
+    uint64_t loads = 0;
+    uint64_t stores = 0;
+    uint64_t results = 0;  // registers written
+};
+
+struct Stored {
+    const char* begin;
+    const char* end;
+    const Vector* source;
+    Call call;
+};
+
+struct Function {
+    Core* core = nullptr;  // null outside a function
+    Site site;
+    uint32_t squeezed_bytes = 0;
+    // These two are kept only for an observer.
+    Slots slots;
+    std::vector<Stored> unordered;  // since the last barrier
+};
+
+Function& function();
+
+// A part of a function: it has no cycles of its own, and follows the vector unit's earlier work.
+Operation part_of_function(Call call, std::span<Region> reads, std::span<Region> writes);
+void announce_cycles(Core& core, Site site);
+
+// Returns whether a pointer's access to UB was in a vector function, which makes it the vector unit's work.
+bool announce_element(Core& core, char* address, uint32_t bytes, bool writes);
+
+template <class T>
+T read_as(const char* bytes) {
+    T value;
+    std::memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+// A register's elements one after another, with a pair's halves joined.
+class Row {
+public:
+    Row(uint32_t element_bytes, uint32_t lanes) : width(element_bytes), count(lanes) { bytes.fill(0); }
+    explicit Row(const Operand& operand);
+    void write_to(const Operand& operand) const;
+
+    char* at(uint32_t lane) { return bytes.data() + size_t{lane} * width; }
+    const char* at(uint32_t lane) const { return bytes.data() + size_t{lane} * width; }
+
+    uint64_t get(uint32_t lane) const {
+        switch (width) {
+            case 1: return read_as<uint8_t>(at(lane));
+            case 2: return read_as<uint16_t>(at(lane));
+            case 4: return read_as<uint32_t>(at(lane));
+            default: return read_as<uint64_t>(at(lane));
+        }
+    }
+
+    void set(uint32_t lane, uint64_t bits) {
+        switch (width) {
+            case 1: std::memcpy(at(lane), &bits, 1); break;
+            case 2: std::memcpy(at(lane), &bits, 2); break;
+            case 4: std::memcpy(at(lane), &bits, 4); break;
+            default: std::memcpy(at(lane), &bits, 8);
+        }
+    }
+
+    uint32_t width;
+    uint32_t count;
+    alignas(abi::kBlockBytes) std::array<char, size_t{2} * kBytes> bytes;
+};
+
+}  // namespace toprope::machine::reg
