@@ -171,11 +171,8 @@ void each_tensor(const Definition& definition, const Call& call, Visit visit) {
     }
 }
 
-// Python switches the checker on while it runs. The built-in kernels are not built again for that.
-bool wants_checked_build(const Operator& owner) {
-    return environment("TOPROPE_CHECK") == "1" ||
-           (topropeIsChecking() != 0 && owner.package->folder.filename() != "built-in");
-}
+// Python switches the checker on while it runs, and a kernel built without checks would hide its stores from it.
+bool wants_checked_build() { return environment("TOPROPE_CHECK") == "1" || topropeIsChecking() != 0; }
 
 // A package holds kernels for one chip, without checks. Any other is built from its sources, through the cache.
 fs::path kernel_library(const Operator& owner, size_t combination, std::optional<uint64_t> key, bool is_checked) {
@@ -242,7 +239,7 @@ const abi::KernelEntry& Operator::kernel_for(size_t combination, uint64_t key) c
     const Json& entry = package->manifest.at("operators").at(definition.type);
     const std::optional<uint64_t> only_key = entry.at("is_built_by_key") ? std::optional(key) : std::nullopt;
     if (!entry.value("uses_types", true) && entry.at("family") == family_of(machine::chip().name)) combination = 0;
-    const bool is_checked = wants_checked_build(*this);
+    const bool is_checked = wants_checked_build();
     const KeyedKernel*& table = (*tables)[{this, combination, only_key, is_checked}];
     if (table == nullptr) {
         void* const library =

@@ -4,6 +4,7 @@
 
 #include "aclnnop/aclnn_gelu.h"
 #include "aclnnop/aclnn_gelu_mul.h"
+#include "aclnnop/aclnn_gelu_v2.h"
 #include "aclnnop/aclnn_layer_norm.h"
 #include "aclnnop/aclnn_permute.h"
 #include "aclnnop/aclnn_rms_norm.h"
@@ -66,6 +67,19 @@ aclnnStatus aclnnGeluGetWorkspaceSize(const aclTensor* self, aclTensor* out, uin
     });
 }
 TOPROPE_SECOND_PHASE(aclnnGelu)
+
+aclnnStatus aclnnGeluV2GetWorkspaceSize(const aclTensor* x, int64_t approximate, aclTensor* y, uint64_t* workspaceSize,
+                                        aclOpExecutor** executor) {
+    return prepare(__func__, workspaceSize, executor, [&](Builder& builder) {
+        const Tensor input = builder.input(x, "x");
+        const Output output = builder.output(y, "y");
+        require_type(input, "x", kFloats);
+        require_same_type(output, input);
+        require(approximate == 0 || approximate == 1, "approximate is {}; it must be 0 or 1", approximate);
+        builder.run("Gelu", {{{input}}, {}, {{"approximate", approximate == 0 ? "none" : "tanh"}}}, {output});
+    });
+}
+TOPROPE_SECOND_PHASE(aclnnGeluV2)
 
 aclnnStatus aclnnGeluMulGetWorkspaceSize(const aclTensor* input, char* approximateOptional, const aclTensor* out,
                                          uint64_t* workspaceSize, aclOpExecutor** executor) {

@@ -8,6 +8,7 @@ import pytest
 import toprope
 
 KERNELS = Path(__file__).with_name("kernels.asc")
+PROJECT = Path(__file__).with_name("project")
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +31,8 @@ def python(tmp_path):
         return subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def operators():
+    return toprope.load(PROJECT)

@@ -17,7 +17,7 @@ from . import _backend
 
 Device: TypeAlias = torch.device | str | int | None
 
-# These choose layouts and compilers on the chip. Here tensors always have PyTorch's layout.
+# These choose layouts and precision on the chip. Here tensors have PyTorch's layout, and products keep their type.
 config = types.SimpleNamespace(allow_internal_format=False)
 matmul = types.SimpleNamespace(allow_hf32=False)
 conv = types.SimpleNamespace(allow_hf32=False)

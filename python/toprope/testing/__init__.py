@@ -3,6 +3,21 @@
 import importlib.util
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+__all__ = ["Draw", "main"]
+
+if TYPE_CHECKING:
+    from ._draw import Draw
+
+
+def __getattr__(name: str) -> object:
+    """Draw needs NumPy, whose absence `main` must live to report."""
+    if name != "Draw":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    from ._draw import Draw
+
+    return Draw
 
 
 def main(arguments: Sequence[str]) -> int:

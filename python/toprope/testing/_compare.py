@@ -129,10 +129,11 @@ def _by_core(wrong: Array, want: Array, stores: Sequence[Mapping[str, Any]], blo
 
     lines = []
     if (unwritten := wrong[writers[wrong] < 0]).size:
-        line = f"no core stored {'them' if unwritten.size == wrong.size else f'{unwritten.size} of them'}"
+        whole = "it" if wrong.size == 1 else "them"
+        line = f"no core stored {whole if unwritten.size == wrong.size else f'{unwritten.size} of them'}"
         if unwritten[0] > 0 and writers[unwritten[0] - 1] >= 0:
             before = stores[writers[unwritten[0] - 1]]
-            line += f"; the first follows the part of {core(before)}, stored at {place(before)}"
+            line += f"; the gap follows the part of {core(before)}, stored at {place(before)}"
         lines.append(line)
     culprits = [stores[index] for index in np.unique(writers[wrong]) if index >= 0]
     if culprits:
@@ -152,7 +153,7 @@ def explain(
     wrong = found.wrong
     allowed = f"{found.absolute:.2g} + {found.relative:.2g} * |expected|" if found.absolute or found.relative else "0"
     lines = [
-        f"{name} {list(want.shape)}: {wrong.size} of {_counted(want.size, 'element')} wrong; the error may be {allowed}",
+        f"{name} {list(want.shape)}: {wrong.size} of {_counted(want.size, 'element')} wrong; tolerance {allowed}",
         f"where: {_in_shape(wrong, want)}",
     ]
     if stores is not None:

@@ -86,7 +86,7 @@ class Reference:
     def _complete(self, given: Any, draw: Draw) -> dict[str, Any]:
         if not isinstance(given, Mapping):
             raise TypeError(f"it must return a dict of inputs and attributes, not {type(given).__name__}")
-        arguments = {}
+        arguments: dict[str, Any] = {}
         for one in self._definition.inputs:
             value = given.get(one.name)
             if one.presence == "dynamic":

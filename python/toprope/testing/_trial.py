@@ -77,7 +77,8 @@ class Trial:
                 result.max_error = max(result.max_error, found.max_error)
                 result.cosine = min(result.cosine, found.cosine)
                 if found.wrong.size:
-                    lines += explain(name, got, want, found, reply.stores and reply.stores[at][item], reply.blocks)
+                    stores = None if reply.stores is None else reply.stores[at][item]
+                    lines += explain(name, got, want, found, stores, reply.blocks)
         return lines
 
     def _try(self, draw: Draw, arguments: dict[str, Any], result: Result, explains: bool = False) -> Problem | None:

@@ -144,7 +144,7 @@ def _serve(connection: Connection, parents_end: Connection, package: Path) -> No
         except Stop as stop:
             connection.send((stop.status, str(stop)))
         except (NotImplementedError, SetupError, TypeError, ValueError) as error:
-            statuses = {NotImplementedError: UNIMPLEMENTED, SetupError: SYSTEM_ERROR}
+            statuses: dict[type, int] = {NotImplementedError: UNIMPLEMENTED, SetupError: SYSTEM_ERROR}
             connection.send((statuses.get(type(error), USAGE), str(error)))
 
 
@@ -183,9 +183,10 @@ class Worker:
         except (EOFError, ConnectionError):
             process.join()
             self.close()
-            if process.exitcode == UNIMPLEMENTED:
+            status = process.exitcode or 0
+            if status == UNIMPLEMENTED:
                 raise Stop(UNIMPLEMENTED, "") from None
-            how = signal.strsignal(-process.exitcode) if process.exitcode < 0 else f"exit status {process.exitcode}"
+            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             return Reply(problem=Problem("crash", FINDING, f"the process ended ({how}), probably in op_host/"))
         if isinstance(answer, tuple):
             raise Stop(*answer)

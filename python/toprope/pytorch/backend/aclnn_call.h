@@ -17,7 +17,13 @@ inline aclDataType acl_type(c10::ScalarType type) {
         case c10::kFloat: return ACL_FLOAT;
         case c10::kHalf: return ACL_FLOAT16;
         case c10::kBFloat16: return ACL_BF16;
+        case c10::kDouble: return ACL_DOUBLE;
+        case c10::kLong: return ACL_INT64;
         case c10::kInt: return ACL_INT32;
+        case c10::kShort: return ACL_INT16;
+        case c10::kChar: return ACL_INT8;
+        case c10::kByte: return ACL_UINT8;
+        case c10::kBool: return ACL_BOOL;
         default: return ACL_DT_UNDEFINED;
     }
 }

@@ -12,8 +12,8 @@
 #include "aclnnop/aclnn_cast.h"
 #include "aclnnop/aclnn_convolution.h"
 #include "aclnnop/aclnn_div.h"
-#include "aclnnop/aclnn_gelu.h"
 #include "aclnnop/aclnn_gelu_mul.h"
+#include "aclnnop/aclnn_gelu_v2.h"
 #include "aclnnop/aclnn_gemm.h"
 #include "aclnnop/aclnn_layer_norm.h"
 #include "aclnnop/aclnn_matmul.h"
@@ -36,6 +36,12 @@ at::Tensor tensor_in(const c10::IValue& value) { return value.isTensor() ? value
 
 Results results_if(bool has_run, Results results) { return has_run ? std::move(results) : Results(); }
 
+bool is_float(const at::Tensor& tensor) { return tensor.is_floating_point() && tensor.itemsize() <= sizeof(float); }
+
+bool is_narrow_integer(const at::Tensor& tensor) {
+    return c10::isIntegralType(tensor.scalar_type(), false) && tensor.itemsize() <= sizeof(int32_t);
+}
+
 bool is_plain(const at::Tensor& tensor) {
     return tensor.is_privateuseone() && tensor.numel() != 0 && !tensor.is_neg() && !tensor._is_zerotensor() &&
            acl_type(tensor.scalar_type()) != ACL_DT_UNDEFINED;
@@ -50,7 +56,7 @@ bool are_alike(const at::Tensor& first, std::initializer_list<at::Tensor> others
 }
 
 bool are_floats(const at::Tensor& first, std::initializer_list<at::Tensor> others) {
-    return first.is_floating_point() && are_alike(first, others);
+    return is_float(first) && are_alike(first, others);
 }
 
 bool fills(const at::Tensor& out, c10::IntArrayRef sizes, std::initializer_list<at::Tensor> inputs,
@@ -79,7 +85,7 @@ Results arithmetic(Values values) {
     at::Tensor other = values[1].toTensor();
     const at::Tensor& out = values.back().toTensor();
     const c10::Scalar alpha = values.size() == 4 ? values[2].toScalar() : c10::Scalar(1);
-    if (!fits(alpha, out) || (kKind == Arithmetic::Div && !out.is_floating_point())) return {};
+    if (!fits(alpha, out) || !(is_float(out) || (is_narrow_integer(out) && kKind != Arithmetic::Div))) return {};
     const bool commutes = kKind == Arithmetic::Mul || (kKind == Arithmetic::Add && alpha.toDouble() == 1);
     if (commutes && is_number(self)) std::swap(self, other);
     if (!are_alike(out, {self}) || !fills(out, at::infer_size(self.sizes(), other.sizes()), {self, other}, true))
@@ -141,9 +147,10 @@ Results addmm(Values values) {
 Results gelu(Values values) {
     const at::Tensor& self = values[0].toTensor();
     const at::Tensor& out = values[2].toTensor();
+    const std::string& form = values[1].toStringRef();
     const bool is_taken =
-        values[1].toStringRef() == "tanh" && are_floats(out, {self}) && fills(out, self.sizes(), {self}, true);
-    return results_if(is_taken && TOPROPE_ACLNN(Gelu, out.device(), self, out), {out});
+        (form == "none" || form == "tanh") && are_floats(out, {self}) && fills(out, self.sizes(), {self}, true);
+    return results_if(is_taken && TOPROPE_ACLNN(GeluV2, out.device(), self, int64_t{form == "tanh"}, out), {out});
 }
 
 Results softmax(Values values) {
@@ -220,7 +227,7 @@ void require_kernel(bool has_run, const char* name) {
 }
 
 void require_floats(const at::Tensor& tensor, const char* name) {
-    TORCH_CHECK_TYPE(tensor.is_floating_point() && acl_type(tensor.scalar_type()) != ACL_DT_UNDEFINED, name,
+    TORCH_CHECK_TYPE(is_float(tensor) && acl_type(tensor.scalar_type()) != ACL_DT_UNDEFINED, name,
                      " takes float32, float16 or bfloat16, not ", tensor.scalar_type());
 }
 
@@ -282,7 +289,7 @@ bool copy_with_built_in(const at::Tensor& src, const at::Tensor& dst) {
         return false;
     const Sizes to_order = memory_order(dst);
     if (src.dtype() != dst.dtype()) {
-        return src.is_floating_point() && dst.is_floating_point() &&
+        return is_float(src) && is_float(dst) &&
                TOPROPE_ACLNN(Cast, dst.device(), src.permute(to_order), acl_type(dst.scalar_type()),
                              dst.permute(to_order));
     }

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "aclnnop/aclnn_gelu_v2.h"

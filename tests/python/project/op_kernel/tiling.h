@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstdint>
+
+struct Tiling {
+    int64_t count;
+    int64_t lists;
+    float factor;
+};
