@@ -96,6 +96,16 @@ abi::Ref owned(const Core& core, char* address) {
     return ref;
 }
 
+// Kernels often store a whole register into a small last buffer, which harms nothing.
+bool spills_into_unused(const Core& core, const abi::Ref& ref, uint32_t bytes) {
+    if (!ref.is_tensor() || static_cast<int64_t>(bytes) <= ref.room()) return false;
+    const uint32_t begin = core.offset_of(ref.data + ref.room());
+    const uint32_t end = core.offset_of(ref.data + bytes);
+    return end <= core.local.ub_bytes && std::ranges::none_of(core.local.buffers, [&](const Buffer& buffer) {
+               return !buffer.retired && buffer.begin < end && begin < buffer.begin + buffer.bytes;
+           });
+}
+
 // Stores the image's chosen bytes among [first, end), with `first` at the address.
 void write(Core& core, Call call, char* address, uint32_t alignment, const Vector* source, const Image& image,
            uint32_t first, uint32_t end) {
@@ -106,8 +116,9 @@ void write(Core& core, Call call, char* address, uint32_t alignment, const Vecto
     while (!image.chosen[begin]) ++begin;
     const auto place = [&](uint32_t at) { return address + (at - first); };
     const abi::Ref ref = owned(core, place(begin));
-    check_on_chip(core, Space::UB, ref, end - begin, 1, {call.name, call.site, "writes", "a register"});
-    if (shortcuts.computes && end - begin == kBytes) {
+    const bool spills = spills_into_unused(core, ref, end - begin);
+    if (!spills) check_on_chip(core, Space::UB, ref, end - begin, 1, {call.name, call.site, "writes", "a register"});
+    if (shortcuts.computes && !spills && end - begin == kBytes) {
         const auto room = static_cast<uint32_t>(ref.is_tensor() ? ref.room() : kBytes);
         const bool is_unowned = !ref.is_tensor() && core.local.buffers.empty();
         shortcuts.stores = is_unowned

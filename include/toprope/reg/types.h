@@ -75,6 +75,13 @@ struct RegTensor {
     using ActualT = T;
     static constexpr RegTrait trait = regTrait;
 
+    RegTensor() = default;
+    // As between a compiler's vector types, a cast keeps the bytes.
+    template <class U>
+    explicit RegTensor(const RegTensor<U, regTrait>& other) {
+        for (int part = 0; part < regTrait.REG_NUM; ++part) reg[part] = other.reg[part];
+    }
+
     toprope::abi::reg::Vector reg[regTrait.REG_NUM];
 };
 
