@@ -37,6 +37,11 @@ macro(folder_sources variable)
     file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)
 endmacro()
 
+# For a folder whose time goes to files and child processes: its code then compiles in half the time.
+macro(optimise_lightly)
+    add_compile_options($<$<CONFIG:Release>:-O1>)
+endmacro()
+
 add_subdirectory(common)
 add_subdirectory(machine)
 add_subdirectory(check)

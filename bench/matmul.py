@@ -3,29 +3,17 @@
 import argparse
 import ctypes
 import os
-import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
+
+from timing import medians
 
 BENCH = Path(__file__).resolve().parent
 # A row's name, its function in matmul_library.asc, and its goal.
 KERNELS = [("Mmad by hand", "multiply_with_mmad", 0.8), ("The Matmul object", "multiply_with_matmul", 0.85)]
-
-
-def medians(actions: Sequence[Callable[[], object]], rounds: int, clock: Callable[[], float]) -> list[float]:
-    """Seconds per call. The actions take turns, so that a busy machine slows them alike."""
-    samples: list[list[float]] = [[] for _ in actions]
-    for _ in range(rounds):
-        for action, times in zip(actions, samples, strict=True):
-            time.sleep(0.2)  # OpenBLAS's idle threads spin for a while
-            action()
-            start = clock()
-            action()
-            times.append(clock() - start)
-    return [statistics.median(times) for times in samples]
 
 
 def measure(library: ctypes.CDLL, function: str, size: int, rounds: int, clock: Callable[[], float]) -> list[float]:
@@ -36,7 +24,7 @@ def measure(library: ctypes.CDLL, function: str, size: int, rounds: int, clock: 
     wide_a, wide_b = a.astype(np.float32), b.astype(np.float32)
     ours, theirs = np.zeros_like(wide_a), np.zeros_like(wide_a)
     status = library.prepare(ctypes.c_void_p(a.ctypes.data), ctypes.c_void_p(b.ctypes.data), size)
-    times = medians([getattr(library, function), lambda: np.matmul(wide_a, wide_b, out=theirs)], rounds, clock)
+    times = medians([getattr(library, function), lambda: np.matmul(wide_a, wide_b, out=theirs)], rounds, clock=clock)
     status |= library.read_result(ctypes.c_void_p(ours.ctypes.data))
     if status != 0 or not np.allclose(ours, theirs, atol=1e-3):
         raise SystemExit(f"{function} at {size} cubed does not match OpenBLAS")

@@ -3,21 +3,19 @@
 import argparse
 import ctypes
 import os
-import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from timing import Action, medians
 
 BENCH = Path(__file__).resolve().parent
 ACL_TYPES = {torch.float32: 0, torch.float16: 1, torch.bfloat16: 27}
 TOLERANCES = {torch.float32: 1e-4, torch.float16: 4e-3, torch.bfloat16: 3e-2}
 FORMAT_ND = 2
 TO_DEVICE, TO_HOST = 1, 2
-
-Action = Callable[[], object]
 
 
 class Device:
@@ -123,25 +121,13 @@ def cases(device: Device, dtype: torch.dtype) -> Iterator[Case]:
     yield rms_norm(device, dtype)
 
 
-def medians(actions: Sequence[Action], rounds: int, clock: Callable[[], float]) -> list[float]:
-    """Seconds per call. The actions take turns, so that a busy machine slows them alike."""
-    samples: list[list[float]] = [[] for _ in actions]
-    for _ in range(rounds):
-        for action, times in zip(actions, samples, strict=True):
-            time.sleep(0.05)  # PyTorch's idle threads spin for a while
-            start = clock()
-            action()
-            times.append(clock() - start)
-    return [statistics.median(times) for times in samples]
-
-
 def main() -> None:
     types = {str(dtype).removeprefix("torch."): dtype for dtype in ACL_TYPES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--toprope", type=Path, default=BENCH.parent / "build" / "bin" / "toprope")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--type", choices=types, action="append")
-    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine, with --threads 1")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
@@ -159,7 +145,7 @@ def main() -> None:
             expected = case.peers[0]()
             if not torch.allclose(device.read(case.result, expected), expected, rtol=tolerance, atol=tolerance / 10):
                 raise SystemExit(f"{case.name} in {name} does not match PyTorch")
-            ours, *peers = medians([case.ours, *case.peers], arguments.rounds, clock)
+            ours, *peers = medians([case.ours, *case.peers], arguments.rounds, clock=clock)
             times = f"{ours * 1e3:.1f} ms | {min(peers) * 1e3:.1f} ms"
             print(f"| {case.name}, {name} | {times} | {min(peers) / ours:.2f} | {case.goal} |", flush=True)
         device.free_all()

@@ -8,11 +8,13 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
+from timing import medians
 
 BENCH = Path(__file__).resolve().parent
 MILLION = 1 << 20
@@ -33,20 +35,6 @@ def shown(seconds: float) -> str:
 
 def output_of(command: Sequence[str | Path]) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def medians(actions: Sequence[Callable[[], object]], rounds: int, calls: int) -> list[float]:
-    """Seconds per call. The actions take turns, so that a busy machine slows them alike."""
-    samples: list[list[float]] = [[] for _ in actions]
-    for _ in range(rounds):
-        for action, times in zip(actions, samples, strict=True):
-            time.sleep(0.05)  # PyTorch's idle threads spin for a while
-            action()
-            start = time.perf_counter()
-            for _ in range(calls):
-                action()
-            times.append((time.perf_counter() - start) / calls)
-    return [statistics.median(times) for times in samples]
 
 
 def time_add(library: ctypes.CDLL, dtype: str, elements: int, blocks: int, tile: int) -> list[float]:
@@ -114,8 +102,18 @@ def check_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
     yield Row("check, 80M against 8M: time", shown(large), shown(small), large / small, "about 10")
 
 
+def profile_rows(toprope: Path, folder: Path) -> Iterator[Row]:
+    """Whole commands, since the model runs and the files are written outside the launches."""
+    for tile in (8192, 2048, 128):
+        program = [str(BENCH / "add_program.asc"), "--", str(16 * MILLION), str(tile)]
+        commands = [["profile", "--out", str(folder / "profile"), *program], ["run", *program]]
+        ours, plain = medians([partial(output_of, [toprope, *words]) for words in commands], rounds=3, calls=1)
+        name = f"profile, 16M in tiles of {tile}: time against run"
+        yield Row(name, shown(ours), shown(plain), ours / plain, "<= 3")
+
+
 def main() -> None:
-    groups = {"add": add_rows, "build": build_rows, "memory": memory_rows, "check": check_rows}
+    groups = {"add": add_rows, "build": build_rows, "memory": memory_rows, "check": check_rows, "profile": profile_rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--toprope", type=Path, default=BENCH.parent / "build" / "bin" / "toprope")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))

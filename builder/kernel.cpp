@@ -197,7 +197,7 @@ KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const
                   "-D__TOPROPE_OPERATOR__",
                   "-include",
                   prelude_for(recipe).string()};
-    for (const std::string& folder : recipe.folders) flags.push_back("-I" + root + folder);
+    for (const std::string& folder : recipe.folders) flags.push_back(fmt::format("-I{}{}", root, folder));
     for (const std::string& flag : flags_for(recipe, family))
         flags.push_back(flag.starts_with("-I/") && fs::exists(root + flag.substr(2)) ? "-I" + root + flag.substr(2)
                                                                                      : flag);

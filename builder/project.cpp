@@ -47,7 +47,8 @@ void read_kernel_options(const fs::path& file, Project& project) {
             const auto options = std::ranges::find(call, "OPTIONS");
             if (type_at >= call.size()) continue;
             Command scopes;
-            for (auto unit = std::find(call.begin(), options, "COMPUTE_UNIT"); unit != options && ++unit != options;)
+            const auto keyword = std::find(call.begin(), options, "COMPUTE_UNIT");
+            for (auto unit = keyword == options ? options : keyword + 1; unit != options; ++unit)
                 scopes.push_back(scope_named(call[type_at] + '@' + *unit));
             if (scopes.empty()) scopes.push_back(call[type_at]);
             for (auto word = options; word != call.end(); ++word) {

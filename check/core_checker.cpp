@@ -244,7 +244,7 @@ void CoreChecker::load_undefined(GlobalShadow& shadow, const Interval& global, u
 
 void CoreChecker::store_run(GlobalShadow& shadow, const Interval& global, uint64_t local, const char* values,
                             const Where& where) {
-    shadow.write(global, values, launch_->id(), held_);
+    shadow.write(global, values, launch_->id(), held_, values == nullptr);  // only an atomic copy has none
     const uint64_t shift = global.begin - local;
     definedness_.for_each_undefined({local, local + global.size()}, [&](const Interval& bytes, const Origin& origin) {
         shadow.spoil({bytes.begin + shift, bytes.end + shift}, {origin, where});

@@ -129,7 +129,8 @@ private:
                    std::pair(Rewrite::SameBytes, Rewrite::SameBytes);
         };
         if (!shares_bytes && all_same(a.bytes) && all_same(b.bytes)) return;
-        const bool is_identical = both_write && shares_bytes && all_same(common);
+        const bool is_identical = both_write && shares_bytes && !a.of->run.source.is_atomic &&
+                                  !b.of->run.source.is_atomic && all_same(common);
         // The reader, or else the higher core, is the one that the report leads with.
         const bool a_leads = std::tuple(!a.of->is_unflushed, !a.of->writes, a.of->core) >
                              std::tuple(!b.of->is_unflushed, !b.of->writes, b.of->core);

@@ -37,7 +37,7 @@ GlobalShadow::~GlobalShadow() = default;
 
 void GlobalShadow::go_blind() { is_blind = true; }
 
-void GlobalShadow::write(const Interval& bytes, const char* values, uint32_t launch, HeldLocks& held) {
+void GlobalShadow::write(const Interval& bytes, const char* values, uint32_t launch, HeldLocks& held, bool is_atomic) {
     for_each_page(bytes, [&](Page& page, uint64_t base, uint32_t begin, uint32_t end) {
         if (held.empty() || held.back() != &page.lock) {
             page.lock.lock();
@@ -52,7 +52,8 @@ void GlobalShadow::write(const Interval& bytes, const char* values, uint32_t lau
             const bool same =
                 range.value.rewrite != Rewrite::OtherBytes && values != nullptr &&
                 std::memcmp(allocation_.data + base + from, values + (base + from - bytes.begin), to - from) == 0;
-            again.push_back({from, to, {launch, same ? Rewrite::SameBytes : Rewrite::OtherBytes}});
+            again.push_back(
+                {from, to, is_atomic ? range.value : Written{launch, same ? Rewrite::SameBytes : Rewrite::OtherBytes}});
         }
         page.written.assign(begin, end, {launch, Rewrite::Once});
         for (const auto& range : again) page.written.assign(range.begin, range.end, range.value);

@@ -63,8 +63,8 @@ public:
 
     // Records a store before it happens, as defined. `values` is null if they are unknown; `launch` is 0 for the host.
     // The pages stay locked until the caller has stored and calls `unlock`, so that the next writer compares its bytes
-    // with these. Within one set of locks, intervals must ascend.
-    void write(const Interval& bytes, const char* values, uint32_t launch, HeldLocks& held);
+    // with these. Within one set of locks, intervals must ascend. An atomic store is not counted as a rewrite.
+    void write(const Interval& bytes, const char* values, uint32_t launch, HeldLocks& held, bool is_atomic = false);
     // For bytes that were just passed to `write`.
     void spoil(const Interval& bytes, const Garbage& garbage);
     static void unlock(HeldLocks& held);

@@ -14,7 +14,7 @@ std::atomic<uintptr_t> watched_begin{0};
 std::atomic<uintptr_t> watched_bytes{0};
 
 [[gnu::noinline]] void look_at(void* address, size_t bytes, bool writes, bool is_volatile, const void* return_address) {
-    if (bytes == 0) return;
+    if (bytes == 0 || !Checker::is_on()) return;
     if (machine::running_core == nullptr) {
         Checker::instance()->host_access(static_cast<char*>(address), bytes, writes, return_address);
     } else if (machine::CoreObserver* observer = machine::running_core->observer) {

@@ -211,7 +211,8 @@ void CoreChecker::write_region(const Operation& operation, const Region& region,
         const Interval piece = piece_at(index);
         if (shadow != nullptr) {
             const bool is_known = region.values != nullptr && !operation.is_atomic;
-            shadow->write(piece, is_known ? region.values + index * region.bytes : nullptr, launch_->id(), held_);
+            shadow->write(piece, is_known ? region.values + index * region.bytes : nullptr, launch_->id(), held_,
+                          operation.is_atomic);
         } else if (region.is_scratch) {
             definedness_.spoil(piece, {where, Origin::Kind::Scratch});
         } else {

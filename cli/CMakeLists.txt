@@ -1,3 +1,4 @@
+optimise_lightly()
 folder_sources(sources)
 add_executable(toprope ${sources})
 target_link_libraries(toprope PRIVATE toprope_builder toprope_generator CLI11::CLI11)

@@ -27,7 +27,7 @@ foreach(folder ${CMAKE_SYSTEM_PROCESSOR}-linux runtime acllib compiler)
 endforeach()
 
 # One library answers to all the names that projects link. A function that it lacks fails at link time, by name.
-foreach(name ascendcl acl_rt runtime runtime_camodel npu_drv ascendc_runtime platform tiling_api register graph_base
+foreach(name ascendcl acl_rt acl_rtc runtime runtime_camodel npu_drv ascendc_runtime platform tiling_api register graph_base
              c_sec ascendalog unified_dlog error_manager mmpa profapi cpudebug cpudebug_acl_stub
              nnopbase opapi opapi_nn opapi_math exe_graph rt2_registry opp_registry metadef acl_op_compiler
              graph ge_runner ge_compiler ge_common ge_executor acl_op_executor acl_mdl)

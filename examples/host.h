@@ -76,7 +76,7 @@ private:
 
 // Numbers from 1 to 252 that repeat only after many tiles, so that a misplaced one shows.
 template <class T>
-std::vector<T> Pattern(size_t length, size_t step) {
+std::vector<T> Sawtooth(size_t length, size_t step) {
     std::vector<T> values(length);
     for (size_t i = 0; i < length; ++i) values[i] = static_cast<T>(1 + static_cast<double>(i * step % 2011) / 8);
     return values;

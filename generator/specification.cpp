@@ -206,8 +206,8 @@ Json value_in(const Field& field, std::string_view kind) {
     if (value.is_number()) {
         const auto number = value.get<double>();
         if (kind == "Float" && std::isfinite(static_cast<float>(number))) return number;
-        if (kind == "Int" && value.type() == Json::value_t::number_integer) return value;
-        if (kind == "Int" && value.is_number_unsigned() && value.get<int64_t>() >= 0) return value;
+        if (kind == "Int" && value.type() == Json::value_t::number_integer) return value.get<int64_t>();
+        if (kind == "Int" && value.is_number_unsigned() && value.get<int64_t>() >= 0) return value.get<int64_t>();
         if (kind == "Int" && number == std::trunc(number) && std::abs(number) < 1e15) return value.get<int64_t>();
     }
     field.fail(fmt::format("is {}, which is not a value of the type {}", field.value().dump(), lower_case(kind)));
@@ -236,7 +236,7 @@ Attribute attribute_in(const Field& entry, std::set<std::string>& taken) {
     const Field given = entry.member({"default_value", "default", "value"});
     entry.warn_of_other_members();
     if (attribute.is_required) return attribute;
-    if (!given.is_absent() && given.value() != "" && given.value() != Json::object())
+    if (!given.is_absent() && given.value() != "" && !(given.value().is_object() && given.value().empty()))
         attribute.default_value = value_in(given, attribute.kind);
     else if (attribute.kind.starts_with("List"))
         attribute.default_value = Json::array();

@@ -187,7 +187,7 @@ std::vector<NodePtr> Outline::nodes() const {
     for (const std::vector<NodePtr>* list : {&inputs, &added, &targets}) std::ranges::for_each(*list, add);
     std::ranges::for_each(outputs, add, &Source::node);
     for (size_t next = 0; next < found.size();) {
-        const NodePtr node = found[next++];
+        const NodePtr node = found[next++];  // NOLINT(performance-unnecessary-copy-initialization): `found` grows
         std::ranges::for_each(node->predecessors(), add);
         for (const std::weak_ptr<Node>& weak : node->consumers) {
             // Its input may have been set again since.

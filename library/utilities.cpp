@@ -121,6 +121,13 @@ void interpolate(const Interpolation& interpolation) {
 
 void fill_global(const char* name, const Ref& dst, uint64_t count, uint64_t element, uint32_t element_bytes,
                  Site site) {
+    // Assumed from the vendor's split-K sample, which builds and runs: a cube core skips it even in a cube kernel.
+    if (machine::Core& own = machine::core_at(site); own.kind == CoreKind::Cube && !own.is_mixed) {
+        if (!machine::should_warn(own, site)) return;
+        return machine::warn(own, Kind::BadParameter, site,
+                             std::string(name) + " does nothing in a kernel without vector cores",
+                             "clear the memory with aclrtMemset before the launch");
+    }
     machine::Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE3, name, site);
     if (core == nullptr || count == 0) return;
     const uint64_t bytes = count * element_bytes;

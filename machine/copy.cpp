@@ -199,6 +199,19 @@ void store_atomically(Core& core, const machine::Region& region, const char* val
     return true;
 }
 
+[[gnu::noinline]] void run_in_loops(Core& core, const CopyInstruction& copy, Pipe pipe) {
+    const CopyLoops loops =
+        copy.route == Route::LocalToLocal ? CopyLoops{} : core.registers.copy_loops[static_cast<size_t>(copy.route)];
+    for (uint64_t outer = 0; outer < loops.outer; ++outer) {
+        for (uint64_t inner = 0; inner < loops.inner; ++inner) {
+            CopyInstruction round = copy;
+            round.src.data += outer * loops.outer_src_stride + inner * loops.inner_src_stride;
+            round.dst.data += outer * loops.outer_dst_stride + inner * loops.inner_dst_stride;
+            run_any_form(core, round, pipe, Space::UB);
+        }
+    }
+}
+
 // False for the other kind of core's memory in a mixed kernel, where code that both run may name it. A read gives zero.
 [[gnu::noinline]] bool reaches_unusual_memory(Core& core, const ScalarAccess& access, const machine::Accessor& who) {
     const Space space = machine::likely_space(core, access.ref);
@@ -222,7 +235,16 @@ void execute(TOPROPE_BORROWED const CopyInstruction& instruction) {
     if (core == nullptr) return;
     if (machine::needs_users_name(*core, instruction)) [[unlikely]]
         return execute(machine::as_users_call(*core, instruction));
+    if (core->registers.has_copy_loops) [[unlikely]]
+        return run_in_loops(*core, instruction, pipe);
     if (!run_if_plain(*core, instruction, pipe)) run_any_form(*core, instruction, pipe, Space::UB);
+}
+
+void set_copy_loops(Route route, const CopyLoops& loops, Site site) {
+    machine::Registers& registers = machine::core_at(site).registers;
+    registers.copy_loops.at(static_cast<size_t>(route)) = loops;
+    registers.has_copy_loops = std::ranges::any_of(
+        registers.copy_loops, [](const CopyLoops& set) { return set.inner != 1 || set.outer != 1; });
 }
 
 void execute(TOPROPE_BORROWED const ScalarAccess& access) {

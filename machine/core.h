@@ -84,7 +84,9 @@ struct Registers {
     LaneMask mask = ~LaneMask{0};
     LaneMask compare = 0;
     bool has_pad_value = false;
-    std::shared_ptr<CubeUnit> cube;  // made on first use
+    bool has_copy_loops = false;
+    std::array<abi::CopyLoops, 2> copy_loops{};  // by route
+    std::shared_ptr<CubeUnit> cube;              // made on first use
 
     uint64_t& operator[](abi::Register which) { return values[static_cast<size_t>(which)]; }
 };

@@ -1,3 +1,4 @@
+optimise_lightly()
 # What the builder and the library both know about operators and packages.
 file(GLOB model CONFIGURE_DEPENDS model/*.cpp)
 add_library(toprope_operator_model STATIC ${model})

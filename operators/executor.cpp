@@ -101,6 +101,7 @@ struct Launch {
     void operator()(Executor::Run& run) const {
         const Definition& definition = op->definition;
         std::vector<char*> arguments;
+        arguments.reserve(call.inputs.size() + call.outputs.size());
         for (size_t i = 0; i < call.inputs.size(); ++i)
             arguments.push_back(run.argument_for(definition.inputs[i], call.inputs[i]));
         for (size_t i = 0; i < call.outputs.size(); ++i)

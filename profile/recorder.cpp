@@ -104,7 +104,7 @@ void Recorder::add_transfer(const char* name, Site site, Pipe pipe, const Region
                             double least_cycles) {
     const bool is_one_row = region.count == 1 || region.pitch == region.bytes;
     Transfer transfer{reinterpret_cast<uintptr_t>(region.ref.data),
-                      region.pitch,
+                      is_one_row ? 0 : region.pitch,
                       static_cast<uint32_t>(is_one_row ? region.span_bytes() : region.bytes),
                       is_one_row ? 1 : region.count,
                       0,

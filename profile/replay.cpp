@@ -2,7 +2,9 @@
 // so that the memory serves them in the order that the chip would.
 #include "profile/replay.h"
 
+#include <algorithm>
 #include <queue>
+#include <tuple>
 
 namespace toprope::profile {
 namespace {

@@ -1,5 +1,7 @@
 // Kernels loaded from a file and launched by handle. A binary is a shared library with one entry per kernel.
 #include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -50,6 +52,15 @@ Tables& tables() {
     return *instance;
 }
 
+// It is never unloaded: tasks in flight and reports still point into it.
+aclrtBinHandle load_binary(const fs::path& file, const char* name) {
+    void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr)
+        refuse(ACL_ERROR_INVALID_FILE, "{}; a binary must be built by toprope's ascendc_fatbin_library or aclrtc",
+               dlerror());
+    return tables().binaries.add(std::make_shared<Binary>(Binary{library, name}));
+}
+
 void launch(const abi::KernelEntry& entry, const void* arguments, uint32_t blocks, aclrtStream stream,
             const void* caller) {
     submit_launch({entry, static_cast<const char*>(arguments), blocks, 0, stream, Site(), false, caller});
@@ -65,12 +76,21 @@ aclError aclrtBinaryLoadFromFile(const char* path, aclrtBinaryLoadOptions* /*opt
     return acl_call(__func__, [&] {
         aclrtBinHandle& result = required(binary, "binHandle");
         required(path, "binPath");
-        // It is never unloaded: tasks in flight and reports still point into it.
-        void* const library = dlopen(fs::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
-        if (library == nullptr) {
-            refuse(ACL_ERROR_INVALID_FILE, "{}; a binary must be built by toprope's ascendc_fatbin_library", dlerror());
-        }
-        result = tables().binaries.add(std::make_shared<Binary>(Binary{library, path}));
+        result = load_binary(fs::absolute(path), path);
+    });
+}
+
+aclError aclrtBinaryLoadFromData(const void* data, size_t bytes, const aclrtBinaryLoadOptions* /*options*/,
+                                 aclrtBinHandle* binary) {
+    return acl_call(__func__, [&] {
+        aclrtBinHandle& result = required(binary, "binHandle");
+        const std::string_view content(&required(static_cast<const char*>(data), "data"), bytes);
+        // The file stays open, so that its name is never another's and reports can read its line tables.
+        const int file = memfd_create("toprope-binary", MFD_CLOEXEC);
+        const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), file);
+        if (file < 0 || !append_to_file(path, content))
+            refuse(ACL_ERROR_BAD_ALLOC, "there is no memory for the binary");
+        result = load_binary(path, "the binary");
     });
 }
 
@@ -153,5 +173,16 @@ aclError aclrtLaunchKernel(aclrtFuncHandle function, uint32_t blocks, const void
         }
         settle_streams();  // the arguments lie in device memory, and a copy may be on its way there
         launch(entry, arguments, blocks, stream, caller);
+    });
+}
+
+aclError aclrtLaunchKernelWithArgsArray(void* function, uint32_t blocks, aclrtStream stream,
+                                        aclrtLaunchKernelCfg* /*config*/, void** arguments) {
+    return acl_call(__func__, [&, caller = __builtin_return_address(0)] {
+        const abi::KernelEntry entry = tables().functions.get(function)->entry;
+        Arguments list{entry, std::vector<char>(entry.argument_bytes)};
+        for (uint32_t index = 0; index < entry.parameter_count; ++index)
+            list.set(index, (&required(arguments, "args"))[index], entry.parameters[index].bytes);
+        launch(entry, list.bytes.data(), blocks, stream, caller);
     });
 }

@@ -221,6 +221,15 @@ aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attribute, int64_t* 
     });
 }
 
+aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t* value) {
+    constexpr aclrtDevAttr kAttributes[] = {ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM,
+                                            ACL_DEV_ATTR_L2_CACHE_SIZE};
+    if (static_cast<size_t>(deviceInfo) < std::size(kAttributes))
+        return aclrtGetDeviceInfo(deviceId, kAttributes[deviceInfo], value);
+    return acl_call(__func__,
+                    [&] { refuse(ACL_ERROR_INVALID_PARAM, "deviceInfo is {}", static_cast<int>(deviceInfo)); });
+}
+
 aclError aclrtGetRunMode(aclrtRunMode* mode) {
     return acl_call(__func__, [&] { required(mode, "runMode") = ACL_HOST; });
 }

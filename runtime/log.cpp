@@ -28,7 +28,7 @@ Level level_in(std::string_view text, Level fallback) {
 }
 
 fs::path log_folder() {
-    if (const std::string path = environment("ASCEND_PROCESS_LOG_PATH"); !path.empty()) return path;
+    if (std::string path = environment("ASCEND_PROCESS_LOG_PATH"); !path.empty()) return path;
     if (const std::string path = environment("ASCEND_WORK_PATH"); !path.empty()) return fs::path(path) / "log";
     return fs::path(environment("HOME")) / "ascend" / "log";
 }

@@ -39,7 +39,11 @@ void PlatformAscendC::GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes)
         case CoreMemType::L0_C: bytes = architecture.l0c_bytes; break;
         case CoreMemType::L1: bytes = architecture.l1_bytes; break;
         case CoreMemType::L2: bytes = chip.l2_bytes; break;
-        case CoreMemType::UB: bytes = architecture.ub_bytes - reserved_ub_bytes_; break;
+        case CoreMemType::UB:
+            // Documented: the 950 leaves out the part that vector functions keep their stacks in.
+            bytes = architecture.ub_bytes - reserved_ub_bytes_ -
+                    (architecture.has_registers ? architecture.ub_reserved_bytes : 0);
+            break;
         case CoreMemType::HBM: bytes = chip.memory_bytes; break;
         case CoreMemType::FB: bytes = architecture.fixpipe_bytes; break;
         case CoreMemType::BT: bytes = architecture.bias_bytes; break;

@@ -11,7 +11,7 @@ const Tensor& checked(const Tensor& tensor, const char* name) {
     require(tensor.shape.size() <= kMostDims, "'{}' has {} dimensions; the most is {}", name, tensor.shape.size(),
             kMostDims);
     require(is_plain(tensor.format), "'{}' has the format {}; it must be ND", name, format_name(tensor.format));
-    return tensor;
+    return tensor;  // NOLINT(bugprone-return-const-ref-from-parameter): callers copy it at once
 }
 
 }  // namespace

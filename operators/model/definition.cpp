@@ -75,6 +75,7 @@ private:
 
     const Json& source_of(const Json& json, Followed what) const {
         const Followed followed = json.value("followed", Followed::All);
+        // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is one of `parameters_`
         if (!json.contains("follows") || (followed != Followed::All && followed != what)) return json;
         for (const Json* earlier = parameters_.data(); earlier != &json; ++earlier) {
             if (earlier->at("name") == json["follows"]) return source_of(*earlier, what);

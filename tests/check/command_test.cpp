@@ -227,8 +227,8 @@ TEST(Examples, PassSilently) {
     for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "examples")) {
         if (entry.path().extension() != ".asc") continue;
         ++examples;
-        const std::string chip = entry.path().stem() == "add_registers" ? "--npu-arch=dav-3510 " : "";
-        const Outcome outcome = Sandbox().run("toprope check " + chip + "'" + entry.path().string() + "'");
+        const Outcome outcome =
+            Sandbox().run("toprope check " + options_for_example(entry.path()) + " '" + entry.path().string() + "'");
         EXPECT_THAT(outcome.out, HasSubstr("PASS")) << entry.path();
         EXPECT_THAT(outcome.err, testing::StartsWith("toprope check: no findings in ")) << entry.path();
         EXPECT_EQ(outcome.status, 0) << entry.path();

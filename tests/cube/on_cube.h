@@ -42,7 +42,7 @@ private:
 };
 
 #define ON_CORE(kernel, ...) \
-    run([](aclrtStream queue) { kernel<<<1, nullptr, queue>>>(); }, kernel_body, [&] __VA_ARGS__)
+    run([]([[maybe_unused]] aclrtStream queue) { kernel<<<1, nullptr, queue>>>(); }, kernel_body, [&] __VA_ARGS__)
 #define ON_CUBE(...) ON_CORE(on_cube_core, __VA_ARGS__)
 
 constexpr int up(int value, int unit) { return (value + unit - 1) / unit * unit; }

@@ -49,7 +49,8 @@ ge::Tensor tensor(const std::vector<T>& values, const Dims& shape = {}) {
 template <class T = float>
 std::vector<T> values_of(const ge::Tensor& result) {
     const auto* const first = reinterpret_cast<const T*>(result.GetData());
-    return {first, first + result.GetSize() / sizeof(T)};
+    const size_t count = result.GetSize() / sizeof(T);
+    return {first, first + count};
 }
 
 op::Scale scaled(const char* name, const ge::Operator& source, float factor) {
@@ -67,8 +68,8 @@ protected:
     // Returns the error message.
     std::string run(const ge::Graph& graph, const Tensors& given) {
         ge::GEGetErrorMsg();
-        const bool ran =
-            session.AddGraph(++id, graph) == ge::SUCCESS && session.RunGraph(id, given, out) == ge::SUCCESS;
+        ++id;
+        const bool ran = session.AddGraph(id, graph) == ge::SUCCESS && session.RunGraph(id, given, out) == ge::SUCCESS;
         std::string message = ge::GEGetErrorMsg();
         EXPECT_EQ(ran, message.empty());
         return message;

@@ -15,7 +15,7 @@ MATCHER_P2(IsWithin, share, of, "") { return std::abs(arg / of - 1) <= share; }
 TEST_F(Model, ExpRunsAtItsDocumentedRate) {
     const json result = launch("stream 1 exps=40");
     EXPECT_EQ(result["bound_by"], "V");
-    EXPECT_THAT(body_us(result), IsWithin(0.03, 16 * 40 * (4096 / 32 + 22) / kCyclesPerUs));
+    EXPECT_THAT(body_us(result), IsWithin(0.03, 16 * 40 * (4096.0 / 32 + 22) / kCyclesPerUs));
 }
 
 TEST_F(Model, CoresShareTheMemorysBandwidth) {
@@ -38,7 +38,7 @@ TEST_F(Model, BlocksBeyondTheCoresWaitTheirTurn) {
 
 TEST_F(Model, CoresWaitForEachOthersFlags) {
     // The two vector cores could overlap their work, were it not for the flags.
-    EXPECT_GT(body_us(launch("relay 3 tiles=100 tile=32768")), 100 * (32768 / 32) / kCyclesPerUs);
+    EXPECT_GT(body_us(launch("relay 3 tiles=100 tile=32768")), 100 * (32768.0 / 32) / kCyclesPerUs);
 }
 
 TEST_F(Model, ThreadsChangeNothing) {

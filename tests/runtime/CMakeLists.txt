@@ -1,5 +1,5 @@
 host_tests(runtime_tests
-    SOURCES context_test.cpp environment_test.cpp memory_test.cpp small_floats_test.cpp stream_test.cpp
+    SOURCES compilation_test.cpp context_test.cpp environment_test.cpp memory_test.cpp small_floats_test.cpp stream_test.cpp
     LIBRARIES toprope_runtime)
 
 kernel_tests(machine_tests fault_test.asc machine_test.asc mixed_test.asc FLAGS -O1 -g)

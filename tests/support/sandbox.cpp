@@ -27,6 +27,15 @@ std::string read_text(const fs::path& file) {
     return text.str();
 }
 
+std::string options_for_example(const fs::path& file) {
+    const std::string text = read_text(file);
+    const std::string command = "toprope run ";
+    const size_t found = text.find(command + "--");
+    if (found == std::string::npos) return "";
+    const size_t begin = found + command.size();
+    return text.substr(begin, text.find(' ', begin) - begin);
+}
+
 int line_of(const std::string& text, const std::string& marker) {
     const size_t at = text.find(marker);
     if (at == std::string::npos) throw std::runtime_error("no line holds " + marker);
@@ -60,7 +69,7 @@ Outcome Sandbox::run(const std::string& command) const {
                                      << command << "\n";
     std::ostringstream shell;
     shell << "timeout 500 bash " << root_ / "command" << " </dev/null >" << root_ / "out" << " 2>" << root_ / "err";
-    const int status = std::system(shell.str().c_str());
+    const int status = std::system(shell.str().c_str());  // NOLINT(bugprone-command-processor): tests type commands
     return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(root_ / "out"),
             read_text(root_ / "err")};
 }

@@ -17,6 +17,8 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 std::filesystem::path source_dir();
 std::filesystem::path build_dir();
 std::string read_text(const std::filesystem::path& file);
+// The options of the `toprope run` command in an example's opening comment.
+std::string options_for_example(const std::filesystem::path& file);
 // The number of the first line of `text` that holds `marker`. Throws if none does.
 int line_of(const std::string& text, const std::string& marker);
 

@@ -25,8 +25,8 @@ target_compile_options(demo PRIVATE $<$<COMPILE_LANGUAGE:ASC>:--npu-arch=dav-220
 
     write("headers/offset.h", "constexpr int kOffset = oops;\n");
     EXPECT_THAT(run("toprope run -I headers 'my project'"), Fails(kDoesNotCompile, "offset.h:1:25: error:"));
-    write("headers/offset.h", "#include \"lib/matmul_intf.h\"\n");
-    EXPECT_THAT(run("toprope run -I headers 'my project'"), Fails(kNotImplemented, "lib/matmul_intf.h"));
+    write("headers/offset.h", "#include \"aicpu_api.h\"\n");
+    EXPECT_THAT(run("toprope run -I headers 'my project'"), Fails(kNotImplemented, "aicpu_api.h"));
 }
 
 TEST_F(CMake, AKernelLibraryGetsLaunchHeaders) {

@@ -65,21 +65,19 @@ AscendC::Div(whole, whole, whole, 8);)");
 }
 
 TEST_F(Diagnostics, UnimplementedNamesAreNamed) {
-    const Outcome outcome = compile_kernel("AscendC::SoftMax(1);\nTCubeTiling cube;\nPadTiling pad;");
-    EXPECT_THAT(outcome, Fails(kNotImplemented, "a.asc:3:10: error: SoftMax is valid Ascend C that toprope does not"));
-    EXPECT_THAT(outcome.err, HasSubstr("a.asc:4:1: error: TCubeTiling is valid Ascend C"));
-    EXPECT_THAT(outcome.err, HasSubstr("a.asc:5:1: error: PadTiling is valid Ascend C"));
-    EXPECT_THAT(compile("#include \"lib/matmul_intf.h\"\n"), Fails(kNotImplemented, "the header lib/matmul_intf.h"));
+    const Outcome outcome = compile_kernel("AscendC::GetHcclContext(1);\nTConv3DApiTiling cube;");
+    EXPECT_THAT(outcome,
+                Fails(kNotImplemented, "a.asc:3:10: error: GetHcclContext is valid Ascend C that toprope does not"));
+    EXPECT_THAT(outcome.err, HasSubstr("a.asc:4:1: error: TConv3DApiTiling is valid Ascend C"));
+    EXPECT_THAT(compile("#include \"hccl/hccl.h\"\n"), Fails(kNotImplemented, "the header hccl/hccl.h"));
 }
 
 // The compiler's own complaint is about the macro's arguments, or about what follows it.
 TEST_F(Diagnostics, UnimplementedMacrosAreNamed) {
-    EXPECT_THAT(compile("struct Pool {\n    EXTERN_IMPL_BUFPOOL(Pool, 1, 4);\n};\n"),
-                Fails(kNotImplemented, "a.asc:2:5: error: EXTERN_IMPL_BUFPOOL is valid Ascend C"));
-    EXPECT_THAT(compile("void f(char* bytes) {\n    GET_TILING_DATA(tiling, bytes);\n    tiling.size = 1;\n}\n"),
-                Fails(kNotImplemented, "a.asc:2:5: error: GET_TILING_DATA is valid Ascend C"));
-    EXPECT_THAT(compile("struct T {};\nvoid f(char* bytes) {\n    GET_TILING_DATA_WITH_STRUCT(T,\n t, bytes);\n}\n"),
-                Fails(kNotImplemented, "a.asc:3:5: error: GET_TILING_DATA_WITH_STRUCT is valid Ascend C"));
+    EXPECT_THAT(compile("struct Pair {\n    SK_BIND(Pair, 1, 4);\n};\n"),
+                Fails(kNotImplemented, "a.asc:2:5: error: SK_BIND is valid Ascend C"));
+    EXPECT_THAT(compile("struct T {};\nvoid f() {\n    SK_BIND(T,\n t, bytes);\n    t.size = 1;\n}\n"),
+                Fails(kNotImplemented, "a.asc:3:5: error: SK_BIND is valid Ascend C"));
 }
 
 TEST_F(Diagnostics, AUsersSlipIsNotBlamedOnToprope) {

@@ -32,6 +32,12 @@ TEST_F(Language, CompilesAPassForEachKindOfCoreThatTheSourceTellsApart) {
     EXPECT_THAT(run_case("two_passes.asc", ""), Prints("107 207 207 13 23 1 2 2 "));
 }
 
+TEST_F(Language, OtherChipsHaveTheirOwnCallsAndSizes) {
+    const std::string command = "cd " + shell_path(kPrograms) + " && toprope check chips.asc ";
+    EXPECT_THAT(run(command + "--soc Ascend310P3"), Prints("Ascend310P3 256: 16 96 560"));
+    EXPECT_THAT(run(command + "--npu-arch=dav-3510"), Prints("Ascend950PR_9589 248: 4 8 13"));
+}
+
 TEST_F(Language, LeavesStringsAndCommentsAlone) {
     EXPECT_THAT(launches("strings"), Prints("k<<<1>>>(\"__ubuf__\") k<<<\"2\">>>()\n[aicore] \" 1000 "));
 }
@@ -82,8 +88,8 @@ TEST_F(Language, EveryExamplePasses) {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
         if (entry.path().extension() != ".asc") continue;
         ++examples;
-        const std::string chip = entry.path().stem() == "add_registers" ? "--npu-arch=dav-3510 " : "";
-        const Outcome outcome = run("cd " + shell_path(folder) + " && toprope run " + chip + shell_path(entry.path()));
+        const Outcome outcome = run("cd " + shell_path(folder) + " && toprope run " +
+                                    options_for_example(entry.path()) + " " + shell_path(entry.path()));
         EXPECT_EQ(outcome.status, 0) << entry.path() << outcome;
         EXPECT_THAT(outcome.out, HasSubstr(entry.path().stem().string() + ": PASS"));
         EXPECT_EQ(outcome.err, "");

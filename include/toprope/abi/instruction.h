@@ -71,6 +71,17 @@ struct CopyInstruction {
     uint64_t pad_value = 0;
 };
 
+// While one is set, each copy on its route runs in two nested loops. Strides count bytes, from start to start.
+struct CopyLoops {
+    uint32_t inner = 1;
+    uint32_t outer = 1;
+    uint64_t inner_src_stride = 0;
+    uint64_t inner_dst_stride = 0;
+    uint64_t outer_src_stride = 0;
+    uint64_t outer_dst_stride = 0;
+};
+TOPROPE_API void set_copy_loops(Route route, const CopyLoops& loops, Site site);
+
 // One element, read or written by the scalar unit.
 struct ScalarAccess {
     enum class Kind : uint8_t { Read, Write, Reference };

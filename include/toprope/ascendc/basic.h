@@ -6,6 +6,7 @@
 #include "toprope/ascendc/compare_select.h"
 #include "toprope/ascendc/compound.h"
 #include "toprope/ascendc/copy.h"
+#include "toprope/ascendc/copy_loops.h"
 #include "toprope/ascendc/elementwise.h"
 #include "toprope/ascendc/gather.h"
 #include "toprope/ascendc/layout.h"

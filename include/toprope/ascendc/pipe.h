@@ -38,7 +38,7 @@ constexpr abi::Pipe consumer_of(AscendC::TPosition from, AscendC::TPosition to) 
         case abi::Space::L0A:
         case abi::Space::L0B:
         case abi::Space::Bias: return abi::Pipe::M;
-        case abi::Space::L0C:
+        case abi::Space::L0C: return chip_traits::kResultsLeaveByVectorUnit ? abi::Pipe::V : abi::Pipe::Fix;
         case abi::Space::Fixpipe: return abi::Pipe::Fix;
         default:
             return to == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE3
@@ -51,7 +51,8 @@ constexpr AscendC::TPosition origin_of(AscendC::TPosition position) {
 }
 
 constexpr AscendC::TPosition target_of(AscendC::TPosition position) {
-    return position == AscendC::TPosition::VECOUT ? AscendC::TPosition::GM : position;
+    return position == AscendC::TPosition::VECOUT || position == AscendC::TPosition::CO2 ? AscendC::TPosition::GM
+                                                                                         : position;
 }
 
 template <class Owner>

@@ -55,7 +55,7 @@ inline void SetUnknownShape(int64_t rank, gert::Shape& shape) {
 }
 inline const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
     static const gert::Shape kOne{1};
-    return shape.IsScalar() ? kOne : shape;
+    return shape.IsScalar() ? kOne : shape;  // NOLINT(bugprone-return-const-ref-from-parameter): as published
 }
 
 inline std::string ToString(ge::DataType type) { return toprope::type_name(type); }

@@ -14,7 +14,7 @@ namespace toprope::chip_traits {
 
 // One core has both the cube unit and the vector unit: Ascend310P and Ascend310B.
 inline constexpr bool kCombinedCores = TOPROPE_ARCH == 2002 || TOPROPE_ARCH == 3002;
-inline constexpr bool kHasBfloat16 = !kCombinedCores;
+inline constexpr bool kResultsLeaveByVectorUnit = TOPROPE_ARCH == 2002;  // from L0C, there being no fixpipe
 // Register vector programming, SIMT, and the 8-bit and 4-bit floats: Ascend950.
 #define TOPROPE_HAS_REGISTERS (TOPROPE_ARCH == 3510)
 inline constexpr bool kHasRegisters = TOPROPE_HAS_REGISTERS;

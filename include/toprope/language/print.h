@@ -11,18 +11,18 @@ namespace toprope {
 
 template <class T>
 abi::PrintArgument print_argument(const T& value) {
-    using Kind = abi::PrintArgument::Kind;
+    using Form = abi::PrintArgument::Kind;
     using Plain = std::decay_t<T>;
     abi::PrintArgument argument{};
     argument.bytes = sizeof(Plain);  // NOLINT(bugprone-sizeof-expression)
     if constexpr (std::is_pointer_v<Plain> || std::is_null_pointer_v<Plain>) {
-        argument.kind = std::is_convertible_v<Plain, const char*> ? Kind::Text : Kind::Pointer;
+        argument.kind = std::is_convertible_v<Plain, const char*> ? Form::Text : Form::Pointer;
         argument.pointer = const_cast<const void*>(static_cast<const volatile void*>(value));
     } else if constexpr (std::is_integral_v<Plain> || std::is_enum_v<Plain>) {
-        argument.kind = std::is_unsigned_v<Plain> ? Kind::Unsigned : Kind::Signed;
+        argument.kind = std::is_unsigned_v<Plain> ? Form::Unsigned : Form::Signed;
         argument.integer = static_cast<uint64_t>(static_cast<int64_t>(value));
     } else {
-        argument.kind = Kind::Real;
+        argument.kind = Form::Real;
         argument.real = static_cast<double>(value);
     }
     return argument;

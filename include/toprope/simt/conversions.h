@@ -118,7 +118,8 @@ enum __asc_fp8_interpretation_t { __ASC_E4M3, __ASC_E5M2 };
 
 inline __asc_fp8x2_storage_t __asc_cvt_float2_to_fp8x2(float2 x, __asc_saturation_t saturation,
                                                        __asc_fp8_interpretation_t format) {
-    using namespace toprope;
+    namespace abi = toprope::abi;
+    namespace simt = toprope::simt;
     const bool saturates = saturation == __ASC_SATFINITE;
     if (format == __ASC_E4M3)
         return __builtin_bit_cast(uint16_t,

@@ -1,0 +1,71 @@
+// The cube calls of Ascend310P, whose results leave L0C through the vector unit.
+#pragma once
+
+#include "toprope/ascendc/basic.h"
+
+namespace AscendC {
+
+enum class BlockMode : uint8_t {
+    BLOCK_MODE_NORMAL,
+    BLOCK_MODE_MATRIX,
+    BLOCK_MODE_VECTOR,
+    BLOCK_MODE_SMALL_CHANNEL,
+    BLOCK_MODE_DEPTHWISE
+};
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+
+struct DataCopyEnhancedParams {
+    BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+    DeqScale deqScale = DeqScale::DEQ_NONE;
+    uint64_t deqValue = 0;
+    uint8_t sidStoreMode = 0;
+    bool isRelu = false;
+    uint8_t padMode = 0;
+    uint64_t padValue = 0;
+    uint64_t deqTensorAddr = 0;
+};
+
+}  // namespace AscendC
+
+namespace toprope::abi {
+
+struct ResultCopy {
+    Call call;
+    AnyTensor dst;
+    AnyTensor src;
+    AscendC::DataCopyParams blocks;
+    AscendC::DataCopyEnhancedParams enhanced;
+};
+TOPROPE_API void copy_results(const ResultCopy& copy);
+
+}  // namespace toprope::abi
+
+namespace AscendC {
+
+// Documented: on other paths and chips the last argument has no effect.
+template <class T, class U>
+TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
+                             const DataCopyEnhancedParams& enhanced, TOPROPE_SITE) {
+    if (toprope::chip_traits::kResultsLeaveByVectorUnit && src.GetPosition() == static_cast<int32_t>(TPosition::CO1)) {
+        toprope::abi::copy_results({{"DataCopy", site}, toprope::any(dst), toprope::any(src), params, enhanced});
+    } else if constexpr (std::is_same_v<T, U>) {
+        DataCopy(dst, src, params, site);
+    } else {
+        toprope::abi::unimplemented(
+            "DataCopy with DataCopyEnhancedParams between two types, other than from CO1 on Ascend310P,", site);
+    }
+}
+
+template <class T>
+TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
+                             const DataCopyEnhancedParams& /*enhanced*/, TOPROPE_SITE) {
+    DataCopy(dst, src, params, site);
+}
+
+template <class T>
+TOPROPE_INLINE void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
+                             const DataCopyEnhancedParams& /*enhanced*/, TOPROPE_SITE) {
+    DataCopy(dst, src, params, site);
+}
+
+}  // namespace AscendC
