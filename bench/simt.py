@@ -1,4 +1,4 @@
-"""Measures SIMT beside scalar C++ in one run, and prints the ratios. docs/simt.md explains each row."""
+"""Measures SIMT beside scalar C++ in one run, and prints the ratios. docs/performance.md explains each row."""
 
 import argparse
 import os

@@ -236,7 +236,10 @@ Attribute attribute_in(const Field& entry, std::set<std::string>& taken) {
     const Field given = entry.member({"default_value", "default", "value"});
     entry.warn_of_other_members();
     if (attribute.is_required) return attribute;
-    if (!given.is_absent() && given.value() != "" && !(given.value().is_object() && given.value().empty()))
+    const auto is_blank = [](const Json& value) {
+        return value.is_string() ? value.get<std::string>().empty() : value.is_object() && value.empty();
+    };
+    if (!given.is_absent() && !is_blank(given.value()))
         attribute.default_value = value_in(given, attribute.kind);
     else if (attribute.kind.starts_with("List"))
         attribute.default_value = Json::array();

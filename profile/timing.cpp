@@ -37,7 +37,7 @@ constexpr Timing kDav2201{.is_validated = true,
 
 constexpr Timing dav3510() {
     Timing timing = kDav2201;
-    timing.is_validated = false;  // scored on under half of the published timings
+    timing.is_validated = false;  // its copies and Matmul are, but not its register arithmetic
     timing.launch_us = 1.3;
     timing.launch_us_per_core = 0.015;
     timing.element_cycles = 10;

@@ -2,7 +2,8 @@
 
 #include "kernel_operator.h"
 
-// The older spelling. It is not in kernel_operator.h, because programs without this header name a kernel so.
+// These are not in kernel_operator.h, because programs without this header use the names for things of their own.
+using AscendC::CubeFormat;
 namespace matmul {
 using namespace AscendC;
 }  // namespace matmul

@@ -44,5 +44,13 @@ void slip(Mine mine) { mine.CopyIn(); }
         EXPECT_THAT(outcome.err, ContainsRegex(pattern));
 }
 
+TEST_F(InventedNames, AProgramWithoutTheMatmulHeaderMayHaveItsOwnCubeFormat) {
+    const Outcome outcome = compile(R"(#include "kernel_operator.h"
+enum class CubeFormat { Mine };
+CubeFormat format = CubeFormat::Mine;
+)");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
 }  // namespace
 }  // namespace toprope::test

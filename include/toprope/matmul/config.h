@@ -6,8 +6,11 @@
 #include "toprope/ascendc/tensor.h"
 #include "toprope/matmul/blocks.h"
 
-// Programs name these both with and without AscendC::.
+namespace AscendC {
 enum class CubeFormat : uint8_t { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR, ROW_MAJOR = ND, COLUMN_MAJOR = 8 };
+}  // namespace AscendC
+
+// Programs name these both with and without AscendC::.
 enum class LayoutMode : uint8_t { NONE, BSNGD, SBNGD, BNGS1S2, NORMAL };
 enum class BatchMode : uint8_t { NONE, BATCH_LESS_THAN_L1, BATCH_LARGE_THAN_L1, SINGLE_LARGE_THAN_L1 };
 enum class BatchOutMode : uint8_t { SINGLE_BATCH, MULTI_BATCH, DYNAMIC };
@@ -226,7 +229,7 @@ inline constexpr MatmulConfig MM_CFG_BB = GetBasicConfig(128, 128, 128);
 
 namespace AscendC {
 
-using ::BatchMode, ::BatchOutMode, ::CubeFormat, ::IterateMode, ::IterateOrder, ::LayoutMode, ::ScheduleType;
+using ::BatchMode, ::BatchOutMode, ::IterateMode, ::IterateOrder, ::LayoutMode, ::ScheduleType;
 using ::CFG_IBSHARE_NORM, ::CFG_MDL, ::CFG_NORM, ::MM_CFG_BB;
 using ::GetBasicConfig, ::GetIBShareNormConfig, ::GetMDLConfig, ::GetMMConfig, ::GetNormalConfig, ::GetSpecialMDLConfig;
 using ::MatmulApiStaticTiling, ::MatmulConfig, ::MatmulConfigMode, ::TCubeTiling;

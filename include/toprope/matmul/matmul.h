@@ -19,6 +19,7 @@ template <class Matrix>
 constexpr abi::MatrixKind kind_of() {
     using Format = abi::MatrixKind::Format;
     using Batching = abi::MatrixKind::Batching;
+    using AscendC::CubeFormat;
     constexpr CubeFormat kFormat = Matrix::format;
     static_assert(kFormat == CubeFormat::ND || kFormat == CubeFormat::NZ || kFormat == CubeFormat::ND_ALIGN ||
                       kFormat == CubeFormat::VECTOR || kFormat == CubeFormat::SCALAR,
