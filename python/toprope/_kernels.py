@@ -3,13 +3,14 @@
 import functools
 import operator
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _runtime
 from ._arguments import Call, dtype_name, packers
 from ._build import Source
 from ._errors import raise_findings
+from ._namespace import Namespace
 from ._signature import ListedKernel
 
 _CPP_TYPES = {"float16": "half", "bfloat16": "bfloat16_t", "float32": "float", "float64": "double", "bool": "bool"}
@@ -159,7 +160,7 @@ def _current_stream() -> Callable[[int, int], int]:
     return _backend.library().toprope_npu_stream_handle
 
 
-class Kernels(Mapping[str, Kernel]):
+class Kernels(Namespace[Kernel]):
     """The kernels of one source, as attributes or by name. A name needs its namespace only if it is ambiguous."""
 
     def __init__(self, source: Source, checks: bool) -> None:
@@ -169,7 +170,7 @@ class Kernels(Mapping[str, Kernel]):
         listed = source.build(checked)
         self._builds: dict[tuple[bool, str | None], list[ListedKernel]] = {(checked, None): listed}
         names = dict.fromkeys(kernel.name for kernel in listed)
-        self._kernels = {name: Kernel(self, [kernel for kernel in listed if kernel.name == name]) for name in names}
+        self._entries = {name: Kernel(self, [kernel for kernel in listed if kernel.name == name]) for name in names}
 
     def _function(self, kernel: ListedKernel, checked: bool, template_text: str | None) -> ListedKernel:
         instance = None if template_text is None else f"{kernel.name}<{template_text}>"
@@ -184,27 +185,13 @@ class Kernels(Mapping[str, Kernel]):
         raise RuntimeError(f"{self._source.path} no longer has {_shown(kernel)}; load it again")
 
     def __getitem__(self, name: str) -> Kernel:
-        if name in self._kernels:
-            return self._kernels[name]
-        found = [kernel for full, kernel in self._kernels.items() if full.endswith(f"::{name}")]
+        if name in self._entries:
+            return self._entries[name]
+        found = [kernel for full, kernel in self._entries.items() if full.endswith(f"::{name}")]
         if len(found) != 1:
             problem = "several kernels" if found else "no kernel"
             raise KeyError(f"{self._source.path} has {problem} named {name}; it has {', '.join(self) or 'none'}")
         return found[0]
-
-    def __getattr__(self, name: str) -> Kernel:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        try:
-            return self[name]
-        except KeyError as error:
-            raise AttributeError(*error.args) from None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._kernels)
-
-    def __len__(self) -> int:
-        return len(self._kernels)
 
     def __repr__(self) -> str:
         return f"<kernels of {self._source.path}: {', '.join(self)}>"

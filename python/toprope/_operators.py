@@ -4,13 +4,14 @@ import contextlib
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from ctypes import c_char_p, c_int
 from pathlib import Path
 from typing import Any
 
 from . import _runtime
 from ._definition import Definition, read_definition, snake_case
+from ._namespace import Namespace
 from ._operator_call import OperatorCall
 from ._packages import MANIFEST
 
@@ -72,36 +73,22 @@ class Operator:
         return results[0] if len(results) == 1 else tuple(results)
 
 
-class Operators(Mapping[str, Operator]):
+class Operators(Namespace[Operator]):
     """The operators of one package, as attributes or by name: `add_custom`, or its type `AddCustom`."""
 
     def __init__(self, package: Path, checks: bool) -> None:
-        self._operators = {}
+        self._entries = {}
         with _lock:
             for type_ in _load(package):
                 text = _runtime.function("topropeDescribeOperator", c_char_p, c_char_p)(type_.encode())
                 if text is None:
                     raise ValueError(_runtime.recent_error())
-                self._operators[snake_case(type_)] = Operator(package, read_definition(text), checks)
+                self._entries[snake_case(type_)] = Operator(package, read_definition(text), checks)
 
     def __getitem__(self, name: str) -> Operator:
-        if snake_case(name) not in self._operators:
+        if snake_case(name) not in self._entries:
             raise KeyError(f"there is no operator {name}; there are {', '.join(self)}")
-        return self._operators[snake_case(name)]
-
-    def __getattr__(self, name: str) -> Operator:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        try:
-            return self[name]
-        except KeyError as error:
-            raise AttributeError(*error.args) from None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._operators)
-
-    def __len__(self) -> int:
-        return len(self._operators)
+        return self._entries[snake_case(name)]
 
     def __repr__(self) -> str:
         return f"<operators {', '.join(self)}>"
