@@ -94,6 +94,17 @@ std::vector<Argument> arguments_of(const Definition& definition, uint32_t versio
     return arguments;
 }
 
+// The library that stands for ascendcl also holds the built-in operators, and programs link it first. So a package's
+// header asks for a second name of each function, which no built-in one of the same name can answer to.
+void add_function(AclnnSource& source, const std::string& name, std::string_view declared, std::string_view defined,
+                  std::string_view body) {
+    source.header +=
+        fmt::format("ACL_FUNC_VISIBILITY aclnnStatus {0}({1}) __asm__(\"toprope_package_{0}\");\n\n", name, declared);
+    source.definitions += fmt::format(
+        "aclnnStatus {0}({1}) {{\n{2}}}\naclnnStatus toprope_package_{0}({1}) __attribute__((alias(\"{0}\")));\n", name,
+        defined, body);
+}
+
 // An operator's names may be keywords or collide, so only comments carry them.
 void add_first_phase(AclnnSource& source, const std::string& function, std::string_view library,
                      const std::string& type, const std::vector<Argument>& arguments) {
@@ -107,15 +118,12 @@ void add_first_phase(AclnnSource& source, const std::string& function, std::stri
         rows += fmt::format("{{\"{}\", TOPROPE_{}, TOPROPE_{}, {}a{}}}, ", argument.declared_name, argument.role,
                             argument.form.kind, argument.form.is_by_value ? "&" : "", i);
     }
-    source.header += fmt::format(
-        "ACL_FUNC_VISIBILITY aclnnStatus {}GetWorkspaceSize({}\n    uint64_t* workspaceSize,\n    aclOpExecutor** "
-        "executor);\n\n",
-        function, declared);
-    source.definitions += fmt::format(
-        "aclnnStatus {}GetWorkspaceSize({}uint64_t* size, aclOpExecutor** executor) {{\n"
-        "    const topropeArgument arguments[] = {{{}{{0}}}};\n"
-        "    return topropePrepareOperator({}, \"{}\", arguments, {}, size, executor);\n}}\n",
-        function, defined, rows, library, type, arguments.size());
+    add_function(source, function + "GetWorkspaceSize",
+                 declared + "\n    uint64_t* workspaceSize,\n    aclOpExecutor** executor",
+                 defined + "uint64_t* size, aclOpExecutor** executor",
+                 fmt::format("    const topropeArgument arguments[] = {{{}{{0}}}};\n"
+                             "    return topropePrepareOperator({}, \"{}\", arguments, {}, size, executor);\n",
+                             rows, library, type, arguments.size()));
 }
 
 }  // namespace
@@ -136,13 +144,11 @@ AclnnSource aclnn_source(const Definition& definition, std::string_view library)
         if (std::ranges::any_of(definition.inputs, &Parameter::depends_on_values))
             add_first_phase(source, function + "Tensor", library, definition.type,
                             arguments_of(definition, version, false));
-        const std::string head = fmt::format(
-            "aclnnStatus {}(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream)",
-            function);
-        source.header += fmt::format("ACL_FUNC_VISIBILITY {};\n\n", head);
-        source.definitions += fmt::format(
-            "{} {{\n    return topropeRunExecutor(\"{}\", workspace, workspaceSize, executor, stream);\n}}\n", head,
-            function);
+        constexpr std::string_view kSecondPhase =
+            "void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream";
+        add_function(source, function, kSecondPhase, kSecondPhase,
+                     fmt::format("    return topropeRunExecutor(\"{}\", workspace, workspaceSize, executor, stream);\n",
+                                 function));
     }
     source.header += "#ifdef __cplusplus\n}\n#endif\n";
     return source;

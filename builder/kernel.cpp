@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "common/exit_status.h"
+#include "common/journal.h"
 #include "common/text.h"
 #include "compiler/driver.h"
 #include "compiler/toolchain.h"
@@ -238,7 +239,7 @@ fs::path build_packaged_kernel(const fs::path& package, const std::string& type,
         std::ranges::all_of(manifest.at("sources").get<std::vector<std::string>>(),
                             [&](const std::string& file) { return try_read_file(file) == read_file(copies + file); });
     return kernel_library(translate_kernel(manifest.at("operators").at(type).at("recipe"), is_unchanged ? "" : copies,
-                                           chip, combination, key, environment(compiler::kCheckVariable) == "1"));
+                                           chip, combination, key, is_check_requested()));
 }
 
 }  // namespace toprope::builder

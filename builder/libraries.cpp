@@ -26,14 +26,14 @@ std::string archive_of(const fs::path& package) {
 }
 
 fs::path unpack_in_cache(const fs::path& archive) {
-    fs::path package = compiler::cache_folder("packages", read_file(archive)) / "package";
+    const compiler::CacheWorkspace workspace("packages", read_file(archive));
+    fs::path package = workspace.path() / "package";
     if (fs::exists(package / operators::kManifestName)) return package;
     const TemporaryDirectory staging(package.parent_path());
     make_directories(staging.path() / "package");
     if (run_process({"tar", "-xzf", archive.string(), "-C", (staging.path() / "package").string()}).status != 0)
         throw Failure(kExitUsage, "the operator package in a library is damaged; build it again");
-    std::error_code lost_a_race;
-    fs::rename(staging.path() / "package", package, lost_a_race);
+    fs::rename(staging.path() / "package", package);
     return package;
 }
 

@@ -10,6 +10,8 @@
 namespace toprope::builder {
 namespace {
 
+constexpr int kProjectVersion = 1;
+
 bool is_passed_over(const fs::path& folder) {
     const std::string name = folder.filename().string();
     return name.starts_with('.') ||
@@ -63,6 +65,12 @@ void read_kernel_options(const fs::path& file, Project& project) {
 
 void read_presets(const fs::path& file, Project& project) {
     const Json presets = Json::parse(try_read_file(file).value_or("{}"), nullptr, false, true);
+    // A project that says nothing, as those from the vendor's generator, has version 1.
+    if (const Json::json_pointer version("/vendor/toprope/format_version");
+        presets.is_object() && presets.contains(version) && presets[version] != kProjectVersion) {
+        throw Failure(kExitUsage, fmt::format("{} has format version {}, and this toprope reads up to {}",
+                                              file.string(), presets[version].dump(), kProjectVersion));
+    }
     const auto variable = [&](const char* name) {
         const Json::json_pointer path(fmt::format("/configurePresets/0/cacheVariables/{}", name));
         if (!presets.is_object() || !presets.contains(path)) return std::string();

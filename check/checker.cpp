@@ -5,8 +5,9 @@
 #include "check/global_shadow.h"
 #include "check/hooks.h"
 #include "check/launch_checker.h"
-#include "common/text.h"
+#include "common/journal.h"
 #include "machine/bounds.h"
+#include "machine/settings.h"
 
 namespace toprope::check {
 namespace {
@@ -17,7 +18,7 @@ using machine::MemoryKind;
 
 Checker* installed = nullptr;
 
-[[gnu::constructor]] void install() { Checker::switch_to(environment("TOPROPE_CHECK") == "1"); }
+[[gnu::constructor]] void install() { Checker::switch_to(is_check_requested()); }
 
 Interval interval_in(const machine::Observer::Region& region, size_t bytes) {
     const auto begin = static_cast<uint64_t>(region.data - region.allocation->data);
@@ -69,6 +70,7 @@ bool Checker::is_on() { return installed != nullptr && machine::observer() == in
 void Checker::switch_to(bool on) {
     static machine::Observer* displaced = nullptr;
     if (on == is_on()) return;
+    machine::settings().checks = on;
     if (!on) return machine::set_observer(displaced);
     if (installed == nullptr) installed = new Checker;
     for (const machine::AllocationPtr& allocation : machine::live_allocations()) {

@@ -32,7 +32,9 @@ void CoreChecker::start(LaunchChecker& launch, machine::Core& core) {
     names_.clear();
     queue_flags_.clear();
     block_clocks_ = {};
+    deposits_.clear();
     raised_.clear();
+    unlocks_.clear();
     phase_ = 0;
     possible_poll_.reset();
     recorded_until_ = loop_tick_ = last_flush_ = whole_cache_flush_ = last_scalar_tick_ = 0;

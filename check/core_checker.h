@@ -30,6 +30,8 @@ public:
     void result_register_read(Site site) override;
     void flag_set(Pipe from, Pipe to, uint32_t id, Site site) override;
     void flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) override;
+    void mutex_locked(Pipe pipe, uint32_t id, Site site) override;
+    void mutex_unlocked(Pipe pipe, uint32_t id) override;
     void barrier(Pipe pipe, Site /*site*/) override { order_.barrier(pipe); }
     void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
     void claimed(uint32_t begin, uint32_t end, Site site) override;
@@ -73,6 +75,11 @@ private:
         Clock promise;
     };
 
+    struct Unlocks {
+        Clock promise{};
+        Pipe last = Pipe::All;
+    };
+
     // core_checker.cpp
     MemoryLog& log_of(machine::Allocation& allocation);
     void check_lease(const abi::Ref& ref, const char* call, Site site);
@@ -93,6 +100,11 @@ private:
     void check_operation_races(const machine::Operation& operation);
     void find_undefined(const machine::Region& region, UndefinedFlow& flow);
     void write_region(const machine::Operation& operation, const machine::Region& region, const UndefinedFlow& flow);
+    void leave_deposit(const machine::Operation& operation, const machine::Region& region, const UndefinedFlow& flow);
+
+    // deposit_checks.cpp
+    void check_deposit(const Deposit& deposit);
+    void take_deposits(bool has_ended);
 
     // scalar_checks.cpp
     void read_element(const Element& element, bool is_volatile, bool needs_value = true);
@@ -100,6 +112,7 @@ private:
     Interval access_element(const Element& element, bool writes);
     bool is_in_loop() const;
     void add_poll(const Poll& poll);
+    void add_poll(const machine::Region& element);
     void forget_stale_references();
     Tick last_flush_of(const void* address) const;
     void check_not_cached(const MemoryLog& memory, const Run& load);
@@ -124,6 +137,7 @@ private:
     size_t globals_in_use_ = 0;
     std::vector<QueueFlags> queue_flags_;  // by slot
     std::vector<RaisedFlag> raised_;
+    std::vector<Unlocks> unlocks_;  // by mutex
     GlobalShadow::HeldLocks held_;
     std::vector<GlobalShadow::Undefined> undefined_;
 
@@ -132,6 +146,7 @@ private:
     Tick recorded_until_ = 0;  // the global accesses up to here are in `runs_`
     std::vector<Handover> handovers_;
     BlockClocks block_clocks_{};
+    std::vector<Deposit> deposits_;  // that no signal has covered yet
     std::vector<Poll> polls_;
     std::optional<Poll> possible_poll_;  // a small copy in a loop, until the scalar unit looks at UB
     Tick loop_tick_ = 0;

@@ -84,6 +84,7 @@ Definedness::LaneState Definedness::lanewise_result(const VectorStep& step, uint
     if (step.instruction.op == VectorOp::Select) {
         LaneMask chosen = core_->registers.compare;
         if (step.choices) std::memcpy(&chosen, step.choices.repeat(repeat), (machine::lanes_spanned(active) + 7) / 8);
+        if ((step.instruction.mode & abi::kScalarComesFirst) != 0) chosen = ~chosen;
         from_first &= chosen;
         from_second &= ~chosen;
     }
@@ -130,7 +131,7 @@ void Definedness::follow_picks(const VectorStep& step) {
 
 void Definedness::follow_plain(const abi::VectorInstruction& instruction) {
     const machine::Lanes lanes =
-        machine::Lanes::first(instruction.extent.low, abi::kRepeatBytes * 8 / abi::bits_of(instruction.dst.type));
+        machine::Lanes::first(instruction.extent.low, machine::lanes_in_repeat(abi::bits_of(instruction.dst.type)));
     follow_undefined({instruction, machine::packed(instruction.dst, lanes), machine::packed(instruction.src0, lanes),
                       machine::packed(instruction.src1, lanes)});
 }

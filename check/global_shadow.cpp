@@ -28,7 +28,7 @@ Note Origin::note() const {
 }
 
 GlobalShadow::GlobalShadow(const machine::Allocation& allocation)
-    : allocation_(allocation), pages_((allocation.bytes + abi::kBlockBytes) / kPageBytes + 1) {
+    : allocation_(allocation), pages_(allocation.mapping->size() / kPageBytes + 1) {
     // The host writes these directly.
     is_all_defined_ = allocation.kind != machine::MemoryKind::Device;
 }

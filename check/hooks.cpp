@@ -23,7 +23,8 @@ std::atomic<uintptr_t> watched_bytes{0};
     }
 }
 
-[[gnu::always_inline]] inline void on_access(const void* address, size_t bytes, bool writes, bool is_volatile = false) {
+[[gnu::always_inline, maybe_unused]] inline void on_access(const void* address, size_t bytes, bool writes,
+                                                           bool is_volatile = false) {
     const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - watched_begin.load(std::memory_order_relaxed);
     if (offset < watched_bytes.load(std::memory_order_relaxed)) [[unlikely]] {
         look_at(const_cast<void*>(address), bytes, writes, is_volatile, __builtin_return_address(0));
@@ -48,6 +49,8 @@ void watch_addresses(const void* address) {
 
 using toprope::check::on_access;
 
+// When toprope itself is built with ThreadSanitizer, these names are that tool's.
+#ifndef TOPROPE_SANITIZE_THREAD
 // NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names
 extern "C" {
 
@@ -84,3 +87,4 @@ TOPROPE_API void __tsan_vptr_read(void** /*slot*/) {}
 TOPROPE_API void __tsan_vptr_update(void** /*slot*/, void* /*table*/) {}
 }
 // NOLINTEND(bugprone-reserved-identifier)
+#endif

@@ -63,6 +63,16 @@ SentSignal LaunchChecker::signal(const machine::Signal& which) {
     return signals_[which.sender].at(which.serial);
 }
 
+void LaunchChecker::leave_deposit(CoreId receiver, Deposit deposit) {
+    const std::scoped_lock lock(mutex_);
+    deposits_[receiver].push_back(std::move(deposit));
+}
+
+void LaunchChecker::take_deposits(CoreId receiver, std::vector<Deposit>& deposits) {
+    const std::scoped_lock lock(mutex_);
+    if (auto left = deposits_.extract(receiver)) std::ranges::move(left.mapped(), std::back_inserter(deposits));
+}
+
 void LaunchChecker::collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs,
                             std::span<const Poll> polls, std::span<const Handover> handovers,
                             std::span<const machine::AllocationPtr> used) {

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "check/core_races.h"
+#include "check/deposit.h"
 #include "check/host_order.h"
 #include "machine/launch_spec.h"
 
@@ -33,6 +34,9 @@ public:
     void note_sync_all(uint32_t cores);
     void note_signal(CoreId sender, const SentSignal& signal);
     SentSignal signal(const machine::Signal& which);
+    void leave_deposit(CoreId receiver, Deposit deposit);
+    // Appends those that have been left since the last call.
+    void take_deposits(CoreId receiver, std::vector<Deposit>& deposits);
     void collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs, std::span<const Poll> polls,
                  std::span<const Handover> handovers, std::span<const machine::AllocationPtr> used);
     static void recycle(std::unique_ptr<CoreChecker> checker);
@@ -53,6 +57,7 @@ private:
     std::mutex mutex_;
     std::map<CoreId, std::vector<Finding>> findings_;
     std::map<CoreId, std::vector<SentSignal>> signals_;
+    std::map<CoreId, std::vector<Deposit>> deposits_;
     Findings of_launch_;
     LaunchAccesses accesses_;
     std::map<uint64_t, machine::AllocationPtr> used_;  // by serial; keeps the runs' pointers good

@@ -126,6 +126,21 @@ bool is_watched(const Region& region) {
     return region.span_bytes() != 0 && (region.space != Space::Global || region.allocation != nullptr);
 }
 
+bool is_foreign(const machine::Core& core, const Region& region) {
+    return region.space != Space::Global && !machine::has_space(core, region.space);
+}
+
+Run run_of(const Region& region, uint64_t begin, Tick tick, const Source& source) {
+    return {begin,
+            begin + region.span_bytes(),
+            region.count == 1 ? region.bytes : region.pitch,
+            tick,
+            static_cast<uint32_t>(region.bytes),
+            region.count,
+            0,
+            source};
+}
+
 }  // namespace
 
 void CoreChecker::check_operation_races(const Operation& operation) {
@@ -134,21 +149,14 @@ void CoreChecker::check_operation_races(const Operation& operation) {
         for (const bool writes : {false, true}) {
             for (const Region& given : writes ? operation.writes : operation.reads) {
                 // A scratch region that is read may not be needed, so only its undefined bytes are followed.
-                if (!is_watched(given) || (!writes && given.is_scratch)) continue;
+                if (!is_watched(given) || (writes ? is_foreign(*core_, given) : given.is_scratch)) continue;
                 const Region region = joined(given);
                 const bool is_global = region.space == Space::Global;
                 const auto begin =
                     static_cast<uint64_t>(region.ref.data - (is_global ? region.allocation->data : core_->local.ub));
                 const Source source{operation.name, Where(operation.site), region.ref.is_tensor(),
                                     operation.is_atomic && is_global && writes};
-                const Run run{begin,
-                              begin + region.span_bytes(),
-                              region.count == 1 ? region.bytes : region.pitch,
-                              tick,
-                              static_cast<uint32_t>(region.bytes),
-                              region.count,
-                              0,
-                              source};
+                const Run run = run_of(region, begin, tick, source);
                 visit(region, is_global ? log_of(*region.allocation) : local_,
                       Access{operation.pipe, writes, is_global ? abi::kNoSlot : region.ref.slot(), run});
             }
@@ -230,9 +238,25 @@ void CoreChecker::write_region(const Operation& operation, const Region& region,
     for (const auto& [bytes, garbage] : undefined_) shadow->spoil(bytes, {garbage.origin, where});
 }
 
+void CoreChecker::leave_deposit(const Operation& operation, const Region& region, const UndefinedFlow& flow) {
+    const char* const base = core_->local.ub;
+    const Source source{operation.name, Where(operation.site), region.ref.is_tensor()};
+    Deposit deposit{core_->member, operation.pipe,
+                    run_of(region, core_->offset_of(region.ref.data), order_.now(), source),
+                    block_clocks_[region.member]};
+    for (uint32_t index = 0; index < region.count; ++index) {
+        for (const UndefinedFlow::Hole& hole : flow.results_in(region.piece(index), region.bytes)) {
+            const Interval bytes{static_cast<uint64_t>(hole.begin - base), static_cast<uint64_t>(hole.end - base)};
+            deposit.undefined.emplace_back(deposit.run.piece(index).clipped(bytes), hole.origin);
+        }
+    }
+    launch_->leave_deposit({core_->block, region.member}, std::move(deposit));
+}
+
 void CoreChecker::operation(const Operation& operation) {
     for (unsigned pipes = operation.follows; pipes != 0; pipes &= pipes - 1)
         order_.synchronise(static_cast<Pipe>(std::countr_zero(pipes)), operation.pipe);
+    if (operation.pipe == Pipe::S && operation.is_atomic && is_in_loop()) add_poll(operation.writes.front());
     check_operation_races(operation);
     UndefinedFlow flow;
     for (const Region& region : operation.reads) {
@@ -245,7 +269,10 @@ void CoreChecker::operation(const Operation& operation) {
         // Overlapping pieces would not ascend, so their values are left out.
         Region whole = region;
         if (region.count > 1 && region.pitch < region.bytes) whole.values = nullptr;
-        write_region(operation, joined(whole), flow);
+        if (is_foreign(*core_, region))
+            leave_deposit(operation, joined(whole), flow);
+        else
+            write_region(operation, joined(whole), flow);
     }
 }
 

@@ -34,6 +34,12 @@ void CoreChecker::add_poll(const Poll& poll) {
     polls_.push_back(poll);
 }
 
+void CoreChecker::add_poll(const machine::Region& element) {
+    if (element.allocation == nullptr) return;
+    const auto offset = static_cast<uint64_t>(element.ref.data - element.allocation->data);
+    add_poll({element.allocation, {offset, offset + element.bytes}, core_->id(), order_.now()});
+}
+
 // The compiler synchronises where operator() is called, which says nothing about what other pipes do afterwards.
 void CoreChecker::forget_stale_references() {
     if (order_.now() != last_scalar_tick_) references_ = {};

@@ -29,6 +29,22 @@ void CoreChecker::flag_awaited(Pipe from, Pipe to, uint32_t id, Site /*site*/) {
     raised_.erase(raised);
 }
 
+// Documented: a mutex does not order a pipe against itself.
+void CoreChecker::mutex_locked(Pipe pipe, uint32_t id, Site /*site*/) {
+    if (id >= unlocks_.size()) return;
+    Clock promise = unlocks_[id].promise;
+    if (unlocks_[id].last == pipe) promise[PipeOrder::index(pipe)] = 0;
+    order_.acquire(pipe, promise);
+}
+
+void CoreChecker::mutex_unlocked(Pipe pipe, uint32_t id) {
+    unlocks_.resize(machine::kMutexCount);
+    Clock promise;
+    order_.release(pipe, promise);
+    PipeOrder::join(unlocks_[id].promise, promise);
+    unlocks_[id].last = pipe;
+}
+
 // Documented: a tensor from AllocTensor may hold anything.
 [[gnu::noinline]] void CoreChecker::allocated(uint16_t slot) {
     const Buffer& buffer = core_->local.buffers[slot];
@@ -107,6 +123,7 @@ void CoreChecker::signals_received(std::span<const machine::Signal> signals, Sit
     }
     // An answer also proves that the work which this core's own signals stood for has finished.
     order_.acquire(Pipe::S, block_clocks_[core_->member]);
+    take_deposits(false);
 }
 
 // Every pipe is idle now, so the logs have nothing more to say about this core alone.
@@ -139,6 +156,11 @@ void CoreChecker::check_nothing_is_left() {
                          flag.id),
              fmt::format("add WaitFlag<{}>({}) before the kernel ends", event, flag.id)});
     }
+    for (const machine::Flags::Pending& lock : core_->flags.locked) {
+        findings_.add({Kind::EventMisuse, machine::place_of(lock.site),
+                       fmt::format("the kernel ends with mutex {} still locked", lock.id),
+                       "each Lock needs an Unlock"});
+    }
     for (const Buffer& buffer : core_->local.buffers) {
         if (buffer.state != Buffer::State::Queued) continue;
         findings_.add({Kind::QueueMisuse, machine::place_of(buffer.changed),
@@ -149,7 +171,10 @@ void CoreChecker::check_nothing_is_left() {
 }
 
 void CoreChecker::finished(bool completed) {
-    if (completed) check_nothing_is_left();
+    if (completed) {
+        take_deposits(true);
+        check_nothing_is_left();
+    }
     if (!core_->build.is_instrumented) GlobalShadow::go_blind();
     hand_over_phase();
     std::vector<Finding> findings = findings_.take();

@@ -6,6 +6,7 @@
 
 #include "acl/acl_op.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "common/chip.h"
 #include "common/exit_status.h"
 #include "compiler/toolchain.h"
@@ -74,13 +75,8 @@ int atc(std::span<const std::string> arguments) {
     app.add_option("--output", folder, "The folder for the models")->type_name("DIR")->required();
     app.add_option("--soc_version", soc, "The chip, such as Ascend910B1")->type_name("CHIP")->required();
     for (const char* flag : kIgnored) app.add_option(flag)->group("");
-    try {
-        app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
-    } catch (const CLI::Success& done) {
-        return app.exit(done);
-    } catch (const CLI::ParseError& error) {
-        throw Failure(kExitUsage, fmt::format("{}; see 'atc --help'", error.what()));
-    }
+    app.footer("Examples:\n  atc --singleop=scale.json --output=models --soc_version=Ascend910B1");
+    if (!parse(app, arguments)) return 0;
     compile(description, folder, chip_named(soc));
     fmt::print("ATC run success: the models are in {}\n", folder);
     return 0;

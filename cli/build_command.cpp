@@ -3,6 +3,7 @@
 
 #include "builder/builder.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "common/exit_status.h"
 #include "common/text.h"
 #include "compiler/options.h"
@@ -50,6 +51,11 @@ std::pair<std::string, std::string> type_and_value(const std::string& argument) 
 builder::Project project_of(const BuildRequest& request) {
     if (request.folder.empty() && request.host_sources.empty())
         throw Failure(kExitUsage, "give the project's folder: toprope build DIR");
+    if (std::error_code error; fs::is_regular_file(request.folder, error)) {
+        throw Failure(kExitUsage, fmt::format("'{}' is a file, and 'toprope build' takes an operator project's folder; "
+                                              "'toprope cc' compiles a file",
+                                              request.folder));
+    }
     builder::Project project = request.folder.empty() ? builder::Project() : builder::read_project(request.folder);
     for (const std::string& file : request.host_sources) project.host_sources.push_back(existing(file));
     for (const std::string& folder : request.kernel_folders) {
@@ -118,32 +124,34 @@ void build(const BuildRequest& request) {
 
 void add_build(CLI::App& app) {
     const auto request = std::make_shared<BuildRequest>();
-    CLI::App& command = *app.add_subcommand("build", "Build an operator project into a package and its installer");
-    const auto add_list = [&](const char* name, Command& values, const char* value_name, const char* description) {
-        command.add_option(name, values, description)->type_name(value_name)->allow_extra_args(false);
-    };
-    command.add_option("DIR", request->folder, "A folder with op_host/ and op_kernel/");
+    CLI::App& command = add_command(app, "build", "DIR", "Build an operator project into a package and its installer",
+                                    R"(Examples:
+  toprope build my_op
+  toprope build my_op --install "$ASCEND_OPP_PATH" --soc Ascend910B4)");
+    command.add_option("DIR", request->folder, "A folder with op_host/ and op_kernel/")->type_name("DIR");
     command.add_option("--out", request->out, "Where both go (default DIR/build_out)")->type_name("DIR");
     CLI::Option* const install =
         command.add_option("--install", request->install, "Also install into DIR/vendors")->type_name("DIR");
     command.add_option("--soc", request->soc, "The chip to build for now; others are built on first use")
         ->type_name("CHIP");
     command.add_option("--vendor", request->vendor, "The package's name (default customize)")->type_name("NAME");
-    add_list("-D", request->defines, "MACRO", "Define a macro");
-    add_list("-I", request->includes, "DIR", "Search a folder for headers");
-    add_list("--flag", request->flags, "FLAG", "Any other compiler flag, as --flag=-O2");
+    add_list(command, "-D", request->defines, "MACRO", "Define a macro");
+    add_list(command, "-I", request->includes, "DIR", "Search a folder for headers");
+    add_list(command, "--flag", request->flags, "FLAG", "Any other compiler flag, as --flag=-O2");
     command.add_flag("--lazy", request->is_lazy, "Build each kernel on first use");
     command.add_flag("--no-aclnn", request->omits_aclnn, "Generate no aclnn functions");
     command.add_option("--package", request->package, "Write only the package, as this folder")
         ->type_name("DIR")
         ->excludes(install);
-    add_list("--host", request->host_sources, "FILE", "One more host source");
-    add_list("--kernel-dir", request->kernel_folders, "DIR", "One more folder of kernels");
-    add_list("--kernel", request->kernel_sources, "TYPE=FILE", "An operator's kernel source");
-    add_list("--kernel-flag", request->kernel_flags, "TYPE=FLAG", "A flag for one operator's kernel, or for ALL");
-    add_list("--host-flag", request->host_flags, "FLAG", "A flag for the host code");
-    add_list("--compute-unit", request->families, "CHIP", "Build for the first of these that an operator lists");
-    add_list("--add-file", request->added_files, "FOLDER=FILE", "Copy a file into a folder of the package");
+    add_list(command, "--host", request->host_sources, "FILE", "One more host source");
+    add_list(command, "--kernel-dir", request->kernel_folders, "DIR", "One more folder of kernels");
+    add_list(command, "--kernel", request->kernel_sources, "TYPE=FILE", "An operator's kernel source");
+    add_list(command, "--kernel-flag", request->kernel_flags, "TYPE=FLAG",
+             "A flag for one operator's kernel, or for ALL");
+    add_list(command, "--host-flag", request->host_flags, "FLAG", "A flag for the host code");
+    add_list(command, "--compute-unit", request->families, "CHIP",
+             "Build for the first of these that an operator lists");
+    add_list(command, "--add-file", request->added_files, "FOLDER=FILE", "Copy a file into a folder of the package");
     command
         .add_option("--libraries", request->libraries, "Also write a shared and a static library that need no install")
         ->type_name("DIR");

@@ -84,10 +84,16 @@ Json sarif_report(const Outcome& outcome) {
             {"runs", Json::array({run})}};
 }
 
-bool is_report(const std::string& content) {
+bool is_replaceable(const std::string& content, const std::string& path) {
     const Json report = Json::parse(content, nullptr, false);
+    const Json version = report.contains("version") ? report.at("version") : Json();
     const bool is_own = report.contains("format") && report.at("format") == "toprope-check";
-    return is_own || (report.contains("runs") && report.contains("version") && report.at("version") == "2.1.0");
+    if (is_own && version.is_number() && version > kReportVersion) {
+        throw Failure(kExitUsage,
+                      fmt::format("{} has format version {}, and this toprope writes {}; give --report another file",
+                                  path, version.dump(), kReportVersion));
+    }
+    return is_own || (report.contains("runs") && version == "2.1.0");
 }
 
 }  // namespace
@@ -141,7 +147,7 @@ void check_report_path(const std::string& path) {
     }
     if (!fs::is_regular_file(path)) return;
     const std::string content = read_file(path);
-    if (trim(content).empty() || is_report(content)) return;
+    if (trim(content).empty() || is_replaceable(content, path)) return;
     throw Failure(kExitUsage, fmt::format("--report would overwrite {}, which is not a report", path));
 }
 

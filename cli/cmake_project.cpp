@@ -1,15 +1,13 @@
 #include "cli/cmake_project.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "common/exit_status.h"
+#include "common/journal.h"
 #include "common/text.h"
 #include "compiler/driver.h"
 #include "compiler/toolchain.h"
@@ -18,20 +16,6 @@ namespace toprope::cli {
 namespace {
 
 using nlohmann::json;
-
-// Two commands must not build in one folder at once.
-class FolderLock {
-public:
-    explicit FolderLock(const fs::path& folder) : file_(open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {
-        flock(file_, LOCK_EX);
-    }
-    ~FolderLock() { close(file_); }
-    FolderLock(const FolderLock&) = delete;
-    FolderLock& operator=(const FolderLock&) = delete;
-
-private:
-    int file_;
-};
 
 void run_step(const Command& command, const char* step, const fs::path& project) {
     const ProcessResult result = run_process(command, Capture::Both);
@@ -79,19 +63,27 @@ std::map<std::string, fs::path> programs_in(const fs::path& build) {
     return programs;
 }
 
+[[noreturn]] void refuse_operators(const fs::path& folder) {
+    throw Failure(kExitUsage,
+                  fmt::format("{0} is an operator project, and has no program to run; 'toprope test {0}' runs "
+                              "it under the checker, and toprope.load calls it from Python",
+                              folder.string()));
+}
+
 }  // namespace
 
 std::vector<fs::path> build_cmake_project(const fs::path& folder, const Command& flags, const std::string& target) {
+    if (fs::is_directory(folder / "op_kernel") && !fs::exists(folder / "CMakeLists.txt")) refuse_operators(folder);
     if (!fs::exists(folder / "CMakeLists.txt")) {
         throw Failure(
             kExitUsage,
             fmt::format("'{}' is a folder without a CMakeLists.txt; name its source files instead", folder.string()));
     }
     const Command definitions = definitions_for(compiler::with_absolute_folders(flags));
-    const fs::path build = compiler::cache_folder(
+    const compiler::CacheWorkspace workspace(
         "projects", fmt::format("{}\n{}\n{}", fs::canonical(folder).string(), fmt::join(definitions, "\n"),
-                                environment(compiler::kCheckVariable)));
-    const FolderLock lock(build);
+                                environment(kCheckVariable)));
+    const fs::path& build = workspace.path();
     write_file(build / ".cmake" / "api" / "v1" / "query" / "codemodel-v2", "");
     Command configure{"cmake", "-S", folder.string(), "-B", build.string(), "--no-warn-unused-cli"};
     append(configure, definitions);
@@ -104,6 +96,7 @@ std::vector<fs::path> build_cmake_project(const fs::path& folder, const Command&
         names.push_back(name);
         if (target.empty() || name == target) chosen.push_back(path);
     }
+    if (programs.empty() && fs::is_directory(folder / "op_kernel")) refuse_operators(folder);
     if (programs.empty()) throw Failure(kExitUsage, fmt::format("{} builds no program", folder.string()));
     if (chosen.empty())
         throw Failure(kExitUsage, fmt::format("{} has no program '{}'; it has {}", folder.string(), target,

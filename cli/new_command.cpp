@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "common/chip.h"
 #include "common/exit_status.h"
 #include "common/text.h"
@@ -19,6 +20,9 @@ Writes an operator project with skeleton kernels, as `toprope new SPEC.json` doe
   -m 1        add the operators to a project that exists
   -lan cpp    the only language
   -f NAME     aclnn builds libraries in place of an installer; for any other, no plugin is written
+
+Examples:
+  msopgen gen -i add.json -c ai_core-Ascend910B1 -lan cpp -out CustomOp
 )";
 
 struct NewRequest {
@@ -45,6 +49,12 @@ void write(const generator::NewProject& project, const fs::path& folder) {
 void create(const NewRequest& request) {
     generator::NewProject project;
     const fs::path source = request.source;
+    if (is_one_of(source.extension().string(), {".asc", ".cpp"})) {
+        throw Failure(kExitUsage,
+                      fmt::format("a single kernel needs no project: start from examples/add.asc and its host.h. "
+                                  "For an operator project, give a name: toprope new {}",
+                                  source.stem().string()));
+    }
     project.is_add = !source.has_extension() && !source.has_parent_path();
     if (project.is_add)
         project.operators = {generator::add_named(request.source)};
@@ -121,15 +131,16 @@ int msopgen(std::span<const std::string> arguments) {
 
 void add_new_command(CLI::App& app) {
     const auto request = std::make_shared<NewRequest>();
-    CLI::App& command = *app.add_subcommand("new", "Create an operator project");
+    CLI::App& command = add_command(app, "new", "NAME | SPEC.json", "Create an operator project", R"(Examples:
+  toprope new MyAdd --out my_add
+  toprope new spec.json --soc Ascend310P3)");
     command
         .add_option("NAME-OR-SPEC", request->source,
                     "A name, for a working Add to start from; or an msopgen JSON file, for skeletons")
+        ->type_name("FILE")
         ->required();
     command.add_option("--out", request->out, "The project's folder (default the name)")->type_name("DIR");
-    command.add_option("--soc", request->chips, "A chip that the operators list (default A2 and A3)")
-        ->type_name("CHIP")
-        ->allow_extra_args(false);
+    add_list(command, "--soc", request->chips, "CHIP", "A chip that the operators list (default A2 and A3)");
     command.callback([request] { create(*request); });
 }
 

@@ -9,6 +9,7 @@
 #include "cli/check_report.h"
 #include "cli/cmake_project.h"
 #include "common/exit_status.h"
+#include "common/input.h"
 #include "common/journal.h"
 #include "common/suppressions.h"
 #include "compiler/driver.h"
@@ -16,33 +17,31 @@
 namespace toprope::cli {
 namespace {
 
+// The status that the `timeout` command gives.
+constexpr int kExitTimeout = 124;
+
+struct Ending {
+    int status = 0;
+    bool is_cut_short = false;
+};
+
 Suppressions suppressions_of(const RunRequest& request) {
     Suppressions suppressions;
-    for (const std::string& path : request.suppression_files) {
-        const std::optional<std::string> text = try_read_file(path);
-        if (!text) throw Failure(kExitUsage, fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-        suppressions.parse(*text, path);
-    }
+    for (const std::string& path : request.suppression_files) suppressions.parse(read_input(path), path);
     for (const std::string& rule : request.suppression_rules) suppressions.parse(rule, "--suppress");
-    return suppressions;
-}
-
-// Removes the project's folder from the arguments, if one is among them.
-std::optional<fs::path> take_folder(Command& arguments) {
-    for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
-        const bool is_a_value = argument != arguments.begin() && compiler::takes_separate_value(argument[-1]);
-        if (std::error_code error; is_a_value || !fs::is_directory(*argument, error)) continue;
-        fs::path folder = *argument;
-        arguments.erase(argument);
-        return folder;
+    // They reach the program in one environment variable, which Linux limits to 128 KiB.
+    constexpr size_t kMostRuleBytes = size_t{120} << 10U;
+    if (suppressions.text().size() > kMostRuleBytes) {
+        throw Failure(kExitUsage, fmt::format("the suppressions are longer than the limit of {} KiB; join some with *",
+                                              kMostRuleBytes >> 10U));
     }
-    return std::nullopt;
+    return suppressions;
 }
 
 std::vector<Command> commands_of(const RunRequest& request) {
     Command arguments = request.build_arguments;
     if (!request.machine.soc.empty()) arguments.push_back("--npu-soc=" + request.machine.soc);
-    const std::optional<fs::path> folder = take_folder(arguments);
+    const std::optional<fs::path> folder = compiler::take_folder(arguments);
     const compiler::Options options = compiler::parse_options(arguments);
     const bool has_files = std::ranges::any_of(
         options.inputs, [](const compiler::Input& input) { return !input.argument.starts_with('-'); });
@@ -67,19 +66,28 @@ std::vector<Command> commands_of(const RunRequest& request) {
     return commands;
 }
 
-int run_all(const std::vector<Command>& commands) {
+Ending run_all(const std::vector<Command>& commands, double timeout_seconds) {
+    using Clock = std::chrono::steady_clock;
+    std::optional<Clock::time_point> deadline;
+    if (timeout_seconds > 0)
+        deadline = Clock::now() + std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(timeout_seconds));
     int first_failure = 0;
     for (const Command& command : commands) {
         const std::string name = fs::path(command[0]).filename().string();
         if (commands.size() > 1) fmt::print(stderr, "toprope: running {}\n", name);
-        const ProcessResult result = run_in_foreground(command);
-        if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGPIPE) return result.status;
+        const ProcessResult result = run_in_foreground(command, deadline);
+        if (result.is_overdue) {
+            fmt::print(stderr, "toprope: error: {} was stopped after the --timeout of {} s\n", name, timeout_seconds);
+            return {kExitTimeout, true};
+        }
+        if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGPIPE)
+            return {result.status, true};
         if (result.signal != 0)
             fmt::print(stderr, "toprope: {} was ended by a signal, outside any kernel: {}\n", name,
                        strsignal(result.signal));
         if (first_failure == 0) first_failure = result.status;
     }
-    return first_failure;
+    return {first_failure};
 }
 
 }  // namespace
@@ -95,18 +103,26 @@ int run(const RunRequest& request) {
     const Suppressions suppressions = suppressions_of(request);
     for (const std::string& path : request.reports) check_report_path(path);
     const TemporaryDirectory scratch;
-    const fs::path journal = request.journal.empty() ? scratch.path() / "journal" : fs::path(request.journal);
+    const fs::path journal = scratch.path() / "journal";
+    write_file(journal, "");
     export_to_children(request.machine.variables());
     export_to_children({{kJournalVariable, journal.string()}});
-    if (request.checks)
-        export_to_children({{compiler::kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
+    if (request.checks) export_to_children({{kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
 
-    const int program_status = run_all(commands_of(request));
+    const Ending ending = run_all(commands_of(request), request.timeout_seconds);
+    if (!request.outer_journal.empty()) {
+        const std::optional<std::string> entries = try_read_file(journal);
+        if (!entries || !append_to_file(request.outer_journal, *entries)) fs::remove(request.outer_journal);
+    }
     const Outcome outcome = outcome_of(read_journal(journal), suppressions);
-    if (request.checks) fmt::print(stderr, "{}\n", summary_line(outcome));
+    if (request.checks) {
+        fmt::print(
+            stderr, "{}{}\n", summary_line(outcome),
+            ending.is_cut_short ? "; the run was cut short, and a launch that had not ended is not checked" : "");
+    }
     for (const std::string& path : request.reports) write_report(path, outcome);
     // A script may swallow its program's status, so the journal has the last word.
-    return outcome.status != 0 ? outcome.status : program_status;
+    return outcome.status != 0 ? outcome.status : ending.status;
 }
 
 }  // namespace toprope::cli

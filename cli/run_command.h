@@ -21,7 +21,8 @@ struct RunRequest {
     Command after_dashes;     // the program's arguments, or the command to run
     MachineChoice machine;
     std::string target;
-    std::string journal;  // an outer command's, to use in place of a new one
+    double timeout_seconds = 0;  // zero for none
+    std::string outer_journal;   // that of a command around this one, which hears of the findings too
 
     bool checks = false;
     Command reports;

@@ -14,7 +14,7 @@ function(toolkit_link path target)
 endfunction()
 
 toolkit_link(include ${PROJECT_SOURCE_DIR}/include)
-foreach(program toprope atc bisheng ccec msopgen msprof)
+foreach(program toprope atc bisheng ccec msopgen msprof msopprof mssanitizer)
     toolkit_link(bin/${program} ../../../bin/toprope)
 endforeach()
 toolkit_link(compiler/tikcpp ../tools/tikcpp)
@@ -28,7 +28,7 @@ endforeach()
 
 # One library answers to all the names that projects link. A function that it lacks fails at link time, by name.
 foreach(name ascendcl acl_rt acl_rtc runtime runtime_camodel npu_drv ascendc_runtime platform tiling_api register graph_base
-             c_sec ascendalog unified_dlog error_manager mmpa profapi cpudebug cpudebug_acl_stub
+             c_sec ascendalog unified_dlog error_manager mmpa profapi msprofiler cpudebug cpudebug_acl_stub
              nnopbase opapi opapi_nn opapi_math exe_graph rt2_registry opp_registry metadef acl_op_compiler
              graph ge_runner ge_compiler ge_common ge_executor acl_op_executor acl_mdl)
     toolkit_link(lib64/lib${name}.so libtoprope.so)
@@ -52,4 +52,5 @@ install(DIRECTORY ${TOOLKIT_DIR}/ DESTINATION ${TOOLKIT_PATH}
     REGEX "/libtoprope\\.so[.0-9]*$" EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION ${TOOLKIT_PATH})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/docs DESTINATION share/toprope)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/toprope)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/README.zh-CN.md
+    DESTINATION share/toprope)

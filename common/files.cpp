@@ -2,19 +2,23 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 
 #include "common/exit_status.h"
+#include "common/leftovers.h"
 
 namespace toprope {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path, int error) {
+    give_way_to_signal();
     throw Failure(kExitSystemError, fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error)));
 }
 
@@ -29,12 +33,24 @@ bool write_with(int flags, const fs::path& path, std::string_view content) {
     return close(file) == 0 && content.empty();
 }
 
+// A link under /proc, such as the one behind /dev/stdout, stands for an open file and is left as it is.
+fs::path behind_links(fs::path path) {
+    constexpr int kMostLinks = 40;
+    std::error_code error;
+    for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+        if (fs::weakly_canonical(path.parent_path(), error).native().starts_with("/proc/")) break;
+        path = path.parent_path() / fs::read_symlink(path, error);
+    }
+    return path;
+}
+
 }  // namespace
 
 std::optional<std::string> try_read_file(const fs::path& path) {
     const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (file < 0) return std::nullopt;
     std::string content;
+    if (struct stat status{}; fstat(file, &status) == 0) content.reserve(static_cast<size_t>(status.st_size));
     std::array<char, 16384> chunk;
     ssize_t count = 0;
     while ((count = read(file, chunk.data(), chunk.size())) > 0)
@@ -57,17 +73,26 @@ void make_directories(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view content) {
+    const fs::path target = behind_links(path);
+    struct stat old{};
+    const bool exists = lstat(target.c_str(), &old) == 0;
     // Renaming over a device or a pipe would replace it.
-    if (std::error_code error; fs::is_other(path, error) || fs::is_symlink(path, error)) {
-        if (!write_with(O_TRUNC, path, content)) fail("write", path, errno);
+    if (exists && !S_ISREG(old.st_mode)) {
+        if (!write_with(O_TRUNC, target, content)) fail("write", path, errno);
         return;
     }
-    make_directories(path.parent_path());
-    const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
-    if (write_with(O_TRUNC, partial, content) && rename(partial.c_str(), path.c_str()) == 0) return;
-    const int error = errno;
-    unlink(partial.c_str());
-    fail("write", path, error);
+    if (exists && access(target.c_str(), W_OK) != 0 && errno == EACCES) fail("write", path, EACCES);
+    make_directories(target.parent_path());
+    // Containers that share a folder have the same thread numbers, so the time is in the name too.
+    const fs::path partial =
+        target.parent_path() /
+        fmt::format("toprope-{}-{}.partial", gettid(), std::chrono::system_clock::now().time_since_epoch().count());
+    add_leftover(partial);
+    const bool is_written = write_with(O_EXCL, partial, content);
+    if (is_written && exists) chmod(partial.c_str(), old.st_mode);
+    const int error = is_written && rename(partial.c_str(), target.c_str()) == 0 ? 0 : errno;
+    remove_leftover(partial);
+    if (error != 0) fail("write", path, error);
 }
 
 bool append_to_file(const fs::path& path, std::string_view content) { return write_with(O_APPEND, path, content); }
@@ -77,11 +102,9 @@ TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
     std::string name = (parent / "toprope-XXXXXX").string();
     if (mkdtemp(name.data()) == nullptr) fail("create a folder in", parent, errno);
     path_ = name;
+    add_leftover(path_);
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-}
+TemporaryDirectory::~TemporaryDirectory() { remove_leftover(path_); }
 
 }  // namespace toprope

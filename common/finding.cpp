@@ -36,6 +36,8 @@ std::optional<Kind> kind_named(std::string_view name) {
 }
 
 std::optional<std::string> source_line(const Place& place) {
+    // #line may name anything, and a device or a pipe may never end.
+    if (std::error_code error; !fs::is_regular_file(place.file, error)) return std::nullopt;
     const std::optional<std::string> content = try_read_file(place.file);
     if (!content) return std::nullopt;
     const std::vector<std::string_view> lines = split(*content, '\n');

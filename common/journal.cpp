@@ -1,5 +1,12 @@
 #include "common/journal.h"
 
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "common/exit_status.h"
 #include "common/files.h"
 #include "common/finding_json.h"
 #include "common/text.h"
@@ -26,7 +33,9 @@ Finding finding_in(const Json& object) {
 
 void record(const Json& entry) {
     const std::string path = environment(kJournalVariable);
-    if (!path.empty()) append_to_file(path, json_text(entry, -1) + "\n");
+    if (path.empty() || access(path.c_str(), F_OK) != 0 || append_to_file(path, json_text(entry, -1) + "\n")) return;
+    fmt::print(stderr, "toprope: error: cannot write {}: {}\n", path, std::strerror(errno));
+    unlink(path.c_str());
 }
 
 }  // namespace
@@ -47,14 +56,22 @@ std::string json_text(const Json& value, int indent) {
     return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+bool is_check_requested() { return environment(kCheckVariable) == "1"; }
+
 void journal_finding(const Finding& finding) { record(to_json(finding)); }
 
 void journal_launches(uint64_t count) { record({{"launches", count}}); }
 
 Journal read_journal(const std::filesystem::path& path) {
     Journal journal;
-    const std::string content = try_read_file(path).value_or("");
-    for (const std::string_view line : split(content, '\n')) {
+    const std::optional<std::string> content = try_read_file(path);
+    if (!content) {
+        throw Failure(kExitSystemError,
+                      fmt::format("the program's findings could not be kept in {}, so the run proves nothing; make "
+                                  "room there, or set TMPDIR to another folder",
+                                  path.parent_path().parent_path().string()));
+    }
+    for (const std::string_view line : split(*content, '\n')) {
         // A program that was killed may have left half a line.
         const Json entry = Json::parse(line, nullptr, false);
         if (!entry.is_object()) continue;

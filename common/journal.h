@@ -12,6 +12,9 @@ namespace toprope {
 inline constexpr const char* kJournalVariable = "TOPROPE_JOURNAL";
 // A file of the same kind, with a line for each launch that is profiled.
 inline constexpr const char* kProfileVariable = "TOPROPE_PROFILE";
+// Set by `toprope check`, so that whatever a script builds and runs is checked.
+inline constexpr const char* kCheckVariable = "TOPROPE_CHECK";
+bool is_check_requested();
 
 // These do nothing when the program runs on its own.
 void journal_finding(const Finding& finding);
@@ -22,6 +25,7 @@ struct Journal {
     uint64_t launches = 0;
 };
 
+// A program that cannot add to the journal removes it, which needs no room, and this then throws a Failure.
 Journal read_journal(const std::filesystem::path& path);
 
 }  // namespace toprope

@@ -7,22 +7,24 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <utility>
 
+#include "common/descendants.h"
 #include "common/exit_status.h"
+#include "common/leftovers.h"
 #include "common/text.h"
 
 namespace toprope {
 namespace {
 
-std::atomic<pid_t> foreground_child{0};
+using namespace std::chrono_literals;
 
 // `captured` is the write end of a pipe, used unless nothing is captured.
 pid_t spawn(const Command& command, Capture capture, int captured) {
+    give_way_to_signal();
     std::vector<char*> arguments;
     for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
     arguments.push_back(nullptr);
@@ -42,13 +44,18 @@ pid_t spawn(const Command& command, Capture capture, int captured) {
     return child;
 }
 
+ProcessResult result_of(int status) {
+    constexpr int kSignalBase = 128;
+    if (WIFSIGNALED(status)) return {kSignalBase + WTERMSIG(status), WTERMSIG(status), {}};
+    return {WEXITSTATUS(status), 0, {}};
+}
+
 ProcessResult wait_for(pid_t child) {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    constexpr int kSignalBase = 128;
-    if (WIFSIGNALED(status)) return {kSignalBase + WTERMSIG(status), WTERMSIG(status), {}};
-    return {WEXITSTATUS(status), 0, {}};
+    give_way_to_signal();
+    return result_of(status);
 }
 
 class Pipe {
@@ -81,10 +88,41 @@ private:
     std::array<int, 2> ends_{-1, -1};
 };
 
-void pass_on(int number, siginfo_t* info, void* /*context*/) {
-    // The terminal's signals go to the whole process group, so the program has those already.
-    const pid_t child = foreground_child;
-    if (child != 0 && info->si_code != SI_KERNEL) kill(child, number);
+// Holds back the signals that ask this process to stop, and the one that says that a child has ended.
+class HeldSignals {
+public:
+    HeldSignals() {
+        sigemptyset(&held_);
+        for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD}) sigaddset(&held_, number);
+        pthread_sigmask(SIG_BLOCK, &held_, &before_);
+    }
+    ~HeldSignals() {
+        while (next(0s).si_signo != 0) {
+        }
+        pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    }
+    HeldSignals(const HeldSignals&) = delete;
+    HeldSignals& operator=(const HeldSignals&) = delete;
+
+    // Its number is zero if none comes in time.
+    siginfo_t next(std::chrono::nanoseconds longest) const {
+        const timespec time{longest / 1s, (longest % 1s).count()};
+        siginfo_t info{};
+        return sigtimedwait(&held_, &info, &time) > 0 ? info : siginfo_t{};
+    }
+
+private:
+    sigset_t held_{};
+    sigset_t before_{};
+};
+
+// Orphans that this process has adopted are collected on the way.
+std::optional<ProcessResult> result_if_ended(pid_t child) {
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) != 0;) {
+        if (ended == child || ended < 0) return result_of(status);
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -99,17 +137,28 @@ ProcessResult run_process(const Command& command, Capture capture) {
     return result;
 }
 
-ProcessResult run_in_foreground(const Command& command) {
-    constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    foreground_child = spawn(command, Capture::Nothing, -1);
-    struct sigaction action{};
-    action.sa_sigaction = pass_on;
-    action.sa_flags = SA_SIGINFO;
-    std::array<struct sigaction, kSignals.size()> previous{};
-    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &previous[i]);
-    ProcessResult result = wait_for(foreground_child);
-    foreground_child = 0;
-    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &previous[i], nullptr);
+ProcessResult run_in_foreground(const Command& command, std::optional<std::chrono::steady_clock::time_point> deadline) {
+    const pid_t child = spawn(command, Capture::Nothing, -1);
+    const HeldSignals signals;
+    give_way_to_signal();
+    for (int passed_on = 0;;) {
+        if (const std::optional<ProcessResult> result = result_if_ended(child)) {
+            // A shell that a signal ends leaves its program running.
+            if (passed_on != 0 && result->signal == passed_on) stop_descendants(passed_on);
+            return *result;
+        }
+        const std::chrono::nanoseconds left = deadline ? *deadline - std::chrono::steady_clock::now() : 1h;
+        if (left <= 0s) break;
+        const siginfo_t info = signals.next(left);
+        // The terminal's signals go to the whole process group, so the program has those already.
+        if (info.si_signo == 0 || info.si_signo == SIGCHLD || info.si_code == SI_KERNEL) continue;
+        passed_on = info.si_signo;
+        kill(child, passed_on);
+    }
+    stop_descendants(SIGTERM);
+    kill(child, SIGKILL);
+    ProcessResult result = wait_for(child);
+    result.is_overdue = true;
     return result;
 }
 

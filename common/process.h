@@ -1,6 +1,7 @@
 // Running other programs.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -17,13 +18,16 @@ struct ProcessResult {
     int status = 0;  // 128 plus the signal's number, if one ended the program
     int signal = 0;
     std::string text;  // what was captured
+    bool is_overdue = false;
 };
 
 // Throws a Failure if the program cannot be started.
 ProcessResult run_process(const Command& command, Capture capture = Capture::Nothing);
 
 // Runs the user's program. Signals that ask this process to stop reach the program, and this process outlives it.
-ProcessResult run_in_foreground(const Command& command);
+// At the deadline, the program and all that it has started are stopped.
+ProcessResult run_in_foreground(const Command& command,
+                                std::optional<std::chrono::steady_clock::time_point> deadline = std::nullopt);
 
 std::optional<std::filesystem::path> find_program(const std::string& name);
 

@@ -50,7 +50,7 @@ Suppressions::Rule Suppressions::parse_rule(std::string_view text, const std::st
         rule.line = static_cast<uint32_t>(*line);
         place = trim(place.substr(0, colon));
     }
-    if (place.starts_with("./")) place.remove_prefix(2);
+    while (place.starts_with("./")) place = trim(place.substr(2));
     if (place.empty()) reject(where, "the file's name is missing; write KIND FILE or KIND FILE:LINE");
     rule.file_pattern = place;
     return rule;
@@ -80,7 +80,9 @@ void Suppressions::parse(std::string_view text, const std::string& origin) {
 std::string Suppressions::text() const {
     std::string text = fmt::format("version {}\n", kFormatVersion);
     for (const Rule& rule : rules_) {
-        text += fmt::format("{} {}{}\n", rule.kind ? name_of(*rule.kind) : "*", rule.file_pattern,
+        // After a space, a name that begins with # would become a comment, and the rule would hide every file's
+        // findings.
+        text += fmt::format("{}:{}{}\n", rule.kind ? name_of(*rule.kind) : "*", rule.file_pattern,
                             rule.line == 0 ? "" : fmt::format(":{}", rule.line));
     }
     return text;

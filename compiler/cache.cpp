@@ -1,12 +1,16 @@
-// The build cache. An entry is named by a hash of all that went into it, and appears in one rename, so that builds
-// may share the cache and be killed at any time.
+#include "compiler/cache.h"
+
 #define XXH_INLINE_ALL
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include <chrono>
 #include <future>
+#include <set>
 
 #include "common/exit_status.h"
 #include "common/text.h"
@@ -53,13 +57,38 @@ std::string stamp_of(const fs::path& file) {
                        fs::last_write_time(file, error).time_since_epoch().count());
 }
 
+std::string hash_of(std::string_view text) {
+    const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+// Of the names of all files below the folder, their right to run, and what `describe` says of each.
+std::string digest_of(const fs::path& folder, std::string (*describe)(const fs::path&)) {
+    std::set<std::string> lines;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, error); entry != fs::end(entry); entry.increment(error)) {
+        const fs::file_status status = entry->symlink_status(error);
+        if (!fs::is_regular_file(status)) continue;
+        lines.insert(fmt::format("{} {} {}", entry->path().lexically_relative(folder).string(),
+                                 (status.permissions() & fs::perms::owner_exec) != fs::perms::none,
+                                 describe(entry->path())));
+    }
+    return hash_of(fmt::to_string(fmt::join(lines, "\n")));
+}
+
+std::string checksum_of(const fs::path& folder) {
+    return digest_of(folder, [](const fs::path& file) { return hash_of(try_read_file(file).value_or("")); });
+}
+
 // Calls `make` with a path to write to, unless the entry exists and `reuses`.
 template <class Make>
 fs::path cached_file(std::string_view purpose, std::string_view identity, const fs::path& name, bool reuses,
                      Make make) {
-    const fs::path path = cache_folder(purpose, identity) / name;
-    if (std::error_code error; reuses && fs::file_size(path, error) > 0 && !error) return path;
-    const TemporaryDirectory partial(path.parent_path());
+    const CacheWorkspace workspace(purpose, identity);
+    fs::path path = workspace.path() / name;
+    if (std::error_code error; reuses && fs::is_regular_file(path, error)) return path;
+    // Another command may be running the old file.
+    const TemporaryDirectory partial(workspace.path());
     make(partial.path() / name);
     fs::rename(partial.path() / name, path);
     return path;
@@ -90,16 +119,38 @@ fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects
 }
 
 fs::path cache_folder(std::string_view purpose, std::string_view identity) {
-    const XXH128_hash_t hash = XXH3_128bits(identity.data(), identity.size());
     const fs::path parent = cache_root() / "v1" / purpose;
-    fs::path folder = parent / fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-    std::error_code error;
-    fs::last_write_time(folder, fs::file_time_type::clock::now(), error);
-    if (error) {
-        drop_old_entries(parent);
-        make_directories(folder);
+    fs::path folder = parent / hash_of(identity);
+    if (std::error_code error; fs::is_directory(folder, error)) {
+        utimes(folder.c_str(), nullptr);
+        return folder;
     }
+    unlink(folder.c_str());  // damage may have left a file in its place
+    drop_old_entries(parent);
+    make_directories(folder);
     return folder;
+}
+
+CacheWorkspace::CacheWorkspace(std::string_view purpose, std::string_view identity)
+    : path_(cache_folder(purpose, identity) / "files"), lock_(open(path_.parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
+    flock(lock_, LOCK_EX);
+    if (std::error_code error;
+        try_read_file(checksum_path()) != checksum_of(path_) || !fs::is_directory(path_, error)) {
+        fs::remove_all(path_, error);
+        fs::remove_all(checksum_path(), error);
+        fs::create_directory(path_, error);
+    } else {
+        stamps_ = digest_of(path_, stamp_of);
+    }
+}
+
+CacheWorkspace::~CacheWorkspace() {
+    try {
+        if (digest_of(path_, stamp_of) != stamps_) write_file(checksum_path(), checksum_of(path_));
+    } catch (const std::exception&) {
+        unlink(checksum_path().c_str());  // the next holder starts afresh
+    }
+    close(lock_);
 }
 
 fs::path build_cached(const Options& options) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/exit_status.h"
+#include "common/text.h"
 #include "compiler/launch_functions.h"
 #include "compiler/steps.h"
 
@@ -55,6 +56,12 @@ void check_output(const Options& options, size_t sources) {
             throw Failure(kExitUsage, fmt::format("the output '{}' would overwrite an input", options.output));
         }
     }
+    // As in `-o main.cpp kernel.cpp`, where the output's name was forgotten.
+    const bool is_source = is_one_of(lower_case(fs::path(options.output).extension().string()),
+                                     {".asc", ".cce", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp"});
+    if (std::error_code error;
+        is_source && options.goal != Goal::Rewritten && fs::is_regular_file(options.output, error))
+        throw Failure(kExitUsage, fmt::format("the output '{}' would overwrite a source", options.output));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/files.h"
+#include "compiler/cache.h"
 #include "compiler/steps.h"
 
 namespace toprope::compiler {
@@ -15,8 +16,5 @@ fs::path build_cached(const Options& options);
 // The two halves of that, for a caller that adds to a translation or links several ways.
 std::string cached_object(const Steps& steps, const Input& source, const Translation& translated);
 fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects, const fs::path& name, bool reuses);
-
-// A folder of the cache for one purpose and one identity, such as a project's path and flags.
-fs::path cache_folder(std::string_view purpose, std::string_view identity);
 
 }  // namespace toprope::compiler

@@ -126,13 +126,16 @@ CoreNeeds find_core_needs(const Tokens& tokens) {
 void add_prologues(const Tokens& tokens, std::span<const DeviceFunction> functions, const RewriteOptions& options,
                    Edits& edits) {
     std::optional<CoreUses> uses;
+    bool has_threads = false;
+    for (Index at = 0; options.has_simt && at < tokens.size(); ++at) has_threads |= tokens[at].text == "__simt_vf__";
     for (const DeviceFunction& kernel : functions) {
         if (!kernel.is_kernel) continue;
         const std::string_view name = tokens[kernel.name].text;
         const std::string shape = is_simt_kernel(tokens, kernel, options) ? "0, 1" : qualified_shape(tokens, kernel);
         std::string text = fmt::format(
-            " ::toprope::abi::enter_kernel({{{}}}, {{{}, true, {}}}, \"{}\", ::toprope::Site(__FILE__, {}));",
-            shape.empty() ? "0, 0" : shape, options.auto_sync, options.checked, name, tokens[kernel.name].line);
+            " ::toprope::abi::enter_kernel({{{}}}, {{{}, true, {}, {}}}, \"{}\", ::toprope::Site(__FILE__, {}));",
+            shape.empty() ? "0, 0" : shape, options.auto_sync, options.checked, has_threads, name,
+            tokens[kernel.name].line);
         if (shape.empty()) {
             if (!uses) uses.emplace(tokens);
             const CoreUse use = uses->of(kernel);

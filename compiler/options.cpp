@@ -6,6 +6,7 @@
 
 #include "common/exit_status.h"
 #include "common/files.h"
+#include "common/journal.h"
 #include "common/text.h"
 #include "compiler/response_file.h"
 
@@ -16,12 +17,26 @@ constexpr std::string_view kPreprocessorFlags[] = {"-D",       "-U",       "-I",
                                                    "-include", "-imacros", "-MF", "-MT",      "-MQ"};
 constexpr std::string_view kLinkerFlags[] = {"-l", "-L", "-Xlinker"};
 
+bool takes_separate_value(std::string_view flag) {
+    return is_one_of(flag, kPreprocessorFlags) || is_one_of(flag, kLinkerFlags) || is_one_of(flag, {"-x", "-o"});
+}
+
+// The older spelling names a kind of core, as in dav-c220-vec. Here each kernel's calls say which kind it needs.
+std::string_view architecture_of_core(std::string_view core) {
+    constexpr std::pair<std::string_view, std::string_view> kCores[] = {
+        {"dav-c220", "dav-2201"}, {"dav-m200", "dav-2002"}, {"dav-m300", "dav-3002"}, {"dav-c310", "dav-3510"}};
+    for (const auto& [prefix, architecture] : kCores) {
+        if (core.starts_with(prefix)) return architecture;
+    }
+    throw Failure(kExitUnimplemented, fmt::format("the architecture {} is not implemented yet", core));
+}
+
 class Parser {
 public:
     explicit Parser(std::span<const std::string> arguments) : rest_(arguments) {}
 
     Options parse() {
-        options_.rewrite.checked = environment(kCheckVariable) == "1";
+        options_.rewrite.checked = is_check_requested();
         while (!rest_.empty()) {
             argument_ = next();
             if (!argument_.starts_with('-'))
@@ -71,7 +86,9 @@ private:
 
     void add_input() {
         if (std::error_code error; !fs::exists(argument_, error)) {
-            throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such file", argument_));
+            const bool is_no_path = !options_.inputs.empty() && argument_.find_first_of("./") == std::string::npos;
+            throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such file{}", argument_,
+                                                  is_no_path ? "; arguments for a program to run go after '--'" : ""));
         }
         const std::string extension = lower_case(fs::path(argument_).extension().string());
         Language language = Language::Linkable;
@@ -84,6 +101,11 @@ private:
             is_one_of(extension, {".o", ".obj", ".a", ".so"}) || argument_.find(".so.") != std::string::npos;
         if (!is_built && language_) language = *language_;
         if (!is_built && language == Language::Linkable) {
+            if (extension == ".sh" || (extension.empty() && find_program(fs::absolute(argument_).string()))) {
+                throw Failure(kExitUsage, fmt::format("'{}' is not a source file; a command to run goes after '--', as "
+                                                      "in 'toprope check -- bash run.sh'",
+                                                      argument_));
+            }
             throw Failure(kExitUsage, fmt::format("'{}' is not a source file (.asc, .cpp, .c), an object or a library; "
                                                   "to compile it as Ascend C, put '-x asc' before it",
                                                   argument_));
@@ -117,8 +139,7 @@ private:
         if (const auto name = value_of("--npu-arch")) {
             architecture_ = &first_chip_of(*name);
         } else if (const auto core = value_of("--cce-aicore-arch")) {
-            if (!core->starts_with("dav-c220"))
-                throw Failure(kExitUnimplemented, fmt::format("the architecture {} is not implemented yet", *core));
+            architecture_ = &first_chip_of(architecture_of_core(*core));
         } else if (const auto chip = value_of("--npu-soc", "--soc")) {
             options_.chip = &chip_named(*chip);
             options_.names_chip = true;
@@ -137,15 +158,16 @@ private:
         } else if (argument_ == "--list-kernels") {
             options_.rewrite.lists_kernels = true;
             append(options_.preprocess, {"-include", "toprope/language/listing.h"});
-        } else if (argument_ == "--check") {
+        } else if (is_one_of(argument_, {"--check", "--sanitizer", "--cce-enable-sanitizer"})) {
             options_.rewrite.checked = true;
         } else if (argument_ == "-mllvm") {
-            if (const std::string value = next(); !value.starts_with("-cce-") && !value.starts_with("--cce-"))
+            if (const std::string value = next();
+                !value.starts_with("-cce-") && !value.starts_with("--cce-") && value != "-api-deps-filter")
                 append(options_.common, {"-mllvm", value});
         } else {
             // The rest steer the chip's code generator.
             const bool is_for_chip = argument_.starts_with("--cce-") && argument_ != "--cce-build-static-lib";
-            return is_for_chip || is_one_of(argument_, {"--sanitizer", "-forward-options-to-host-compiler"});
+            return is_for_chip || argument_ == "-forward-options-to-host-compiler";
         }
         return true;
     }
@@ -211,8 +233,15 @@ private:
 
 }  // namespace
 
-bool takes_separate_value(std::string_view flag) {
-    return is_one_of(flag, kPreprocessorFlags) || is_one_of(flag, kLinkerFlags) || is_one_of(flag, {"-x", "-o"});
+std::optional<fs::path> take_folder(Command& arguments) {
+    for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+        const bool is_a_value = argument != arguments.begin() && takes_separate_value(argument[-1]);
+        if (std::error_code error; is_a_value || !fs::is_directory(*argument, error)) continue;
+        fs::path folder = *argument;
+        arguments.erase(argument);
+        return folder;
+    }
+    return std::nullopt;
 }
 
 Command with_absolute_folders(Command flags) {

@@ -6,13 +6,12 @@
 #include <vector>
 
 #include "common/chip.h"
+#include "common/files.h"
 #include "common/process.h"
 #include "compiler/rewriter.h"
 
 namespace toprope::compiler {
 
-// Set by `toprope check`, so that whatever a script builds is built for checking.
-inline constexpr const char* kCheckVariable = "TOPROPE_CHECK";
 // More flags for every build, one to a line.
 inline constexpr const char* kFlagsVariable = "TOPROPE_FLAGS";
 
@@ -53,8 +52,8 @@ struct Options {
     bool verbose = false;
 };
 
-// Whether the argument after this flag is its value.
-bool takes_separate_value(std::string_view flag);
+// Removes a project's folder from the arguments, if one is among them.
+std::optional<fs::path> take_folder(Command& arguments);
 
 // For flags that go to a build in another folder.
 Command with_absolute_folders(Command flags);

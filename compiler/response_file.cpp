@@ -6,26 +6,43 @@
 
 #include "common/exit_status.h"
 #include "common/files.h"
+#include "common/input.h"
 
 namespace toprope::compiler {
 namespace {
 
-Command words_in(const std::string& file) {
-    const std::optional<std::string> content = try_read_file(file);
-    if (!content) throw Failure(kExitUsage, fmt::format("cannot read the response file '{}'", file));
+void expand_into(Command& expanded, std::span<const std::string> arguments, int depth) {
+    constexpr int kDeepest = 16;
+    for (const std::string& argument : arguments) {
+        if (!argument.starts_with('@')) {
+            expanded.push_back(argument);
+        } else if (depth < kDeepest) {
+            const std::string file = argument.substr(1);
+            if (std::error_code error; !fs::exists(file, error))
+                throw Failure(kExitUsage, fmt::format("cannot read the response file '{}'", file));
+            expand_into(expanded, words_in(read_input(file), file), depth + 1);
+        } else {
+            throw Failure(kExitUsage, fmt::format("the response file '{}' includes itself", argument.substr(1)));
+        }
+    }
+}
+
+}  // namespace
+
+Command words_in(std::string_view text, std::string_view origin) {
     Command words;
     bool in_word = false;
     char quote = 0;
-    for (size_t at = 0; at < content->size(); ++at) {
-        const char letter = (*content)[at];
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
         if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
             in_word = false;
             continue;
         }
         if (!in_word) words.emplace_back();
         in_word = true;
-        if (letter == '\\' && at + 1 < content->size()) {
-            words.back() += (*content)[++at];
+        if (letter == '\\' && at + 1 < text.size()) {
+            words.back() += text[++at];
         } else if (quote == 0 && (letter == '"' || letter == '\'')) {
             quote = letter;
         } else if (quote != 0 && letter == quote) {
@@ -34,24 +51,9 @@ Command words_in(const std::string& file) {
             words.back() += letter;
         }
     }
-    if (quote != 0) throw Failure(kExitUsage, fmt::format("{}: a {} quote is never closed", file, quote));
+    if (quote != 0) throw Failure(kExitUsage, fmt::format("{}: a {} quote is never closed", origin, quote));
     return words;
 }
-
-void expand_into(Command& expanded, std::span<const std::string> arguments, int depth) {
-    constexpr int kDeepest = 16;
-    for (const std::string& argument : arguments) {
-        if (!argument.starts_with('@')) {
-            expanded.push_back(argument);
-        } else if (depth < kDeepest) {
-            expand_into(expanded, words_in(argument.substr(1)), depth + 1);
-        } else {
-            throw Failure(kExitUsage, fmt::format("the response file '{}' includes itself", argument.substr(1)));
-        }
-    }
-}
-
-}  // namespace
 
 Command expand_response_files(std::span<const std::string> arguments) {
     Command expanded;

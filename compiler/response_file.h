@@ -7,7 +7,9 @@
 
 namespace toprope::compiler {
 
-// Replaces each with the words of its file. Quotes and backslashes work as they do for gcc.
+// Splits at white space. Quotes and backslashes work as they do for gcc. An error names `origin`.
+Command words_in(std::string_view text, std::string_view origin);
+// Replaces each with the words of its file.
 Command expand_response_files(std::span<const std::string> arguments);
 
 }  // namespace toprope::compiler

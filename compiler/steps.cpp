@@ -3,19 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "common/exit_status.h"
+#include "common/input.h"
 #include "common/text.h"
 #include "compiler/diagnostics.h"
 #include "compiler/kernel_prologue.h"
+#include "compiler/precompiled.h"
 #include "compiler/source_encoding.h"
 #include "compiler/toolchain.h"
 
 namespace toprope::compiler {
 namespace {
 
+constexpr std::string_view kBuiltinsHeader = "toprope/language/builtins.h";
+
 bool has_flag(const Command& flags, std::string_view prefix) {
     return std::ranges::any_of(flags, [&](const std::string& flag) { return flag.starts_with(prefix); });
+}
+
+bool builds_for_aarch64(const Command& flags) {
+#if defined(__aarch64__)
+    if (!has_flag(flags, "--target=")) return true;
+#endif
+    return has_flag(flags, "--target=aarch64");
 }
 
 bool defines(const Command& flags, std::string_view macro) {
@@ -51,19 +63,42 @@ Command core_macros(const Architecture& architecture, Pass pass) {
     return macros;
 }
 
+void refuse_if_huge(const fs::path& file, const Input& source, std::string_view when) {
+    if (std::error_code error; fs::file_size(file, error) > kMostSourceBytes && !error) {
+        throw Failure(kExitUsage, fmt::format("{} is larger than the limit of {} MiB{}", source.argument,
+                                              kMostSourceBytes >> 20U, when));
+    }
+}
+
+// clang takes a full disk for a crash of its own. Of LLVM's tools, some name the signal and not the error.
+void refuse_if_no_room(std::string_view messages) {
+    for (const char* cause :
+         {"No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded"}) {
+        if (messages.find(cause) == std::string_view::npos) continue;
+        throw Failure(
+            kExitSystemError,
+            fmt::format("the build has no room for its files ({}); free some, or move TMPDIR or TOPROPE_CACHE", cause));
+    }
+}
+
 std::string header(const char* name) { return (toolkit() / "include" / "toprope" / name).string(); }
+
+std::string show(const ProcessResult& result, const Command& command, std::string_view compiled) {
+    if (result.status != 0) refuse_if_no_room(result.text);
+    Diagnosis diagnosis = diagnose(result.text, compiled);
+    fmt::print(stderr, "{}", diagnosis.text);
+    if (result.signal != 0)
+        throw Failure(kExitSystemError,
+                      fmt::format("{} was ended by a signal: {}", command[0], strsignal(result.signal)));
+    if (result.status != 0) throw Failure(diagnosis.failure_status, "");
+    return std::move(diagnosis.text);
+}
 
 }  // namespace
 
 std::string Steps::run(const Command& command, std::string_view compiled) const {
     if (options_.verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
-    const ProcessResult result = run_process(command, Capture::Errors);
-    Diagnosis diagnosis = diagnose(result.text, compiled);
-    fmt::print(stderr, "{}", diagnosis.text);
-    if (result.signal != 0)
-        throw Failure(kExitSystemError, fmt::format("{} was killed by signal {}", command[0], result.signal));
-    if (result.status != 0) throw Failure(diagnosis.failure_status, "");
-    return std::move(diagnosis.text);
+    return show(run_process(command, Capture::Errors), command, compiled);
 }
 
 Command Steps::base_command(const Input& source) const {
@@ -81,7 +116,7 @@ Command Steps::base_command(const Input& source) const {
     if (source.language != Language::C) command.emplace_back("-std=gnu++17");
 #if defined(__x86_64__)
     // Without it, each operation on a half is a library call.
-    if (__builtin_cpu_supports("avx2")) command.emplace_back("-mf16c");
+    if (__builtin_cpu_supports("avx2") && !has_flag(options_.common, "--target=")) command.emplace_back("-mf16c");
 #endif
     for (const std::string& flag : options_.common) {
         const bool is_other_standard =
@@ -125,7 +160,9 @@ std::string Steps::run_preprocessor(const Input& source, const std::string& obje
             append(command, {"-MQ", object});
     }
     append(command, {"-E", source.argument, "-o", output.string()});
+    refuse_if_huge(source.argument, source, "");
     run(command, "");
+    refuse_if_huge(output, source, " once it is preprocessed");
     return read_file(output);
 }
 
@@ -138,7 +175,7 @@ std::string Steps::preprocess(const Input& source, const std::string& object, Pa
     const TemporaryDirectory mended(scratch_.path());
     const Command remapping = mend_gbk_comments(tokens.files(), mended.path());
     // Plain C++ is spared the language's names. A .cpp file that has Ascend C in it and no header for it gets them.
-    const auto is_builtins = [](const std::string& file) { return file.ends_with("toprope/language/builtins.h"); };
+    const auto is_builtins = [](const std::string& file) { return file.ends_with(kBuiltinsHeader); };
     const bool lacks_builtins =
         !with_builtins && std::ranges::none_of(tokens.files(), is_builtins) && uses_ascend_c(tokens);
     with_builtins |= lacks_builtins;
@@ -225,10 +262,27 @@ std::string Steps::compile(const Input& source, const Translation& translation, 
 std::string Steps::compile_text(const Input& source, const std::string& translated, const std::string& output) const {
     const TemporaryDirectory folder(scratch_.path());
     const fs::path input = folder.path() / "translated.cpp";
-    write_file(input, translated);
     Command command = compile_command(source);
+    // Its division does not trap, and would silently give zero. The machine supplies the hook, so not for plain C++.
+    if (builds_for_aarch64(options_.common) && translated.find(kBuiltinsHeader) != std::string::npos)
+        command.emplace_back("-fsanitize=integer-divide-by-zero");
+    const std::optional<Precompiled> precompiled = source.language != Language::C && options_.goal != Goal::Assembly
+                                                       ? precompile_headers(command, translated)
+                                                       : std::nullopt;
     append(command, {input.string(), "-o", output});
-    return run(command, translated);
+    if (precompiled) {
+        write_file(input, precompiled->rest);
+        Command shorter = command;
+        append(shorter, {"-include-pch", precompiled->header.string()});
+        if (options_.verbose) fmt::print(stderr, "{}\n", fmt::join(shorter, " "));
+        const ProcessResult result = run_process(shorter, Capture::Errors);
+        if (result.status == 0) return show(result, shorter, translated);
+    }
+    // After a failure too, so that no error is the fault of a damaged or outdated cache.
+    write_file(input, translated);
+    std::string warnings = run(command, translated);
+    if (std::error_code error; precompiled) fs::remove(precompiled->header, error);
+    return warnings;
 }
 
 Command Steps::link_command(const std::vector<std::string>& objects) const {
@@ -261,6 +315,14 @@ void Steps::link(const std::vector<std::string>& objects, const std::string& out
         append(command, {"-o", output});
         run(command, "");
     }
+}
+
+Command Steps::editor_flags() const {
+    Command flags = preprocess_command({"", Language::AscendC}, false, Pass::Only);
+    flags.erase(flags.begin());
+    std::erase(flags, "-D__TOPROPE_REWRITTEN__");
+    flags.emplace_back("-Wno-error=c++11-narrowing");
+    return flags;
 }
 
 void Steps::list_dependencies(const Input& source) const {

@@ -33,6 +33,8 @@ public:
     void link(const std::vector<std::string>& objects, const std::string& output) const;
 
     void list_dependencies(const Input& source) const;
+    // For a tool that reads the source as it is written.
+    Command editor_flags() const;
 
 private:
     Command base_command(const Input& source) const;

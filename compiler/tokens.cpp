@@ -11,6 +11,7 @@ namespace toprope::compiler {
 namespace {
 
 constexpr size_t kEnd = std::string_view::npos;
+constexpr size_t kDeepestBrackets = 1024;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -131,6 +132,8 @@ void Tokens::add(Token::Kind kind, std::string_view spelling) {
     if (symbol == '(' || symbol == '[' || symbol == '{') open_.push_back(size());
     if (kind == Token::Kind::Literal) line_ += static_cast<uint32_t>(std::ranges::count(spelling, '\n'));
     tokens_.push_back(token);
+    if (open_.size() > kDeepestBrackets)
+        reject(*this, size() - 1, fmt::format("brackets nest more than {} levels deep", kDeepestBrackets));
 }
 
 bool Tokens::is_triple(Index at, char symbol) const {
@@ -169,15 +172,20 @@ void reject(const Tokens& tokens, Index at, const std::string& message) {
     throw Failure(kExitCompileError, "");
 }
 
-void Edits::insert_before(Index at, std::string text) { edits_.push_back({offset_of(at), 0, std::move(text)}); }
+void Edits::add(Index at, Edit edit) {
+    // Only a copied literal can bring a newline, which would move every later report off its line.
+    if (edit.text.find('\n') != kEnd)
+        reject(tokens_, at, "a string that spans lines cannot stand here; give it a name first");
+    edits_.push_back(std::move(edit));
+}
+
+void Edits::insert_before(Index at, std::string text) { add(at, {offset_of(at), 0, std::move(text)}); }
 
 void Edits::insert_after(Index at, std::string text) {
-    edits_.push_back({offset_of(at) + tokens_[at].text.size(), 0, std::move(text)});
+    add(at, {offset_of(at) + tokens_[at].text.size(), 0, std::move(text)});
 }
 
-void Edits::replace(Index at, std::string text) {
-    edits_.push_back({offset_of(at), tokens_[at].text.size(), std::move(text)});
-}
+void Edits::replace(Index at, std::string text) { add(at, {offset_of(at), tokens_[at].text.size(), std::move(text)}); }
 
 void Edits::erase(Index first, Index end) {
     if (first >= end) return;
@@ -188,6 +196,7 @@ void Edits::erase(Index first, Index end) {
     std::string kept = " ";
     const std::vector<std::string_view> lines = split(erased, '\n');
     for (size_t i = 1; i < lines.size(); ++i) kept += fmt::format("\n{}", parse_line_marker(lines[i]) ? lines[i] : "");
+    if (erased.ends_with('\n')) kept += '\n';  // in a literal that is not closed
     edits_.push_back({begin, erased.size(), std::move(kept)});
 }
 

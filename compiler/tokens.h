@@ -88,6 +88,7 @@ private:
         std::string text;
     };
 
+    void add(Index at, Edit edit);
     size_t offset_of(Index at) const { return static_cast<size_t>(tokens_[at].text.data() - tokens_.text().data()); }
 
     const Tokens& tokens_;

@@ -6,6 +6,7 @@
 #include "common/exit_status.h"
 #include "common/text.h"
 #include "compiler/toolchain.h"
+#include "generator/editor.h"
 #include "generator/generator.h"
 
 namespace toprope::generator {
@@ -204,6 +205,8 @@ void write_project(const NewProject& project, const fs::path& folder) {
             fs::permissions(folder / name, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                             fs::perm_options::add);
     }
+    if (project.only_operators || fs::exists(folder / kClangdFile)) return;
+    write_clangd_settings(folder, clangd_settings(folder, {"--npu-soc=" + project.families.front()}));
 }
 
 }  // namespace toprope::generator

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/exit_status.h"
+#include "common/input.h"
 #include "common/text.h"
 #include "generator/generator.h"
 
@@ -161,9 +162,11 @@ std::vector<T> for_each_combination(const Field& field, size_t count, T (*read)(
         field.fail(fmt::format("has {} entries and another list has {}; give one, or one for each combination of types",
                                words.size(), count));
     }
-    std::vector<T> values;
-    values.reserve(count);
-    for (size_t i = 0; i < count; ++i) values.push_back(read(words[i % words.size()]));
+    constexpr size_t kMostCombinations = 1024;
+    if (words.size() > kMostCombinations)
+        field.fail(fmt::format("has {} entries, and the limit is {}", words.size(), kMostCombinations));
+    std::vector<T> values(std::min(count, kMostCombinations), read(words.front()));
+    std::ranges::transform(words, values.begin(), read);
     return values;
 }
 
@@ -187,6 +190,7 @@ Json parsed(const Json& value) {
     std::string text = lower_case(value.get<std::string>());
     std::ranges::replace_if(text, [](char letter) { return letter == '{' || letter == '('; }, '[');
     std::ranges::replace_if(text, [](char letter) { return letter == '}' || letter == ')'; }, ']');
+    if (excess_in_json(text)) return value;
     Json json = Json::parse(text, nullptr, false);
     char* end = nullptr;
     const double number = std::strtod(text.c_str(), &end);
@@ -285,9 +289,11 @@ std::vector<Definition> read_specification(const fs::path& file) {
     std::error_code error;
     if (!fs::is_regular_file(file, error) && !fs::is_fifo(file, error))
         throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such file", file.string()));
-    const std::string text = read_file(file);
+    const std::string text = read_input(file);
     if (text.find('\0') != std::string::npos)
         throw Failure(kExitUsage, fmt::format("{} is UTF-16 or not text; save it as UTF-8", file.string()));
+    if (const auto excess = excess_in_json(text))
+        throw Failure(kExitUsage, fmt::format("{} {}", file.string(), *excess));
     Json json;
     try {
         json = Json::parse(text, nullptr, true, true);

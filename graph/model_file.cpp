@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "common/exit_status.h"
+#include "common/input.h"
 #include "common/text.h"
 #include "graph/model.h"
 #include "machine/settings.h"
@@ -175,6 +176,7 @@ std::string model_bytes(const Json& entry) {
 
 // The files, by name. Nothing is written until every entry has passed.
 std::map<std::string, std::string> compile(const std::string& text) {
+    if (const auto excess = excess_in_json(text)) refuse(ACL_ERROR_PARSE_FILE, "it {}", *excess);
     Json json;
     try {
         json = Json::parse(text);
@@ -217,6 +219,7 @@ Signature read_model(std::string_view bytes, const std::string& origin) {
     }
     if (XXH3_64bits(body.data(), body.size()) != header.checksum)
         reject(ACL_ERROR_PARSE_MODEL, "is damaged: its checksum differs");
+    if (const auto excess = excess_in_json(body)) reject(ACL_ERROR_PARSE_MODEL, *excess);
     const Json json = Json::parse(body, nullptr, false);
     const Field root{json, origin};
     Signature model = signature_in(root["operator"]);
@@ -232,9 +235,21 @@ aclError topropeCompileSingleOperators(const char* description, const char* fold
     return runtime::acl_call(__func__, [&] {
         const std::string path = &runtime::required(description, "description");
         const fs::path out = fs::absolute(&runtime::required(folder, "folder"));
-        const std::optional<std::string> text = try_read_file(path);
-        if (!text) runtime::refuse(ACL_ERROR_INVALID_FILE, "cannot read {}", path);
-        const auto files = graph::at(path, [&] { return graph::compile(*text); });
+        std::string text;
+        try {
+            text = read_input(path);
+        } catch (const Failure& failure) {
+            runtime::refuse(ACL_ERROR_INVALID_FILE, "{}", failure.what());
+        }
+        const auto files = graph::at(path, [&] { return graph::compile(text); });
+        for (const auto& [name, bytes] : files) {
+            // Such as a model for a real chip, which toprope could not make again.
+            if (const auto old = try_read_file(out / name);
+                old && !graph::kMagic.starts_with(old->substr(0, graph::kMagic.size())))
+                runtime::refuse(ACL_ERROR_WRITE_FILE,
+                                "{} exists and is not a model that toprope made; move it, or choose another --output",
+                                (out / name).string());
+        }
         try {
             for (const auto& [name, bytes] : files) write_file(out / name, bytes);
         } catch (const Failure& failure) {

@@ -262,6 +262,7 @@ Declared Operator::declare(Role role, const char* name) {
 
 Declared Operator::declare(const char* attribute_name, const Value& default_value) {
     node_->attributes[attribute_name] = {default_value, true};
+    node_->declared_attributes.emplace_back(attribute_name);
     return {};
 }
 

@@ -50,6 +50,7 @@ struct Node {
     std::vector<NodePtr> after{};
     std::vector<std::weak_ptr<Node>> consumers{};
     std::string first_error{};
+    std::vector<std::string> declared_attributes{};  // in the prototype's order
 
     std::string title() const { return fmt::format("node '{}' ({})", name, type); }
     // The nodes that must run first.

@@ -109,11 +109,13 @@ public:
     Step step_for(const NodePtr& node) {
         Step step{node->title(), node->type};
         at(step.title, [&] {
-            if (!needs_no_kernel(node->type)) step.op = &operators::find_operator(node->type);
+            const bool has_kernel = !needs_no_kernel(node->type);
+            if (has_kernel) step.custom = CustomNode::of(*node);
+            if (has_kernel && !step.custom) step.op = &operators::find_operator(node->type);
             if (!node->first_error.empty()) refuse(ACL_ERROR_INVALID_PARAM, "{}", node->first_error);
             if (!is_data(node)) add_inputs(*node, step);
             add_outputs(node, step);
-            if (node->type.starts_with("Const") && step.op == nullptr) step.constant = constant_of(*node);
+            if (node->type.starts_with("Const") && !has_kernel) step.constant = constant_of(*node);
             if (step.op == nullptr) return;
             const Definition& definition = step.op->definition;
             check_prototype(node->inputs, step.inputs, definition.inputs, "input");

@@ -1,7 +1,7 @@
 // A graph that has been checked and put in order. It shares nothing with the nodes that it was made from.
 #pragma once
 
-#include "graph/node.h"
+#include "graph/custom_node.h"
 
 namespace toprope::graph {
 
@@ -14,8 +14,9 @@ struct Use {
 struct Step {
     std::string title{};
     std::string type{};
-    const operators::Operator* op = nullptr;  // null for a node without a kernel
-    std::vector<std::vector<Use>> inputs{};   // in the order of the definition
+    const operators::Operator* op = nullptr;  // both are null for a node without a kernel
+    std::shared_ptr<CustomNode> custom{};
+    std::vector<std::vector<Use>> inputs{};  // in the order of the definition
     std::vector<std::vector<Use>> outputs{};
     Json attributes = Json::object();
     std::optional<ge::Tensor> constant{};

@@ -60,7 +60,7 @@ public:
     void take_steps() {
         for (const Step& step : program_.steps) {
             if (!runs() && needs_values(step)) return;
-            at(step.title, [&] { step.op != nullptr ? launch(step) : pass_on(step); });
+            at(step.title, [&] { step.custom ? execute(step) : step.op != nullptr ? launch(step) : pass_on(step); });
             for (const size_t place : step.last_uses) places_[place] = {};
         }
     }
@@ -76,7 +76,7 @@ private:
     bool runs() const { return caller_ != nullptr; }
 
     static bool needs_values(const Step& step) {
-        if (step.op == nullptr) return step.type == "Reshape";
+        if (step.op == nullptr) return step.custom || step.type == "Reshape";
         return std::ranges::any_of(step.op->definition.inputs, &Parameter::depends_on_values) ||
                std::ranges::any_of(step.op->definition.outputs, &Parameter::has_computed_shape);
     }
@@ -163,12 +163,28 @@ private:
                                                                            : input(0);
     }
 
-    Call call_for(const Step& step) const {
-        Call call{.attributes = step.attributes};
+    operators::Tensors inputs_of(const Step& step) const {
+        operators::Tensors inputs;
         for (const std::vector<Use>& uses : step.inputs) {
-            std::vector<Tensor>& tensors = call.inputs.emplace_back();
+            std::vector<Tensor>& tensors = inputs.emplace_back();
             for (const Use& use : uses) adopt_format(tensors.emplace_back(places_[use.place]), use.desc);
         }
+        return inputs;
+    }
+
+    void execute(const Step& step) {
+        Call call{inputs_of(step)};
+        for (const std::vector<Use>& uses : step.outputs) call.outputs.emplace_back(uses.size());
+        const std::vector<Tensor> workspaces = step.custom->execute(call, [this](Tensor& tensor) { allocate(tensor); });
+        wait();
+        for (size_t i = 0; i < call.outputs.size(); ++i) {
+            for (size_t item = 0; item < call.outputs[i].size(); ++item)
+                places_[step.outputs[i][item].place] = call.outputs[i][item];
+        }
+    }
+
+    Call call_for(const Step& step) const {
+        Call call{.inputs = inputs_of(step), .attributes = step.attributes};
         for (size_t i = 0; i < step.outputs.size(); ++i) {
             const std::vector<ge::Format>& formats = step.op->definition.outputs[i].formats;
             std::vector<Tensor>& tensors = call.outputs.emplace_back();

@@ -2,14 +2,21 @@
 #pragma once
 
 #include "toprope/ascendc/basic.h"
+#include "toprope/cce/cube.h"
 #include "toprope/cce/intrinsics.h"
 #include "toprope/cube/cube.h"
+#include "toprope/cube/gemm.h"
 #include "toprope/math/math.h"
 #include "toprope/matmul/matmul.h"
 #include "toprope/nn/nn.h"
 #include "toprope/operator/kernel.h"
 
 #if TOPROPE_HAS_REGISTERS
+#include "toprope/ascendc/by_registers.h"
+#include "toprope/ascendc/dimension_copy.h"
+#include "toprope/ascendc/flexible_scalars.h"
+#include "toprope/ascendc/numeric_limits.h"
+#include "toprope/ascendc/scalar_atomics.h"
 #include "toprope/reg/memory.h"
 #include "toprope/simt/ascendc.h"
 #endif

@@ -1,6 +1,13 @@
 folder_sources(sources)
 add_library(toprope_machine OBJECT ${sources})
 target_link_libraries(toprope_machine PUBLIC toprope_common hwy::hwy ${SLEEF_LIBRARY} Boost::context ${CMAKE_DL_LIBS})
-# Kernels are written for at most eight lanes of a fixed size: AVX2, SSE4, NEON, and the portable fallback.
-target_compile_definitions(toprope_machine PRIVATE
-    "HWY_DISABLED_TARGETS=(~(HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+
+# Their frames are hashed to see that a core spins, and unoptimised ones keep stale values.
+set_source_files_properties(fiber.cpp simt/block.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
+# Kernels are written for vectors of a fixed size. Those that move a fractal's blocks take at most eight lanes.
+set(narrow_targets HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR)
+file(GLOB simd_sources simd/*.cpp)
+set_source_files_properties(${simd_sources} PROPERTIES
+    COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|${narrow_targets}))")
+set_source_files_properties(simd/matrix.cpp PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(~(${narrow_targets}))")

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "machine/launch.h"
 #include "machine/report.h"
+#include "machine/settings.h"
 #include "machine/symbolize.h"
 
 namespace toprope::machine {
@@ -60,7 +61,57 @@ std::string describe_beyond(const Core& core, abi::Space space, const char* addr
                       space == abi::Space::UB ? "__ubuf__" : "on-chip"));
 }
 
+Finding describe_overrun(const Core& core, abi::Space space, const abi::Ref& ref, uint64_t bytes, uint64_t limit,
+                         const Accessor& who) {
+    const uint32_t offset = core.offset_of(ref.data);
+    const uint32_t address = offset - base_of(space);
+    const Buffer* buffer = buffer_of(core, ref.slot(), offset);
+    const std::string owner = buffer != nullptr ? name_of(*buffer)
+                              : ref.is_tensor() ? "its tensor"
+                                                : std::string(name_of(space));
+    Finding finding{
+        Kind::OutOfBounds, place_of(who.site),
+        fmt::format("{} {} {} bytes of {} ({} bytes {}..{}), {} past the end of {}", who.call, who.verb, bytes,
+                    who.role, name_of(space), address, address + bytes - 1, offset + bytes - limit, owner),
+        "check the count, repeats and strides against the buffer's size"};
+    if (buffer != nullptr) {
+        finding.notes.push_back(
+            {place_of(buffer->declared), fmt::format("{} has {} bytes, from {} byte {}", owner, buffer->bytes,
+                                                     name_of(space), buffer->begin - base_of(space))});
+        if (buffer->variable == nullptr) finding.remedy += "; InitBuffer takes bytes, not elements";
+    }
+    return finding;
+}
+
+Allocation* remember(Core& core, const AllocationPtr& allocation) {
+    if (std::ranges::find(core.allocations, allocation) == core.allocations.end()) {
+        if (core.allocations.size() == kRememberedAllocations) core.allocations.erase(core.allocations.begin());
+        core.allocations.push_back(allocation);
+    }
+    return allocation.get();
+}
+
 }  // namespace
+
+void carry_on(Core& core, Site site, const std::function<Finding()>& make_finding) {
+    // Under another key, so that a warning about the same call does not hide this.
+    if (!should_warn(core, Site(site.file(), ~site.line()))) return;
+    Finding finding = make_finding();
+    if (core.observer != nullptr && settings().checks) return core.observer->misuse(std::move(finding));
+    finding.severity = Severity::Warning;
+    finding.context = "on " + describe(core);
+    core.launch->add_warning(core.id(), std::move(finding));
+}
+
+bool stays_on_chip(Core& core, abi::Space space, uint64_t offset, uint64_t bytes) {
+    // Within a high-level call UB seems larger, since the call's temporaries lie behind it.
+    const uint64_t end = space == abi::Space::UB ? core.architecture->ub_bytes : core.local[space].end;
+    if (offset > end || bytes > end - offset) return false;
+    const uint32_t seeming_end = std::exchange(core.local[space].end, static_cast<uint32_t>(end));
+    abi::local_pointer(space, 0, Site());  // gives the rest of the memory its usual contents
+    core.local[space].end = seeming_end;
+    return true;
+}
 
 std::string describe_beyond_chip(const Core& core, const char* address) {
     const abi::Space space = core.space_of(address);
@@ -85,6 +136,10 @@ std::string name_of(const Buffer& buffer) {
 std::string describe_local(const Core& core, uint16_t slot, uint64_t begin, uint64_t end) {
     if (begin >= kScratchBegin && begin < abi::kSpaceStride) return "its temporaries";
     const uint32_t base = base_of(space_at(begin));
+    if (holds_scales(begin)) {
+        return fmt::format("{}_MX bytes {}..{}", name_of(space_at(begin)), begin - base - kScalesBegin,
+                           end - 1 - base - kScalesBegin);
+    }
     std::string bytes = fmt::format("{} bytes {}..{}", name_of(space_at(begin)), begin - base, end - 1 - base);
     const Buffer* buffer = buffer_of(core, slot, begin);
     return buffer == nullptr ? bytes : fmt::format("{} ({})", name_of(*buffer), bytes);
@@ -121,22 +176,9 @@ void check_on_chip(Core& core, abi::Space space, const abi::Ref& ref, uint64_t b
     uint64_t limit = buffer != nullptr ? buffer->begin + buffer->bytes : memory.end;
     if (ref.is_tensor()) limit = offset + ref.room();
     if (offset + bytes <= limit) return;
-
-    const std::string owner = buffer != nullptr ? name_of(*buffer)
-                              : ref.is_tensor() ? "its tensor"
-                                                : std::string(name_of(space));
-    Finding finding{
-        Kind::OutOfBounds, place_of(who.site),
-        fmt::format("{} {} {} bytes of {} ({} bytes {}..{}), {} past the end of {}", who.call, who.verb, bytes,
-                    who.role, name_of(space), address, address + bytes - 1, offset + bytes - limit, owner),
-        "check the count, repeats and strides against the buffer's size"};
-    if (buffer != nullptr) {
-        finding.notes.push_back(
-            {place_of(buffer->declared), fmt::format("{} has {} bytes, from {} byte {}", owner, buffer->bytes,
-                                                     name_of(space), buffer->begin - memory.begin)});
-        if (buffer->variable == nullptr) finding.remedy += "; InitBuffer takes bytes, not elements";
-    }
-    fault(core, std::move(finding));
+    const auto explain = [&] { return describe_overrun(core, space, ref, bytes, limit, who); };
+    if (who.site.file() == nullptr || !stays_on_chip(core, space, offset, bytes)) fault(core, explain());
+    carry_on(core, who.site, explain);
 }
 
 Finding explain_global_access(const Core& core, std::string_view action, const char* origin, const char* address,
@@ -195,20 +237,25 @@ Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes,
     const char* const origin = ref.origin();
     AllocationPtr allocation = find_allocation(origin);
     if (!allocation) allocation = find_allocation(ref.data);
-    if (allocation && allocation->kind != MemoryKind::Pinned && !allocation->freed &&
-        allocation->holds(ref.data, bytes, slack)) {
-        if (std::ranges::find(core.allocations, allocation) == core.allocations.end()) {
-            if (core.allocations.size() == kRememberedAllocations) core.allocations.erase(core.allocations.begin());
-            core.allocations.push_back(allocation);
+    const auto explain = [&] {
+        Finding finding =
+            explain_global_access(core, fmt::format("{} {}", who.call, who.verb), origin, ref.data, bytes);
+        finding.place = place_of(who.site);
+        return finding;
+    };
+    if (allocation && allocation->kind != MemoryKind::Pinned && !allocation->freed) {
+        if (allocation->holds(ref.data, bytes, slack)) return remember(core, allocation);
+        const auto padding = static_cast<size_t>(allocation->mapping->end() - allocation->data) - allocation->bytes;
+        // A raw pointer has no site by which to tell one mistake from the next.
+        if (who.site.file() != nullptr && allocation->holds(ref.data, bytes, padding)) {
+            carry_on(core, who.site, explain);
+            return remember(core, allocation);
         }
-        return allocation.get();
     }
     // A __gm__ variable or a string lives in the program itself.
     if (!core.launch->spec().cpu_mode && is_in_loaded_image(ref.data) && is_in_loaded_image(ref.data + bytes - 1))
         return nullptr;
-    Finding finding = explain_global_access(core, fmt::format("{} {}", who.call, who.verb), origin, ref.data, bytes);
-    finding.place = place_of(who.site);
-    fault(core, std::move(finding));
+    fault(core, explain());
 }
 
 }  // namespace toprope::machine

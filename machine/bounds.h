@@ -1,6 +1,7 @@
 // Whether an access lies where it may. The checks are inline; building a report is not.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,14 @@ struct Accessor {
     const char* role;
 };
 
+// A mistake that the chip would not stop at: an error under `check`, and otherwise a warning. The finding is made only
+// the first time that a core meets the site.
+void carry_on(Core& core, Site site, const std::function<Finding()>& make_finding);
+
+// Whether the chip could make this access, whichever buffers lie there.
+bool stays_on_chip(Core& core, abi::Space space, uint64_t offset, uint64_t bytes);
+
+// These checks stop the core where the chip would fault, and carry on where an access only leaves its buffer.
 void check_on_chip(Core& core, abi::Space space, const abi::Ref& ref, uint64_t bytes, uint32_t alignment,
                    const Accessor& who);
 

@@ -53,9 +53,15 @@ void plan_padded(Core& core, CopyStep& step) {
                           copy.name, copy.length, copy.element_bytes),
               "blockLen counts bytes: multiply the element count by sizeof(T)");
     }
+    if (copy.form == Form::Compact) {
+        const bool loads = copy.route == Route::GlobalToLocal;
+        step.src = {&copy.src, copy.length, copy.length + (loads ? copy.src_gap : 0)};
+        step.dst = {&copy.dst, copy.length, copy.length + (loads ? 0 : copy.dst_gap)};
+        return;
+    }
     if (copy.route == Route::LocalToGlobal) {
         step.src = {&copy.src, copy.length,
-                    machine::round_up(copy.length, kBlockBytes) + uint64_t{copy.src_gap} * kBlockBytes};
+                    machine::round_up(copy.length, kBlockBytes) + static_cast<uint64_t>(copy.src_gap) * kBlockBytes};
         step.dst = {&copy.dst, copy.length, copy.length + copy.dst_gap};
         return;
     }
@@ -65,23 +71,26 @@ void plan_padded(Core& core, CopyStep& step) {
     const uint64_t pad_bytes = uint64_t{copy.element_bytes} * (copy.left_pad + copy.right_pad);
     const uint64_t row = machine::round_up(copy.length + pad_bytes, kBlockBytes);
     step.src = {&copy.src, copy.length, copy.length + copy.src_gap};
-    step.dst = {&copy.dst, row, row + uint64_t{copy.dst_gap} * kBlockBytes};
+    step.dst = {&copy.dst, row, row + static_cast<uint64_t>(copy.dst_gap) * kBlockBytes};
     step.left_pad_bytes = uint32_t{copy.left_pad} * copy.element_bytes;
-    step.pads_with_value = pad_bytes != 0 && (copy.has_pad_value || core.registers.has_pad_value);
+    // Assumed from a sample: a chip with registers gives the value to the rest of a block even with no padding asked
+    // for.
+    step.pads_with_value =
+        (pad_bytes != 0 || core.architecture->has_registers) && (copy.has_pad_value || core.registers.has_pad_value);
 }
 
 void plan(Core& core, CopyStep& step) {
     const CopyInstruction& copy = step.instruction;
     if (copy.bursts > kMostBursts) fail_range(core, copy, "a blockCount of", copy.bursts, kMostBursts);
-    if (copy.form == Form::Padded) {
+    if (copy.form >= Form::Padded) {
         plan_padded(core, step);
         return;
     }
     if (copy.form == Form::Count && copy.length % kBlockBytes != 0) [[unlikely]]
         warn_of_rounding(core, copy);
     const uint64_t bytes = (copy.form == Form::Count ? copy.length / kBlockBytes : copy.length) * kBlockBytes;
-    step.src = {&copy.src, bytes, bytes + uint64_t{copy.src_gap} * kBlockBytes};
-    step.dst = {&copy.dst, bytes, bytes + uint64_t{copy.dst_gap} * kBlockBytes};
+    step.src = {&copy.src, bytes, bytes + static_cast<uint64_t>(copy.src_gap) * kBlockBytes};
+    step.dst = {&copy.dst, bytes, bytes + static_cast<uint64_t>(copy.dst_gap) * kBlockBytes};
 }
 
 void check(Core& core, CopyStep& step, Space space) {
@@ -95,7 +104,7 @@ void check(Core& core, CopyStep& step, Space space) {
             machine::check_on_chip(core, space, ref, side.span_bytes(step.bursts), kBlockBytes, who);
     };
     // A copy in whole blocks may run into the padding that the runtime adds to every allocation.
-    const uint32_t slack = copy.form == Form::Padded ? 0 : kBlockBytes - 1;
+    const uint32_t slack = copy.form >= Form::Padded ? 0 : kBlockBytes - 1;
     if (copy.route == Route::GlobalToLocal) {
         step.allocation = machine::check_global(core, copy.src, step.src.span_bytes(step.bursts), slack, reader);
     } else {
@@ -112,7 +121,7 @@ void check(Core& core, CopyStep& step, Space space) {
 // is arbitrary, so it is left as it was.
 void load_padded(Core& core, const CopyStep& step) {
     const CopyInstruction& copy = step.instruction;
-    const bool repeats_first = copy.left_pad == 0 && copy.right_pad == 0;
+    const bool repeats_first = copy.left_pad == 0 && copy.right_pad == 0 && !step.pads_with_value;
     const uint64_t value = copy.has_pad_value ? copy.pad_value : core.registers[Register::PadValue];
     for (uint32_t burst = 0; burst < step.bursts; ++burst) {
         char* const row = step.dst.burst(burst);
@@ -128,6 +137,22 @@ void load_padded(Core& core, const CopyStep& step) {
     }
 }
 
+// Assumed: with isPad, or after SetPadValue, the rest of the last block gets the padding value.
+void pad_compact_load(Core& core, const CopyStep& step) {
+    const CopyInstruction& copy = step.instruction;
+    const uint64_t loaded = step.dst.span_bytes(step.bursts);
+    machine::Region rest{{copy.dst.data + loaded, copy.dst.owner},
+                         Space::UB,
+                         "its padding",
+                         machine::round_up(loaded, kBlockBytes) - loaded};
+    if (rest.bytes == 0 || !(copy.has_pad_value || core.registers.has_pad_value)) return;
+    rest.alignment = 1;
+    const machine::Announced announced(core, {copy.name, copy.site, step.pipe, {}, {&rest, 1}});
+    const uint64_t value = copy.has_pad_value ? copy.pad_value : core.registers[Register::PadValue];
+    for (uint64_t at = 0; at < rest.bytes; at += copy.element_bytes)
+        std::memcpy(rest.ref.data + at, &value, copy.element_bytes);
+}
+
 void store_atomically(Core& core, const machine::Region& region, const char* values, uint64_t values_pitch) {
     const auto mode = static_cast<Combine>(core.registers[Register::AtomicCombine]);
     const auto type = static_cast<Type>(core.registers[Register::AtomicType]);
@@ -141,29 +166,54 @@ void store_atomically(Core& core, const machine::Region& region, const char* val
     }
 }
 
+bool is_streamed(const machine::Allocation* allocation, size_t burst_bytes) {
+    return burst_bytes >= kStreamedBurstBytes && allocation != nullptr && allocation->bytes >= kStreamedBufferBytes;
+}
+
 [[gnu::always_inline]] inline void move_bytes(Core& core, Pipe pipe, const machine::Allocation* allocation, char* dst,
                                               const char* src, size_t bytes) {
-    const bool is_long = bytes >= kStreamedBurstBytes;
-    const bool is_in_large_buffer = allocation != nullptr && allocation->bytes >= kStreamedBufferBytes;
-    if (pipe == Pipe::MTE3 && is_long && is_in_large_buffer) {
+    if (pipe == Pipe::MTE3 && is_streamed(allocation, bytes)) {
         machine::simd::store_streaming(dst, src, bytes);
         core.has_streamed = true;
         return;
     }
     if (pipe == Pipe::MTE3) core.publish_stores();  // this may be a flag that announces earlier data
-    if (pipe == Pipe::MTE2 && is_long && is_in_large_buffer)
+    if (pipe == Pipe::MTE2 && is_streamed(allocation, bytes))
         machine::simd::load_streaming(dst, src, bytes);
     else
         std::memmove(dst, src, bytes);
+}
+
+void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Space space);
+
+// Documented: bursts may overlap, down to being the same one. Observers take only bursts that lie apart.
+[[gnu::cold]] void run_overlapping(Core& core, const CopyStep& step, Space space) {
+    CopyInstruction burst = step.instruction;
+    if (static_cast<int64_t>(step.src.pitch) < 0 || static_cast<int64_t>(step.dst.pitch) < 0) {
+        fault(core, Kind::BadParameter, burst.site,
+              fmt::format("{} is given a srcStride of {} and a dstStride of {}; each may go back by one burst at most",
+                          burst.name, burst.src_gap, burst.dst_gap));
+    }
+    if (burst.form == Form::Compact) unimplemented("a negative srcStride with PaddingMode::Compact", burst.site);
+    burst.bursts = 1;
+    for (uint32_t index = 0; index < step.bursts; ++index) {
+        burst.src.data = step.src.burst(index);
+        burst.dst.data = step.dst.burst(index);
+        run_any_form(core, burst, step.pipe, space);
+    }
 }
 
 [[gnu::noinline]] void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Space space) {
     CopyStep step{instruction, pipe, instruction.bursts, {}, {}};
     plan(core, step);
     if (step.bursts == 0 || step.src.bytes == 0) return;
+    if (step.bursts > 1 && (instruction.src_gap < 0 || instruction.dst_gap < 0)) [[unlikely]]
+        return run_overlapping(core, step, space);
     check(core, step, space);
     if (pipe == Pipe::MTE3) step.atomic = static_cast<Combine>(core.registers[Register::AtomicCombine]);
     if (core.observer != nullptr) core.observer->copy(step);
+    if (pipe == Pipe::MTE2 && is_streamed(step.allocation, step.src.bytes))
+        core.lookahead.note(step.allocation, instruction.src.data, step.bursts, step.src.bytes, step.src.pitch);
     if (step.atomic != Combine::None) {
         machine::Region region{instruction.dst, Space::Global, "", step.dst.bytes, step.bursts, step.dst.pitch};
         region.allocation = step.allocation;
@@ -176,6 +226,7 @@ void store_atomically(Core& core, const machine::Region& region, const char* val
         }
     }
     if (core.observer != nullptr && pipe == Pipe::MTE3) core.observer->stored();
+    if (instruction.form == Form::Compact && pipe == Pipe::MTE2) pad_compact_load(core, step);
 }
 
 // Most copies are one run of whole blocks to or from global memory, and on small tiles their cost is all in the
@@ -193,6 +244,7 @@ void store_atomically(Core& core, const machine::Region& region, const char* val
 
     if (core.observer != nullptr) [[unlikely]]
         core.observer->plain_copy(copy, *allocation, static_cast<uint32_t>(bytes));
+    if (loads && is_streamed(allocation, bytes)) core.lookahead.note(allocation, copy.src.data, 1, bytes, 0);
     move_bytes(core, pipe, allocation, copy.dst.data, copy.src.data, bytes);
     if (core.observer != nullptr && !loads) [[unlikely]]
         core.observer->stored();
@@ -245,6 +297,10 @@ void set_copy_loops(Route route, const CopyLoops& loops, Site site) {
     registers.copy_loops.at(static_cast<size_t>(route)) = loops;
     registers.has_copy_loops = std::ranges::any_of(
         registers.copy_loops, [](const CopyLoops& set) { return set.inner != 1 || set.outer != 1; });
+}
+
+CopyLoops copy_loops(Route route, Site site) {
+    return machine::core_at(site).registers.copy_loops.at(static_cast<size_t>(route));
 }
 
 void execute(TOPROPE_BORROWED const ScalarAccess& access) {

@@ -10,6 +10,7 @@
 #include "machine/report.h"
 #include "machine/settings.h"
 #include "machine/symbolize.h"
+#include "toprope/abi/utilities.h"
 
 __thread int64_t block_idx __attribute__((tls_model("initial-exec"))) = 0;
 __thread int64_t block_num __attribute__((tls_model("initial-exec"))) = 0;
@@ -48,6 +49,8 @@ void Core::reset() {
     flags.awaited.clear();
     flags.blocked_pipes = 0;
     flags.reserved_ids = {};
+    flags.locked.clear();
+    flags.reserved_mutexes = 0;
     build = {};
     is_mixed = has_shape = false;
     signals_sent = 0;
@@ -126,6 +129,17 @@ uint64_t read_register(Register which, Site site) {
         which == Register::ReducedValue || which == Register::GatheredCount || which == Register::MergedCounts;
     if (core.observer != nullptr && is_result) core.observer->result_register_read(site);
     return core.registers[which];
+}
+
+void reset_control(uint64_t bits, Site site) {
+    machine::Core& core = core_at(site);
+    const uint64_t current = read_control(site);
+    machine::Registers kept = core.registers;
+    core.reset_registers();
+    core.registers[Register::SaturateFloats] = 1;  // the register's own default, whichever mode kernels start in
+    const uint64_t initial = read_control(site);
+    core.registers = std::move(kept);
+    write_control((current & ~bits) | (initial & bits), site);
 }
 
 void trap(Site site) { machine::fault(core_at(site), Kind::Assertion, site, "the kernel called Trap"); }

@@ -13,6 +13,7 @@
 #include "machine/footprint.h"
 #include "machine/global_memory.h"
 #include "machine/observer.h"
+#include "machine/simd/lookahead.h"
 #include "toprope/abi/buffers.h"
 #include "toprope/abi/composite.h"
 #include "toprope/abi/control.h"
@@ -31,6 +32,15 @@ constexpr abi::Space space_at(uint64_t offset) { return static_cast<abi::Space>(
 
 // Between UB and L1, for the temporaries of high-level calls.
 inline constexpr uint32_t kScratchBegin = abi::kSpaceStride / 2;
+// As far behind the start of L0A and of L0B, for the scales of MX operands.
+inline constexpr uint32_t kScalesBegin = abi::kSpaceStride / 2;
+inline constexpr uint32_t kScalesBytes = 4096;
+constexpr bool holds_scales(uint64_t offset) {
+    return (space_at(offset) == abi::Space::L0A || space_at(offset) == abi::Space::L0B) &&
+           offset % abi::kSpaceStride - kScalesBegin < kScalesBytes;
+}
+// A block finds whatever the last kernel left. One fixed pattern keeps runs repeatable, and is finite in every type.
+inline constexpr int kGarbage = 0x4B;
 
 // A piece of on-chip memory with a name: a queue's buffer, a TBuf or an on-chip variable.
 struct alignas(64) Buffer {
@@ -91,6 +101,8 @@ struct Registers {
     uint64_t& operator[](abi::Register which) { return values[static_cast<size_t>(which)]; }
 };
 
+inline constexpr uint32_t kMutexCount = 32;
+
 // The event flags between one core's pipes.
 struct Flags {
     struct Pending {
@@ -108,6 +120,8 @@ struct Flags {
     std::vector<Pending> awaited;  // waited for, and not yet set
     uint32_t blocked_pipes = 0;    // one bit for each destination in `awaited`
     std::array<std::array<uint8_t, abi::kPipeCount>, abi::kPipeCount> reserved_ids{};
+    std::vector<Pending> locked;  // mutexes, each by the pipe `from`
+    uint32_t reserved_mutexes = 0;
 };
 
 struct Core {
@@ -128,6 +142,7 @@ struct Core {
     std::shared_ptr<void> matmul;  // what its Matmul objects share, made on first use
     Registers registers;
     Flags flags;
+    simd::Lookahead lookahead;
     // The device memory that this core has used, so that most accesses need no lock.
     std::vector<AllocationPtr> allocations;
     Launch* launch = nullptr;

@@ -30,35 +30,10 @@ const void* interrupted_instruction(void* context) {
 #endif
 }
 
-void pass_to_previous(int number, siginfo_t* info, void* context) {
-    const struct sigaction& previous = previous_actions[number];
-    if ((previous.sa_flags & SA_SIGINFO) != 0) {
-        previous.sa_sigaction(number, info, context);
-    } else if (previous.sa_handler == SIG_DFL) {
-        std::signal(number, SIG_DFL);
-        std::raise(number);
-    } else if (previous.sa_handler != SIG_IGN) {
-        previous.sa_handler(number);
-    }
-}
-
 void on_signal(int number, siginfo_t* info, void* context) {
     Core* core = running_core;
-    if (core == nullptr) {
-        pass_to_previous(number, info, context);
-        return;
-    }
-    Fiber::Crash crash{number, info->si_addr};
-    const void* const instruction = interrupted_instruction(context);
-    crash.frames[crash.frame_count++] = instruction;
-    std::array<void*, 16> frames{};
-    auto* const end = frames.begin() + backtrace(frames.data(), frames.size());
-    auto* const interrupted = std::find(frames.begin(), end, instruction);
-    // The rest are return addresses, which point past their calls.
-    for (auto* frame = interrupted; frame != end && frame + 1 != end; ++frame) {
-        crash.frames[crash.frame_count++] = static_cast<const char*>(frame[1]) - 1;
-    }
-    core->fiber->abandon(crash);
+    if (core == nullptr) return pass_on(previous_actions[number], number, info, context);
+    core->fiber->abandon(Fiber::Crash{number, info->si_addr, frames_at(context)});
 }
 
 void install_handlers() {
@@ -108,6 +83,30 @@ void catch_kernel_crashes() {
     thread_local const SignalStack stack;
 }
 
+Frames frames_at(void* context) {
+    Frames frames;
+    const void* const instruction = interrupted_instruction(context);
+    frames.instructions[frames.count++] = instruction;
+    std::array<void*, Frames::kMost> found{};
+    auto* const end = found.begin() + backtrace(found.data(), found.size());
+    // The rest are return addresses, which point past their calls.
+    for (auto* frame = std::find(found.begin(), end, instruction); frame != end && frame + 1 != end; ++frame)
+        frames.instructions[frames.count++] = static_cast<const char*>(frame[1]) - 1;
+    return frames;
+}
+
+void pass_on(const struct sigaction& previous, int number, siginfo_t* info, void* context) {
+    if (previous.sa_handler == SIG_IGN) return;
+    if (previous.sa_handler == SIG_DFL) {
+        std::signal(number, SIG_DFL);
+        std::raise(number);
+    } else if ((previous.sa_flags & SA_SIGINFO) != 0) {
+        previous.sa_sigaction(number, info, context);
+    } else {
+        previous.sa_handler(number);
+    }
+}
+
 Finding explain(Fiber& fiber, const Fiber::Crash& crash) {
     Finding finding = [&]() -> Finding {
         switch (crash.signal) {
@@ -122,9 +121,14 @@ Finding explain(Fiber& fiber, const Fiber::Crash& crash) {
                         "look for a function that ends without returning its value"};
         }
     }();
-    finding.place = user_place(std::span(crash.frames).first(crash.frame_count));
+    finding.place = user_place(crash.frames.all());
     if (finding.place.file.empty()) finding.place = place_of(fiber.core.kernel_site);
     return finding;
 }
 
 }  // namespace toprope::machine
+
+#if defined(__aarch64__)
+// `toprope cc` has clang call this before an integer is divided by zero, where x86 would trap.
+extern "C" [[gnu::visibility("default")]] void __ubsan_handle_divrem_overflow() { std::raise(SIGFPE); }
+#endif

@@ -1,6 +1,8 @@
 // Turns a signal inside a kernel into a finding.
 #pragma once
 
+#include <csignal>
+
 #include "machine/fiber.h"
 
 namespace toprope::machine {
@@ -9,5 +11,9 @@ namespace toprope::machine {
 void catch_kernel_crashes();
 
 Finding explain(Fiber& fiber, const Fiber::Crash& crash);
+
+// These two are for signal handlers, and take the arguments of one.
+Frames frames_at(void* context);
+void pass_on(const struct sigaction& previous, int number, siginfo_t* info, void* context);
 
 }  // namespace toprope::machine

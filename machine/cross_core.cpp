@@ -73,10 +73,31 @@ uint32_t vector_core_count(const Core& core) {
     return core.launch->spec().blocks * (core.is_mixed ? core.launch->shape().vector_cores : 1);
 }
 
+// Documented: a cube core numbers the flags of its second vector core from 16.
+void check_direct_flag(Core& core, const char* call, uint32_t id, Site site) {
+    check_is_mixed(core, fmt::format("{} in mode 4 is", call).c_str(), "declare the kernel __mix__(1, 2)", site);
+    const uint32_t ids = kFlagIds * (core.member == 0 ? core.launch->shape().vector_cores : 1);
+    if (id < ids) return;
+    fault(core, Kind::BadParameter, site,
+          fmt::format("{} in mode 4 is given flag {}, and this core has 0 to {}", call, id, ids - 1),
+          "both vector cores use 0 to 15; the cube core adds 16 for the second of them");
+}
+
+void set_direct_flag(Core& core, Pipe pipe, uint32_t id, Site site) {
+    check_direct_flag(core, "CrossCoreSetFlag", id, site);
+    const CoreId receiver{core.block, static_cast<uint8_t>(core.member == 0 ? 1 + id / kFlagIds : 0)};
+    const uint32_t number = core.member == 0 ? id % kFlagIds : id + (core.member - 1U) * kFlagIds;
+    const auto signal = std::make_shared<const std::vector<machine::Signal>>(1, machine::new_signal(core, pipe, site));
+    if (machine::deliver(core, {Purpose::DirectFlag, receiver, number}, signal) > kMostRaised &&
+        core.observer != nullptr)
+        report_overflow(core, receiver, id, site);
+}
+
 }  // namespace
 
 void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site) {
     Core& core = core_at(site);
+    if (mode == CrossCoreMode::CubeAndOneVector && pipe != Pipe::All) return set_direct_flag(core, pipe, id, site);
     if (pipe == Pipe::S || pipe == Pipe::All) {
         fault(core, Kind::BadParameter, site,
               fmt::format("CrossCoreSetFlag cannot take PIPE_{}", machine::name_of(pipe)),
@@ -103,10 +124,15 @@ void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site) 
     });
 }
 
-void wait_cross_core_flag(uint32_t id, Site site) {
+void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode) {
     Core& core = core_at(site);
-    id %= kFlagIds;
-    machine::receive(core, {Purpose::Flag, core.id(), id}, "CrossCoreWaitFlag", static_cast<int32_t>(id), site);
+    const bool is_direct = mode == CrossCoreMode::CubeAndOneVector;
+    if (is_direct)
+        check_direct_flag(core, "CrossCoreWaitFlag", id, site);
+    else
+        id %= kFlagIds;
+    machine::receive(core, {is_direct ? Purpose::DirectFlag : Purpose::Flag, core.id(), id}, "CrossCoreWaitFlag",
+                     static_cast<int32_t>(id), site);
 }
 
 void sync_all(int32_t cores, bool with_cube_cores, Site site) {

@@ -1,9 +1,10 @@
-// The report of a launch in which no core can go on.
+// Reports of a launch that does not end: one in which no core can go on, and one that is interrupted.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
 
+#include "machine/interrupt.h"
 #include "machine/launch.h"
 #include "machine/report.h"
 #include "machine/settings.h"
@@ -106,6 +107,29 @@ Finding Launch::explain_deadlock() const {
     }
     finding.context = fmt::format("in {}", spec_.name);
     return finding;
+}
+
+std::vector<Note> Launch::locate_cores() {
+    const std::scoped_lock lock(mutex_);  // each core stops at its next turn
+    std::map<std::tuple<Place, std::string_view, std::string_view>, std::vector<uint32_t>> cores;
+    for (const Fiber* fiber : resident_) {
+        const std::optional<Place> running = running_place(*fiber);
+        const Place place = running.value_or(place_of(fiber->waiting_at));
+        std::string_view doing = fiber->state == State::Blocked ? "waiting here" : "running here";
+        if (place.file.empty()) doing = running ? "running, at a line that is not known" : "about to begin";
+        if (fiber->state == State::Faulted) doing = "stopped by a fault";
+        cores[{place, fiber->core.id().noun(shape()), doing}].push_back(fiber->core.id().number(shape()));
+    }
+    std::vector<Note> notes;
+    for (const auto& [key, numbers] : cores) {
+        const auto& [place, noun, doing] = key;
+        notes.push_back(
+            {place, fmt::format("{} {} {}", list_cores(noun, numbers), numbers.size() == 1 ? "is" : "are", doing)});
+    }
+    notes.push_back({{},
+                     fmt::format("blocks: {} launched, {} ended, {} not begun", spec_.blocks,
+                                 next_block_ - resident_blocks_, spec_.blocks - next_block_)});
+    return notes;
 }
 
 }  // namespace toprope::machine

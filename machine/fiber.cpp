@@ -26,11 +26,16 @@ constexpr size_t kGuardBytes = size_t{16} << 20U;
 constexpr int32_t kPollsPerTurn = 1 << 14;
 constexpr int32_t kPollsPerSpin = 1 << 8;
 
-// At a multiple of 4 GiB, the low half of a UB pointer is its chip address, which kernels rely on when they truncate
-// it.
+// At a multiple of this, the low half of a UB pointer is its chip address, which kernels rely on when they truncate it.
+constexpr uintptr_t kOnChipAlignment = uintptr_t{1} << 32U;
+
 uintptr_t next_on_chip_address() {
     static std::atomic<uintptr_t> next{kDeviceRegion + kRegionBytes};
-    return next += uintptr_t{1} << 32U;
+    // Where addresses end below that region, as with some aarch64 kernels, the system is asked where there is room.
+    static const bool has_region = reinterpret_cast<uintptr_t>(GuardedMapping(1, 1, next).begin()) == next;
+    if (has_region) return next += kOnChipAlignment;
+    const GuardedMapping room(1, kOnChipAlignment);
+    return round_up(reinterpret_cast<uintptr_t>(room.reserved_begin()) + kGuardBytes, kOnChipAlignment);
 }
 
 struct Pool {
@@ -49,10 +54,11 @@ struct BorrowedStack {
 };
 
 // Everything that decides what the kernel's code does next, apart from memory: its registers and its stack.
-[[gnu::noinline]] uint64_t hash_execution_state(const char* stack_end) {
+TOPROPE_HASHED_FRAME [[gnu::noinline]] uint64_t hash_execution_state(const char* stack_end) {
     std::jmp_buf registers{};
     _setjmp(registers);
     const auto* frame = static_cast<const char*>(__builtin_frame_address(0));
+    forget_frames(frame, stack_end);
     return XXH3_64bits_withSeed(frame, static_cast<size_t>(stack_end - frame),
                                 XXH3_64bits(registers, sizeof registers));
 }
@@ -77,21 +83,19 @@ Fiber::Fiber() : stack_(kStackBytes, kGuardBytes), on_chip_(kOnChipBytes, kGuard
         memory.begin = begin;
         memory.end = begin + bytes;
         begin += abi::kSpaceStride;
-        on_chip_.guard(memory.end, memory.begin == 0 ? kScratchBegin : begin);
+        const uint32_t scales = memory.begin + kScalesBegin;
+        on_chip_.guard(memory.end, memory.begin == 0 ? kScratchBegin : holds_scales(scales) ? scales : begin);
+        if (holds_scales(scales)) on_chip_.guard(scales + kScalesBytes, begin);
     }
     on_chip_.guard(kScratchBegin + abi::Composite::kScratchBytes, abi::kSpaceStride);
 }
 
 std::unique_ptr<Fiber> Fiber::acquire() {
-    {
-        const std::scoped_lock lock(pool().mutex);
-        if (!pool().idle.empty()) {
-            std::unique_ptr<Fiber> fiber = std::move(pool().idle.back());
-            pool().idle.pop_back();
-            return fiber;
-        }
-    }
-    return std::make_unique<Fiber>();
+    const std::scoped_lock lock(pool().mutex);  // also keeps two new fibers from choosing the same addresses
+    if (pool().idle.empty()) return std::make_unique<Fiber>();
+    std::unique_ptr<Fiber> fiber = std::move(pool().idle.back());
+    pool().idle.pop_back();
+    return fiber;
 }
 
 void Fiber::recycle(std::unique_ptr<Fiber> fiber) {
@@ -102,6 +106,7 @@ void Fiber::recycle(std::unique_ptr<Fiber> fiber) {
 
 void Fiber::discard(std::unique_ptr<Fiber> fiber) {
     // Destroying a context would resume it. All that these two own lies on the fiber's stack.
+    forget_frames(fiber->stack_.begin(), fiber->stack_.end());
     std::construct_at(&fiber->self_);
     std::construct_at(&fiber->scheduler_);
 }
@@ -111,15 +116,19 @@ void Fiber::start(Launch& launch, CoreId id) {
     core.block = id.block;
     core.member = id.member;
     prepare_block();
+    switches_.starting(stack_.end());
     boost::context::stack_context stack;
     stack.sp = stack_.end();
     stack.size = stack_.size();
     self_ = boost::context::fiber(std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack),
                                   BorrowedStack{}, [this](boost::context::fiber&& scheduler) {
                                       scheduler_ = std::move(scheduler);
+                                      switches_.entered();
                                       run_blocks();
+                                      switches_.leaving();
                                       return std::move(scheduler_);
                                   });
+    switches_.started();
 }
 
 void Fiber::publish_identity() const {
@@ -132,11 +141,19 @@ void Fiber::publish_identity() const {
 void Fiber::resume() {
     running_core = &core;
     publish_identity();
+    running_on.store(pthread_self(), std::memory_order_relaxed);
+    switches_.entering(stack_.begin(), stack_.size());
     self_ = std::move(self_).resume();
+    switches_.left();
+    running_on.store({}, std::memory_order_relaxed);
     running_core = nullptr;
 }
 
-void Fiber::suspend() { scheduler_ = std::move(scheduler_).resume(); }
+void Fiber::suspend() {
+    switches_.leaving();
+    scheduler_ = std::move(scheduler_).resume();
+    switches_.entered();
+}
 
 void Fiber::run_blocks() {
     for (run_block(); core.launch->finish_block(*this); run_block()) {
@@ -191,12 +208,11 @@ bool Fiber::repeats_itself(uint64_t execution_state) {
 [[gnu::noinline]] void Fiber::take_turn(Site site, uint64_t execution_state) {
     const bool spinning = repeats_itself(execution_state);
     core.polls_until_yield = spinning ? kPollsPerSpin : kPollsPerTurn;
-    waiting_at = site;
-    core.launch->set_spinning(*this, spinning);
+    core.launch->set_spinning(*this, spinning, site);
     suspend();
 }
 
-void Fiber::yield(Site site) {
+TOPROPE_HASHED_FRAME void Fiber::yield(Site site) {
     if (threads.is_running()) return threads.pause(site);
     take_turn(site, hash_execution_state(stack_.end()));
 }
@@ -223,7 +239,7 @@ void Fiber::finish_crash() {
 
 }  // namespace toprope::machine
 
-void toprope::abi::poll(Site site) {
+TOPROPE_HASHED_FRAME void toprope::abi::poll(Site site) {
     machine::Core* core = machine::running_core;
     if (core == nullptr) return;  // a function that the host calls too
     if (core->observer != nullptr) core->observer->loop_began();

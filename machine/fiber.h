@@ -1,16 +1,30 @@
 // A stack and a core's memory, which run one block after another. A fiber never moves between threads during a launch.
 #pragma once
 
+#include <pthread.h>
+
 #include <array>
 #include <atomic>
 #include <boost/context/fiber.hpp>
 #include <memory>
+#include <span>
 
 #include "machine/core.h"
 #include "machine/mapping.h"
+#include "machine/sanitizers.h"
 #include "machine/simt/block.h"
 
 namespace toprope::machine {
+
+// The calls that a signal has interrupted, innermost first.
+struct Frames {
+    static constexpr size_t kMost = 32;
+
+    std::array<const void*, kMost> instructions{};
+    size_t count = 0;
+
+    std::span<const void* const> all() const { return std::span(instructions).first(count); }
+};
 
 class Fiber {
 public:
@@ -48,8 +62,7 @@ public:
     struct Crash {
         int signal = 0;
         const void* address = nullptr;
-        std::array<const void*, 16> frames{};
-        size_t frame_count = 0;
+        Frames frames{};
     };
     [[noreturn]] void abandon(const Crash& crash);
 
@@ -59,6 +72,7 @@ public:
     Core core;
     simt::Block threads{*this};
     std::atomic<State> state{State::Done};
+    std::atomic<pthread_t> running_on{};  // zero while it is suspended
     Site waiting_at;
     const char* waiting_in = "";  // the call, while it is blocked
     int32_t waiting_id = -1;      // the flag, if the call has one
@@ -75,6 +89,7 @@ private:
     GuardedMapping on_chip_;
     boost::context::fiber self_;
     boost::context::fiber scheduler_;
+    [[no_unique_address]] StackSwitches switches_;
     Crash crash_;
 
     struct Snapshot {

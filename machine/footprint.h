@@ -14,6 +14,11 @@ namespace toprope::machine {
 __extension__ using LaneMask = unsigned __int128;
 inline constexpr uint32_t kMaxLanes = 128;
 
+// Bytes come only in counts, never under a mask, so half a repeat of them may stand for one.
+constexpr uint32_t lanes_in_repeat(uint32_t element_bits) {
+    return std::min(kMaxLanes, (abi::kRepeatBytes * 8) >> static_cast<uint32_t>(std::countr_zero(element_bits)));
+}
+
 constexpr LaneMask first_lanes(uint32_t count) {
     return count >= kMaxLanes ? ~LaneMask{0} : (LaneMask{1} << count) - 1;
 }

@@ -15,7 +15,7 @@
 namespace toprope::machine {
 namespace {
 
-constexpr size_t kAlignment = 512;
+constexpr size_t kPageBytes = 4096;
 constexpr size_t kHugePage = size_t{2} << 20U;
 // Freed addresses stay reserved for this many more frees, so that a late use is recognised as one.
 constexpr size_t kQuarantined = 1024;
@@ -48,8 +48,9 @@ AllocationPtr allocate(size_t bytes, MemoryKind kind, const void* caller) {
     const bool on_device = kind != MemoryKind::Pinned;
     if (bytes > kRegionBytes / 4 || (on_device && bytes > capacity - all.device_bytes)) return nullptr;
 
-    // Documented: the runtime rounds a size up to 32 bytes and adds 32 more.
-    const size_t padded = round_up(bytes + 2 * abi::kBlockBytes - 1, kAlignment);
+    // Documented: the runtime rounds a size up to 32 bytes and adds 32 more. Assumed: the chip faults only
+    // beyond the page that holds those.
+    const size_t padded = round_up(bytes + 2 * abi::kBlockBytes - 1, kPageBytes);
     const size_t guard = round_up(std::min(bytes, size_t{1} << 30U), kHugePage);
     const size_t reserved = round_up(padded, kHugePage) + 2 * guard;
     if (all.region_used + reserved > kRegionBytes) all.region_used = 0;

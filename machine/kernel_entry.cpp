@@ -5,6 +5,7 @@
 
 #include "machine/launch.h"
 #include "machine/report.h"
+#include "toprope/abi/by_registers.h"
 
 namespace toprope::abi {
 
@@ -25,6 +26,13 @@ void enter_kernel(KernelShape shape, KernelBuild build, const char* name, Site s
     core.build = build;
     core.kernel_site = site;
     core.launch->declare_shape(core, shape);
+}
+
+uint32_t usable_ub_bytes(Site site) {
+    // Documented: the threads' data cache takes at least this much.
+    constexpr uint32_t kCacheBytes = 32 * 1024;
+    const machine::Core& core = core_at(site);
+    return core.architecture->ub_bytes - (core.build.has_threads ? kCacheBytes : 0);
 }
 
 uint64_t tiling_key(Site site) { return core_at(site).launch->spec().tiling_key; }

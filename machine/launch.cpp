@@ -9,6 +9,7 @@
 
 #include "common/exit_status.h"
 #include "machine/crash.h"
+#include "machine/interrupt.h"
 #include "machine/report.h"
 #include "machine/settings.h"
 
@@ -64,8 +65,11 @@ std::optional<Finding> Launch::run() {
     ++running_launches;
     std::atomic<uintptr_t>& known_short = short_kernels[spec_.identity() % short_kernels.size()];
     if (known_short.load(std::memory_order_relaxed) != spec_.identity()) recruit_once();
-    work();
-    if (recruited_) dismiss_helpers();
+    {
+        const Interruptible interruptible(*this);
+        work();
+        if (recruited_) dismiss_helpers();
+    }
     known_short.store(Clock::now() - started_ < kWorthSharing ? spec_.identity() : 0, std::memory_order_relaxed);
     set_stalled(false);
     if (has_polled_) --polling_launches;
@@ -156,6 +160,7 @@ std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
 
 void Launch::admit(Fiber& fiber) {
     fiber.state = State::Ready;
+    fiber.waiting_at = Site();
     ++counts_[static_cast<size_t>(State::Ready)];
     resident_.push_back(&fiber);
 }
@@ -181,13 +186,12 @@ bool Launch::wait_for_change(uint64_t seen_epoch) {
     set_stalled(stuck && !ended_);
 
     if (!stalled_ || waiting_hosts == 0 || !all_launches_stalled()) {
-        hopeless_since_.reset();
-    } else if (!hopeless_since_) {
-        hopeless_since_ = now;
-    } else if (now - *hopeless_since_ > settings().stall_limit) {
+        stall_ = {};
+    } else if (stall_.is_hopeless(now)) {
         end_with(explain_deadlock());
     }
     if (ended_) return false;
+    if (stall_.changes_memory()) return true;
 
     // Those that spin are waiting for a store, which announces nothing, so look again soon.
     const bool others_may_store = count(State::Spinning) != 0 && !stalled_;
@@ -218,7 +222,7 @@ void Launch::set_state(Fiber& fiber, State state) {
     fiber.state.store(state, std::memory_order_release);
     if (state == State::Spinning) return;
     set_stalled(false);
-    hopeless_since_.reset();
+    stall_ = {};
 }
 
 void Launch::keep_output(Core& core) {
@@ -237,6 +241,7 @@ bool Launch::finish_block(Fiber& fiber) {
     }
     if (fiber.state != State::Ready) set_state(fiber, State::Ready);
     fiber.core.block = next_block_++;
+    fiber.waiting_at = Site();
     // Reading the clock costs as much as a small instruction, so it is read ever less often.
     const bool is_time_to_look = !recruited_ && std::has_single_bit(fiber.core.block);
     lock.unlock();
@@ -244,8 +249,9 @@ bool Launch::finish_block(Fiber& fiber) {
     return true;
 }
 
-void Launch::set_spinning(Fiber& fiber, bool spinning) {
+void Launch::set_spinning(Fiber& fiber, bool spinning, Site site) {
     const std::scoped_lock lock(mutex_);
+    fiber.waiting_at = site;
     if (!has_polled_.exchange(true)) ++polling_launches;
     // After a fault only lower blocks matter: one of them may have a fault of its own to report.
     const bool superseded = fiber.core.block > faulted_block_;

@@ -13,6 +13,7 @@
 #include "machine/fiber.h"
 #include "machine/launch_spec.h"
 #include "machine/signals.h"
+#include "machine/stall.h"
 #include "machine/thread_pool.h"
 
 namespace toprope::machine {
@@ -28,12 +29,17 @@ public:
     LaunchObserver* observer() const { return observer_.get(); }
     abi::KernelShape shape() const { return shape_.load(std::memory_order_relaxed); }
 
+    // For a launch that is interrupted, from any thread: the cores that are at each place, and the blocks that have
+    // none.
+    std::vector<Note> locate_cores();
+    std::chrono::steady_clock::time_point started() const { return started_; }
+
     // The rest is called by fibers.
     // For a mixed shape, the core becomes its block's cube core, and the vector cores start on the same thread.
     void declare_shape(Core& core, abi::KernelShape shape);
     // Returns whether the fiber has been given another block.
     bool finish_block(Fiber& fiber);
-    void set_spinning(Fiber& fiber, bool spinning);
+    void set_spinning(Fiber& fiber, bool spinning, Site site);
     // Returns when blocks 0 to `cores` - 1 have all arrived.
     void wait_for_all(Fiber& fiber, uint32_t cores, Site site);
     void record_fault(Fiber& fiber, Finding finding);
@@ -87,7 +93,7 @@ private:
     uint32_t barrier_cores_ = 0;
     std::atomic<bool> has_polled_{false};
     bool stalled_ = false;
-    std::optional<Clock::time_point> hopeless_since_;
+    Stall stall_;
 
     std::optional<Finding> fault_;
     uint32_t faulted_block_ = UINT32_MAX;

@@ -17,13 +17,12 @@ using machine::Buffer;
 using machine::Core;
 using machine::core_at;
 using machine::fault;
+using machine::kGarbage;
 using machine::name_of;
 using machine::OnChipMemory;
 using machine::place_of;
 using machine::round_up;
 
-// A block finds whatever the last kernel left. One fixed pattern keeps runs repeatable, and is finite in every type.
-constexpr int kGarbage = 0x4B;
 constexpr size_t kTableRows = 4096;
 
 Core& core_with(Space space, Site site) {
@@ -52,7 +51,7 @@ Span hand_out(Core& core, uint32_t begin, uint32_t bytes, uint16_t slot, Site si
     return {Ref::local(core.local.ub + begin, end - begin, slot), bytes};
 }
 
-[[noreturn]] void fail_full(Core& core, const Arena& arena, const char* call, uint64_t bytes, Site site) {
+Finding describe_full(Core& core, const Arena& arena, const char* call, uint64_t bytes, Site site) {
     const OnChipMemory& memory = memory_at(core, arena.begin);
     const bool is_pool = arena.end != memory.end;
     const uint32_t first = is_pool ? arena.begin : memory.begin;
@@ -61,24 +60,29 @@ Span hand_out(Core& core, uint32_t begin, uint32_t bytes, uint16_t slot, Site si
         fmt::format("{} needs {} bytes, and only {} of {}'s {} are left", call, bytes, arena.end - arena.next,
                     is_pool ? "the pool" : name_of(machine::space_at(first)), arena.end - first),
         "use smaller tiles, or fewer buffers for each queue"};
-    std::vector<Buffer> largest;
+    // Not whole Buffers: stable_sort's scratch space would not have their alignment.
+    struct Taken {
+        Site declared;
+        uint64_t bytes;
+    };
+    std::vector<Taken> largest;
     for (const Buffer& buffer : core.local.buffers) {
         if (buffer.retired || buffer.begin >= arena.next || buffer.begin < first) continue;
         if (buffer.index == 0 || largest.empty())
-            largest.push_back(buffer);
+            largest.push_back({buffer.declared, buffer.bytes});
         else
             largest.back().bytes += buffer.bytes;
     }
-    std::ranges::stable_sort(largest, std::greater<>(), &Buffer::bytes);
-    for (const Buffer& buffer : std::span(largest).first(std::min<size_t>(largest.size(), 4))) {
-        finding.notes.push_back({place_of(buffer.declared), fmt::format("{} bytes are taken here", buffer.bytes)});
+    std::ranges::stable_sort(largest, std::greater<>(), &Taken::bytes);
+    for (const Taken& taken : std::span(largest).first(std::min<size_t>(largest.size(), 4))) {
+        finding.notes.push_back({place_of(taken.declared), fmt::format("{} bytes are taken here", taken.bytes)});
     }
-    fault(core, std::move(finding));
+    return finding;
 }
 
 uint32_t take(Core& core, Arena& arena, const char* call, uint64_t bytes, Site site) {
     const uint64_t rounded = round_up(bytes, kBlockBytes);
-    if (rounded > arena.end - arena.next) fail_full(core, arena, call, rounded, site);
+    if (rounded > arena.end - arena.next) fault(core, describe_full(core, arena, call, rounded, site));
     const uint32_t begin = std::exchange(arena.next, arena.next + static_cast<uint32_t>(rounded));
     OnChipMemory& memory = memory_at(core, begin);
     memory.claimed_end = std::max(memory.claimed_end, arena.next);
@@ -205,8 +209,14 @@ void init_pooled_queue(Queue& queue, const Placement* places, uint32_t count, Si
 
 Span init_buffer(Arena* arena, Space space, uint32_t bytes, Site site) {
     Core& core = core_with(space, site);
-    const uint32_t begin = take(core, arena_for(core, arena, space, 1, site), "InitBuffer", bytes, site);
+    Arena& from = arena_for(core, arena, space, 1, site);
+    const uint32_t left = from.end - from.next;
+    // Assumed: the chip faults only when the part that does not fit is used, and kernels make TBufs for other types.
+    const bool overhangs = arena == nullptr && bytes > left && bytes < machine::kScratchBegin / 2;
     const auto rounded = static_cast<uint32_t>(round_up(bytes, kBlockBytes));
+    if (overhangs)
+        machine::carry_on(core, site, [&] { return describe_full(core, from, "InitBuffer", rounded, site); });
+    const uint32_t begin = take(core, from, "InitBuffer", overhangs ? left : bytes, site);
     const uint16_t slot = new_rows(core, 1, site);
     core.local.buffers[slot] = {
         .begin = begin, .bytes = rounded, .state = Buffer::State::Plain, .pooled = arena != nullptr, .declared = site};

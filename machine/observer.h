@@ -43,6 +43,8 @@ public:
 
     virtual void flag_set(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
     virtual void flag_awaited(abi::Pipe from, abi::Pipe to, uint32_t id, Site site) = 0;
+    virtual void mutex_locked(abi::Pipe pipe, uint32_t id, Site site) = 0;
+    virtual void mutex_unlocked(abi::Pipe pipe, uint32_t id) = 0;
     // Without a site where the user did not ask for it.
     virtual void barrier(abi::Pipe pipe, Site site) = 0;
     virtual void queue(QueueEvent event, uint16_t slot, abi::Handoff pipes) = 0;

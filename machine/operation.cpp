@@ -12,6 +12,9 @@ void check(Core& core, const Operation& operation, Region& region, const char* v
     if (region.space == abi::Space::Global) {
         const uint32_t slack = std::min(region.alignment, abi::kBlockBytes) - 1;
         region.allocation = check_global(core, region.ref, bytes, slack, who);
+    } else if (!region.ref.is_tensor() && core.space_of(region.ref.data) == region.space &&
+               holds_scales(core.offset_of(region.ref.data))) {
+        return;  // no program can name these, and the cube unit checks the addresses that it derives
     } else {
         check_on_chip(core, region.space, region.ref, bytes, region.alignment, who);
     }

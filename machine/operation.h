@@ -28,6 +28,9 @@ struct Region {
     // that store equal values to one place cannot be told from cores that race.
     const char* values = nullptr;
     Allocation* allocation = nullptr;  // filled in by Announced
+    // For a write to a memory that this kind of core lacks: the member of the block that has it. `ref` is still in this
+    // core's own addresses.
+    uint8_t member = 0;
 
     char* piece(uint32_t index) const { return ref.data + index * pitch; }
     uint64_t span_bytes() const { return count == 0 || bytes == 0 ? 0 : (count - 1) * pitch + bytes; }
@@ -56,7 +59,8 @@ struct Operation {
     // Called only by a checker, and only if something that is read is undefined. Without it, all that is written
     // derives from all that is read.
     std::function<void(Flow&)> trace{};
-    uint8_t follows = 0;  // a bit for each pipe whose earlier work the hardware itself puts before this
+    uint8_t follows = 0;      // a bit for each pipe whose earlier work the hardware itself puts before this
+    bool is_threads = false;  // the SIMT threads of a block, as a whole
 };
 
 // Checks every region's bounds and tells the observer. Execute the operation while this exists.

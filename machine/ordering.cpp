@@ -9,6 +9,7 @@
 #include "machine/bounds.h"
 #include "machine/flags.h"
 #include "machine/launch.h"
+#include "machine/operation.h"
 
 namespace toprope::abi {
 namespace {
@@ -189,8 +190,12 @@ uint16_t post_message(MessageQueues& queues, void* message, const void* body, Me
     if (core == nullptr) return 0;
     check_assigned(*core, queues, "PostMessage", site);
     const uint16_t depth = depth_of(*core, queues, "PostMessage", message, site);
-    if (body != nullptr)
+    if (body != nullptr) {
+        machine::Region place{{static_cast<char*>(message)}, Space::Global, "its message", queues.message_bytes};
+        const machine::Announced announced(
+            *core, {.name = "PostMessage", .site = site, .pipe = Pipe::MTE3, .reads = {}, .writes = {&place, 1}});
         std::memcpy(static_cast<char*>(message) + 1, static_cast<const char*>(body) + 1, queues.message_bytes - 1);
+    }
     queues.unanswered |= 1U << depth;
     const machine::Delivery signal = signal_from(*core, site);
     machine::deliver(*core, channel_at(message), signal);
@@ -259,6 +264,8 @@ void serve_queues(MessageQueues& queues, void (*handle)(void* context, void* mes
                 continue;
             }
             queues.skipped = 0;
+            // Assumed, from published callbacks: they refresh only the cache lines after a message's first.
+            if (core.observer != nullptr) core.observer->scalar_cache_flushed(message);
             handle(context, message);
             for (uint32_t taken = 0; taken <= queues.skipped; ++taken) advance(index + taken);
         }

@@ -12,6 +12,7 @@
 #include "machine/report.h"
 #include "toprope/abi/utilities.h"
 #include "toprope/language/numbers.h"
+#include "toprope/language/small_floats.h"
 
 namespace toprope::abi {
 namespace {
@@ -115,6 +116,13 @@ std::string show_element(Type type, const char* data, size_t index) {
         case Type::BF16: return show<bfloat16_t, float>(data, index);
         case Type::F32: return show<float>(data, index);
         case Type::F64: return show<double>(data, index);
+        case Type::F8E4M3:
+        case Type::F8E5M2:
+        case Type::F8E8M0:
+        case Type::HiF8: return std::to_string(widen_small_float(type, static_cast<uint8_t>(data[index])));
+        case Type::F4E2M1:
+        case Type::F4E1M2:
+            return std::to_string(widen_small_float(type, static_cast<uint8_t>(data[index / 2]) >> (index % 2 * 4)));
         default: return show<uint8_t>(data, index);
     }
 }
@@ -122,7 +130,12 @@ std::string show_element(Type type, const char* data, size_t index) {
 std::string dump_name(Type type) {
     if (type == Type::F16 || type == Type::F32 || type == Type::F64) return fmt::format("float{}", bits_of(type));
     const std::string_view name = machine::name_of(type);
-    return std::string(name.substr(0, name.find('_')));
+    return std::string(name.substr(0, name.rfind('_')));
+}
+
+std::string_view dump_name(Space space) {
+    if (space == Space::Global) return "GM";
+    return space == Space::Bias ? "BIAS" : space == Space::Fixpipe ? "FIXBUF" : machine::name_of(space);
 }
 
 // Documented: elements that the shape has and the dump lacks show as "-".
@@ -157,19 +170,20 @@ void dump(const TensorDump& tensor, Site site) {
     const machine::Accessor who{"DumpTensor", site, "reads", "its tensor"};
     const uint64_t bytes = (uint64_t{tensor.elements} * bits_of(tensor.type) + 7) / 8;
     const bool global = tensor.space == Space::Global;
-    const Space space = global ? Space::Global : machine::likely_space(core, tensor.ref);
+    const Space space = global || tensor.is_register ? tensor.space : machine::likely_space(core, tensor.ref);
     if (!global && core.is_mixed && !machine::has_space(core, space)) return;
     if (global)
         machine::check_global(core, tensor.ref, bytes, kBlockBytes - 1, who);
-    else
+    else if (!tensor.is_register)
         machine::check_on_chip(core, space, tensor.ref, bytes, 1, who);
     size_t index = 0;
     const auto shape = tensor.rank == 0 ? std::span(&tensor.elements, 1) : std::span(tensor.shape, tensor.rank);
     write(core,
           fmt::format("{}DumpTensor: desc={}, addr={:x}, data_type={}, position={}, dump_size={}\n{}\n",
                       core.at_line_start ? "" : "\n", tensor.label,
-                      global ? reinterpret_cast<uintptr_t>(tensor.ref.data) : local_address(tensor.ref.data),
-                      dump_name(tensor.type), global ? "GM" : machine::name_of(space), tensor.elements,
+                      global || tensor.is_register ? reinterpret_cast<uintptr_t>(tensor.ref.data)
+                                                   : local_address(tensor.ref.data),
+                      dump_name(tensor.type), tensor.is_register ? "REG" : dump_name(space), tensor.elements,
                       show_nested(tensor, shape, index)),
           false);
 }

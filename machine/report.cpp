@@ -100,10 +100,11 @@ std::string_view name_of(abi::Pipe pipe) {
 }
 
 std::string_view name_of(abi::Type type) {
-    constexpr std::array kNames = {
-        "nothing", "register",     "bit",        "int4b_t",    "int8_t",     "uint8_t",      "int16_t",     "uint16_t",
-        "half",    "bfloat16_t",   "int32_t",    "uint32_t",   "float",      "int64_t",      "uint64_t",    "double",
-        "struct",  "fp8_e4m3fn_t", "fp8_e5m2_t", "fp8_e8m0_t", "hifloat8_t", "fp4x2_e2m1_t", "fp4x2_e1m2_t"};
+    constexpr std::array kNames = {"nothing",    "register",     "bit",          "int4b_t",    "int8_t",
+                                   "uint8_t",    "int16_t",      "uint16_t",     "half",       "bfloat16_t",
+                                   "int32_t",    "uint32_t",     "float",        "int64_t",    "uint64_t",
+                                   "double",     "struct",       "fp8_e4m3fn_t", "fp8_e5m2_t", "fp8_e8m0_t",
+                                   "hifloat8_t", "fp4x2_e2m1_t", "fp4x2_e1m2_t", "complex32",  "complex64"};
     return kNames.at(static_cast<size_t>(type));
 }
 
@@ -158,6 +159,12 @@ void exit_with(int status, std::string_view message) {
     reports().mutex.lock();
     show(fmt::format("toprope: error: {}\n", message));
     leave(status);
+}
+
+void show_last_words(std::string_view text) {
+    const std::scoped_lock lock(reports().mutex);
+    show(text);
+    close_journal();
 }
 
 void hold_findings() {

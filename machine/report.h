@@ -25,6 +25,9 @@ void report(const Finding& finding);
 [[noreturn]] void stop(const Finding& finding);
 [[noreturn]] void exit_with(int status, std::string_view message);
 
+// For a process that a signal may be about to end: shows the text, and hands over all that has been found.
+void show_last_words(std::string_view text);
+
 // For a host that outlives its kernels' faults: findings are held for it to take, and no longer shown.
 // Those that are left when the process ends are shown then, and an error among them sets its status.
 void hold_findings();

@@ -14,7 +14,8 @@ struct Settings {
     uint32_t devices;
     bool estimates;  // Reciprocal and Rsqrt give 8-bit estimates
     std::chrono::milliseconds stall_limit;
-    std::atomic<bool> saturate;  // the cores' initial mode, which the host may change
+    std::atomic<bool> saturate;       // the cores' initial mode, which the host may change
+    std::atomic<bool> checks{false};  // the checker is watching
 };
 
 Settings& settings();

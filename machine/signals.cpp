@@ -11,7 +11,9 @@ namespace toprope::machine {
 std::vector<Finding> Mailboxes::unconsumed_flags(abi::KernelShape shape) const {
     std::vector<Finding> findings;
     for (const auto& [channel, box] : boxes) {
-        if (channel.purpose != Channel::Purpose::Flag || box.deliveries.empty()) continue;
+        const bool is_flag =
+            channel.purpose == Channel::Purpose::Flag || channel.purpose == Channel::Purpose::DirectFlag;
+        if (!is_flag || box.deliveries.empty()) continue;
         const Place place = place_of(box.deliveries.back()->front().site);
         if (std::ranges::find(findings, place, &Finding::place) != findings.end()) continue;
         findings.push_back({Kind::EventMisuse, place,

@@ -17,7 +17,7 @@ class Fiber;
 
 // Names a queue of signals. `number` means what the purpose needs it to.
 struct Channel {
-    enum class Purpose : uint8_t { Flag, FlagOfKind, FlagOfPair, FlagOfVectors, SyncAll, Slot, Turn };
+    enum class Purpose : uint8_t { Flag, DirectFlag, FlagOfKind, FlagOfPair, FlagOfVectors, SyncAll, Slot, Turn };
 
     Purpose purpose;
     CoreId core;

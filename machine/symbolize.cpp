@@ -37,10 +37,17 @@ std::string as_typed(std::string_view file) {
     return path.starts_with(here) ? path.substr(here.size()) : path;
 }
 
+// Under an emulator, the link in /proc leads other processes to the emulator. It still serves for a deleted program.
+std::string program_path() {
+    std::error_code error;
+    const fs::path path = fs::read_symlink("/proc/self/exe", error);
+    return fs::exists(path, error) ? path.string() : fmt::format("/proc/{}/exe", getpid());
+}
+
 Place look_up(const void* instruction) {
     const link_map* image = image_of(instruction);
     if (image == nullptr || image == image_of(reinterpret_cast<const void*>(&image_of))) return {};
-    const std::string path = *image->l_name == '\0' ? fmt::format("/proc/{}/exe", getpid()) : image->l_name;
+    const std::string path = *image->l_name == '\0' ? program_path() : image->l_name;
     if (path.find("/libc.so") != std::string::npos || path.find("/libstdc++.so") != std::string::npos) return {};
     const std::string offset = fmt::format("{:#x}", reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
     try {
@@ -74,6 +81,7 @@ Place user_place(std::span<const void* const> instructions) {
 }
 
 Place place_of_call(const void* return_address) {
+    if (return_address == nullptr) return {};
     const void* const call = static_cast<const char*>(return_address) - 1;
     return user_place({&call, 1});
 }

@@ -8,7 +8,7 @@
 
 #include "machine/global_memory.h"
 #include "machine/observer.h"
-#include "runtime/stream.h"
+#include "runtime/capture.h"
 
 namespace toprope::operators {
 
@@ -27,7 +27,7 @@ public:
 
     ~Run() {
         if (allocations_.empty()) return;
-        queue_->submit([allocations = std::move(allocations_), by = caller](uint64_t /*ticket*/) {
+        runtime::release_after_use(*queue_, [allocations = std::move(allocations_), by = caller] {
             for (const machine::AllocationPtr& allocation : allocations) machine::release(allocation, by);
         });
     }

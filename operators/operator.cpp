@@ -6,15 +6,17 @@
 
 #include <cstdarg>
 #include <cstring>
-#include <deque>
 #include <mutex>
 #include <utility>
 
 #include "common/exit_status.h"
+#include "common/journal.h"
 #include "common/process.h"
 #include "common/text.h"
 #include "machine/report.h"
 #include "machine/settings.h"
+#include "operators/bound_tiling.h"
+#include "operators/context_storage.h"
 #include "operators/model/template_keys.h"
 #include "runtime/status.h"
 #include "runtime/stream.h"
@@ -32,119 +34,17 @@ using runtime::refuse;
 constexpr size_t kTilingCapacity = size_t{64} << 10U;
 constexpr uint32_t kMostBlocks = 65535;
 
-thread_local std::string logged_errors;
-
-// The memory behind a context.
-class ContextStorage {
-public:
-    ContextStorage(const Operator& owner, const Call& call, std::optional<size_t> combination) : owner_(owner) {
-        static fe::PlatFormInfos platform;
-        const Definition& definition = owner.definition;
-        state.type = definition.type.c_str();
-        state.inputs = describe(definition.inputs, call.inputs, combination, sides_[0]);
-        state.outputs = describe(definition.outputs, call.outputs, combination, sides_[1]);
-        for (const auto& given : call.attributes.items()) {
-            if (std::ranges::count(definition.attributes, given.key(), &Attribute::name) == 0)
-                refuse(ACLNN_ERR_PARAM_INVALID, "{} has no attribute '{}'", definition.type, given.key());
-        }
-        for (const Attribute& attribute : definition.attributes) add_attribute(attribute, call.attributes);
-        state.attributes = {attributes_.size(), attributes_.data()};
-        state.platform = &platform;
-        state.compile_info = owner.compile_info;
-    }
-
-    // Returns whether the operator has such a function.
-    template <class Context>
-    bool run(HostFunction role, aclnnStatus status, const char* what) {
-        const auto found = owner_.functions.find(role);
-        if (found == owner_.functions.end() || found->second == nullptr) return false;
-        Context context(&state);
-        take_logged_errors();
-        ge::graphStatus result = ge::GRAPH_FAILED;
-        try {
-            result = reinterpret_cast<ge::graphStatus (*)(Context*)>(found->second)(&context);
-        } catch (const std::exception& error) {
-            logged_errors += fmt::format(": it threw '{}'", error.what());
-        }
-        if (result != ge::GRAPH_SUCCESS)
-            refuse(status, "the {} of {} failed{}", what, state.type, take_logged_errors());
-        return true;
-    }
-
-    ContextState state{};
-
-private:
-    struct Side {
-        std::vector<gert::Tensor> tensors;
-        std::vector<gert::AnchorInstanceInfo> declared;
-    };
-
-    static const void* values_of(const Tensor& tensor) {
-        if (!tensor.memory) return nullptr;
-        if (tensor.memory->host_bytes) return tensor.memory->host_bytes->data();
-        if (tensor.memory->address == nullptr) return nullptr;
-        runtime::settle_streams();
-        return static_cast<const char*>(tensor.memory->address) + tensor.offset_bytes();
-    }
-
-    static ContextTensors describe(const std::vector<Parameter>& parameters, const Tensors& given,
-                                   std::optional<size_t> combination, Side& side) {
-        for (size_t i = 0; i < parameters.size() && i < given.size(); ++i) {
-            side.declared.push_back({side.tensors.size(), given[i].size()});
-            for (const Tensor& tensor : given[i]) {
-                gert::Tensor& seen = side.tensors.emplace_back();
-                const ge::Format format = combination ? parameters[i].formats[*combination] : tensor.format;
-                seen.data_type = tensor.type;
-                seen.formats = {is_plain(format) ? format : ge::FORMAT_ND, format};
-                for (const int64_t dim : tensor.shape) seen.shapes.MutableOriginShape().AppendDim(dim);
-                for (const int64_t dim : is_plain(tensor.format) ? tensor.shape : tensor.storage_shape)
-                    seen.shapes.MutableStorageShape().AppendDim(dim);
-                seen.values = parameters[i].depends_on_values ? values_of(tensor) : nullptr;
-            }
-        }
-        side.declared.resize(parameters.size(), {side.tensors.size(), 0});
-        return {side.tensors.data(), side.tensors.size(), side.declared.data(), side.declared.size()};
-    }
-
-    // Zeros follow, so that a value can be read as a wider type, and text ends.
-    void* keep(const void* bytes, size_t count) {
-        std::vector<uint64_t>& words = kept_.emplace_back(count / sizeof(uint64_t) + 1);
-        if (count != 0) std::memcpy(words.data(), bytes, count);
-        return words.data();
-    }
-
-    std::string bytes_of(std::string_view kind, const Json& value) {
-        if (kind == "String") return value.get<std::string>();
-        if (kind == "Float") return Scalar::of(ge::DT_FLOAT, value.get<float>()).bytes;
-        if (kind == "Bool")
-            return Scalar::of(ge::DT_BOOL, value.is_boolean() ? value.get<bool>() : value.get<int64_t>() != 0).bytes;
-        if (kind == "Int") return Scalar::of(ge::DT_INT64, value.get<int64_t>()).bytes;
-        std::string items;
-        for (const Json& item : value) items += bytes_of(kind.substr(std::strlen("List")), item);
-        return Scalar::of(ge::DT_UNDEFINED, gert::ContinuousVector{value.size(), keep(items.data(), items.size())})
-            .bytes;
-    }
-
-    void add_attribute(const Attribute& attribute, const Json& given) {
-        const bool is_given = given.contains(attribute.name);
-        const Json& value = is_given ? given[attribute.name] : attribute.default_value;
-        if (value.is_null() && attribute.is_required)
-            refuse(ACLNN_ERR_PARAM_NULLPTR, "{} needs its attribute '{}'", state.type, attribute.name);
-        try {
-            const std::string bytes =
-                value.is_null() && !attribute.kind.starts_with("List") ? "" : bytes_of(attribute.kind, value);
-            attributes_.push_back(keep(bytes.data(), bytes.size()));
-        } catch (const Json::type_error&) {
-            refuse(ACLNN_ERR_PARAM_INVALID, "the attribute '{}' of {} is a {}, and is given {}", attribute.name,
-                   state.type, attribute.kind, value.dump());
-        }
-    }
-
-    const Operator& owner_;
-    std::array<Side, 2> sides_;
-    std::deque<std::vector<uint64_t>> kept_;
-    std::vector<const void*> attributes_;
-};
+// Returns whether the operator has such a function.
+template <class Context>
+bool run_function(const Operator& owner, ContextStorage& storage, HostFunction role, aclnnStatus status,
+                  const char* what) {
+    const auto found = owner.functions.find(role);
+    if (found == owner.functions.end() || found->second == nullptr) return false;
+    storage.state.compile_info = owner.compile_info;
+    Context context(&storage.state);
+    storage.run(status, what, [&] { return reinterpret_cast<ge::graphStatus (*)(Context*)>(found->second)(&context); });
+    return true;
+}
 
 void check_counts(const Definition& definition, const std::vector<Parameter>& parameters, const Tensors& given) {
     if (given.size() > parameters.size())
@@ -172,7 +72,7 @@ void each_tensor(const Definition& definition, const Call& call, Visit visit) {
 }
 
 // Python switches the checker on while it runs, and a kernel built without checks would hide its stores from it.
-bool wants_checked_build() { return environment("TOPROPE_CHECK") == "1" || topropeIsChecking() != 0; }
+bool wants_checked_build() { return is_check_requested() || topropeIsChecking() != 0; }
 
 // A package holds kernels for one chip, without checks. Any other is built from its sources, through the cache.
 fs::path kernel_library(const Operator& owner, size_t combination, std::optional<uint64_t> key, bool is_checked) {
@@ -200,8 +100,6 @@ fs::path kernel_library(const Operator& owner, size_t combination, std::optional
 }
 
 }  // namespace
-
-std::string take_logged_errors() { return std::exchange(logged_errors, {}); }
 
 // Plain formats all pass for ND, unless the operator is strict. A combination whose formats are exact is preferred.
 size_t Operator::combination_for(const Call& call) const {
@@ -268,11 +166,11 @@ void Operator::infer(Call& call) const {
             if (tensor.type == ge::DT_UNDEFINED) tensor.type = output.types[combination];
         }
     }
-    ContextStorage context(*this, call, std::nullopt);
-    context.run<gert::InferDataTypeContext>(HostFunction::InferDataType, ACLNN_ERR_INNER_INFERSHAPE_ERROR,
-                                            "type inference");
-    const bool has_function = context.run<gert::InferShapeContext>(HostFunction::InferShape,
-                                                                   ACLNN_ERR_INNER_INFERSHAPE_ERROR, "shape inference");
+    ContextStorage context(definition, call);
+    run_function<gert::InferDataTypeContext>(*this, context, HostFunction::InferDataType,
+                                             ACLNN_ERR_INNER_INFERSHAPE_ERROR, "type inference");
+    const bool has_function = run_function<gert::InferShapeContext>(
+        *this, context, HostFunction::InferShape, ACLNN_ERR_INNER_INFERSHAPE_ERROR, "shape inference");
     const gert::Tensor* inferred = context.state.outputs.tensors;
     for (size_t i = 0; i < call.outputs.size(); ++i) {
         const auto followed =
@@ -312,21 +210,24 @@ Plan Operator::prepare(const Call& call) const {
     });
     if (outputs != 0 && outputs == empty_outputs && !definition.launches_when_empty) return plan;
 
-    ContextStorage context(*this, call, plan.combination);
+    ContextStorage context(definition, call, plan.combination);
     ContextState& state = context.state;
     {
         static std::mutex mutex;
         static auto* const parsed = new std::map<const Operator*, bool>;
         const std::scoped_lock lock(mutex);
         if (!(*parsed)[this])
-            context.run<gert::TilingParseContext>(HostFunction::TilingParse, ACLNN_ERR_INNER_TILING_ERROR,
-                                                  "TilingParse");
+            run_function<gert::TilingParseContext>(*this, context, HostFunction::TilingParse,
+                                                   ACLNN_ERR_INNER_TILING_ERROR, "TilingParse");
         (*parsed)[this] = true;
     }
     std::string buffer(kTilingCapacity, '\0');
     state.tiling = {buffer.data(), buffer.size(), 0};
-    if (!context.run<gert::TilingContext>(HostFunction::Tiling, ACLNN_ERR_INNER_TILING_ERROR, "tiling"))
+    BoundTiling bound(buffer);  // NOLINT(misc-const-correctness): SetDataPtr changes it
+    if (!run_function<gert::TilingContext>(*this, context, HostFunction::Tiling, ACLNN_ERR_INNER_TILING_ERROR,
+                                           "tiling"))
         refuse(ACLNN_ERR_INNER_TILING_ERROR, "{} has no tiling function; register one with SetTiling", definition.type);
+    bound.save_all();
     const auto require = [&](bool holds, const std::string& cause) {
         if (!holds)
             refuse(ACLNN_ERR_INNER_TILING_ERROR, "the tiling of {} {}{}", definition.type, cause, take_logged_errors());
@@ -360,8 +261,8 @@ void toprope::operator_log(int level, const char* file, int line, const char* fo
     va_end(arguments);
     runtime::log(runtime::Module::App, severity, "[{}:{}] {}", file, line, trim(text.data()));
     if (severity == runtime::Level::Error)
-        operators::logged_errors +=
-            fmt::format(": {} ({}:{})", trim(text.data()), fs::path(file).filename().string(), line);
+        operators::add_logged_error(
+            fmt::format("{} ({}:{})", trim(text.data()), fs::path(file).filename().string(), line));
 }
 
 uint64_t toprope::encode_template_key(const char* declaration, const char* selections, const uint64_t* values,
@@ -369,7 +270,7 @@ uint64_t toprope::encode_template_key(const char* declaration, const char* selec
     try {
         return operators::TemplateKeys(declaration, selections).encode({values, count});
     } catch (const Failure& failure) {
-        operators::logged_errors += fmt::format(": {}", failure.what());
+        operators::add_logged_error(failure.what());
         return ~uint64_t{0};
     }
 }

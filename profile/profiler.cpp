@@ -151,7 +151,7 @@ std::unique_ptr<machine::LaunchObserver> Profiler::launch_started(const machine:
 }
 
 [[gnu::constructor]] void install() {
-    if (environment("TOPROPE_CHECK") != "1") record_to(environment(kProfileVariable));
+    if (!is_check_requested()) record_to(environment(kProfileVariable));
 }
 
 }  // namespace

@@ -185,8 +185,7 @@ void Recorder::operation(const machine::Operation& operation) {
     // A vector function's loads and stores follow V and have no cycles: the function as a whole brings those.
     const bool is_part = operation.pipe == Pipe::V && (operation.follows >> index_of(Pipe::V) & 1U) != 0;
     if (cycles == 0 && (on_chip_cycles == 0 || is_part)) return;
-    trace_.has_simt |= operation.pipe == Pipe::V && operation.reads.empty() && operation.writes.empty() &&
-                       std::string_view(operation.name).find("SIMT") != std::string_view::npos;
+    trace_.has_simt |= operation.is_threads;
     if (operation.pipe == Pipe::V) trace_.vector_operations += cycles * abi::kRepeatBytes / 2;
     if (operation.pipe == Pipe::M) trace_.cube_cycles += cycles;
     if (operation.pipe == Pipe::M && core_.composite != nullptr) spend(timing_.matmul_step_cycles);
@@ -248,6 +247,16 @@ void Recorder::flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) {
         wait_for_buffer(to, marks, route, "WaitFlag", site);
     else
         wait(to, marks.last);
+}
+
+void Recorder::mutex_locked(Pipe pipe, uint32_t id, Site /*site*/) {
+    spend(timing_.call_cycles);
+    if (unlocks_[id].pipe != pipe) wait(pipe, unlocks_[id].mark);
+}
+
+void Recorder::mutex_unlocked(Pipe pipe, uint32_t id) {
+    spend(timing_.call_cycles);
+    unlocks_[id] = {pipe, mark(pipe)};
 }
 
 void Recorder::barrier(Pipe pipe, Site site) {

@@ -25,6 +25,8 @@ public:
     void result_register_read(Site site) override;
     void flag_set(Pipe from, Pipe to, uint32_t id, Site site) override;
     void flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) override;
+    void mutex_locked(Pipe pipe, uint32_t id, Site site) override;
+    void mutex_unlocked(Pipe pipe, uint32_t id) override;
     void barrier(Pipe pipe, Site site) override;
     void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
     void claimed(uint32_t begin, uint32_t end, Site site) override;
@@ -47,6 +49,11 @@ private:
     struct Written {
         const char* begin = nullptr;
         const char* end = nullptr;
+    };
+
+    struct Unlock {
+        Pipe pipe = Pipe::All;
+        uint32_t mark = kNoEvent;
     };
 
     static constexpr uint16_t kRoutes = abi::kPipeCount * abi::kPipeCount;
@@ -79,6 +86,7 @@ private:
     std::array<uint16_t, 256> known_sources_{};
     std::array<Marks, kRoutes * kFlagIds> flags_{};
     std::array<uint16_t, kRoutes> ids_used_{};
+    std::array<Unlock, machine::kMutexCount> unlocks_{};
     std::vector<std::array<Marks, 2>> queue_marks_;   // by slot: filled, emptied
     std::array<Written, abi::kPipeCount> written_{};  // since the scalar unit last waited for the pipe
     std::array<uintptr_t, 256> cached_lines_{};

@@ -1,5 +1,5 @@
 // Events: a place on a stream that the host, or another stream, can wait for.
-#include "machine/observer.h"
+#include "runtime/capture.h"
 #include "runtime/context.h"
 
 namespace toprope::runtime {
@@ -9,8 +9,18 @@ struct Record {
     std::shared_ptr<Stream> stream;  // null until the event is recorded
     uint64_t ticket = 0;
     std::shared_ptr<Clock::time_point> time;
+    std::optional<CaptureMark> mark{};  // in place of the others, on a stream that is being captured
 
-    bool is_complete() const { return !stream || (stream->has_finished(ticket) && stream->synchronize(ticket)); }
+    void refuse_if_marked() const {
+        if (mark)
+            refuse(ACL_ERROR_RT_EVENT_CAPTURED,
+                   "the event was recorded in a capture, where only streams can wait for it");
+    }
+
+    bool is_complete() const {
+        refuse_if_marked();
+        return !stream || (stream->has_finished(ticket) && stream->synchronize(ticket));
+    }
 };
 
 class Event {
@@ -47,6 +57,7 @@ void create_event(aclrtEvent* event, uint32_t flags) {
 
 void synchronize_event(aclrtEvent event, int32_t timeout) {
     const Record record = events().get(event)->last_record();
+    record.refuse_if_marked();
     if (record.stream && !record.stream->synchronize(record.ticket, deadline_in(timeout))) {
         refuse(ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, "the event is not complete after {} ms", timeout);
     }
@@ -91,6 +102,7 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
     return acl_call(__func__, [&] {
         const std::shared_ptr<Event> found = events().get(event);
         Record record{stream_named(stream), 0, std::make_shared<Clock::time_point>()};
+        if (record.stream->is_captured) return found->set({nullptr, 0, nullptr, capture_mark(*record.stream)});
         record.ticket = record.stream->submit([time = record.time](uint64_t) { *time = Clock::now(); });
         found->set(std::move(record));
     });
@@ -131,10 +143,8 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
     return acl_call(__func__, [&] {
         const std::shared_ptr<Stream> waiter = stream_named(stream);
         const Record record = events().get(event)->last_record();
-        if (!record.stream || record.stream == waiter) return;
-        if (toprope::machine::Observer* watcher = toprope::machine::observer())
-            watcher->stream_waits(waiter->handle, record.stream->handle, record.ticket);
-        waiter->submit([record](uint64_t) { record.stream->wait(record.ticket); });
+        if (record.mark || waiter->is_captured) return capture_wait(*waiter, record.mark.value_or(CaptureMark{}));
+        if (record.stream) waiter->follow(record.stream, record.ticket);
     });
 }
 

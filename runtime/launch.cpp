@@ -4,6 +4,7 @@
 #include "machine/launch_spec.h"
 #include "machine/report.h"
 #include "machine/symbolize.h"
+#include "runtime/capture.h"
 #include "runtime/context.h"
 
 namespace toprope::runtime {
@@ -39,6 +40,15 @@ void check_blocks(const abi::LaunchRequest& request) {
     }
 }
 
+void submit(Stream& stream, machine::LaunchSpec given) {
+    count_launch(given.name);
+    given.stream = stream.handle;
+    stream.submit([spec = std::move(given)](uint64_t ticket) mutable {
+        spec.ticket = ticket;
+        machine::run_launch(spec);
+    });
+}
+
 void run_in_cpu_mode(const abi::LaunchRequest& request) {
     check_blocks(request);
     // With <<<>>>, a program built for CPU mode may still use ACL. What it put on the stream comes first.
@@ -67,13 +77,9 @@ void submit_launch(const abi::LaunchRequest& request) {
     const std::shared_ptr<Stream> stream = stream_named(request.stream);
     log(Module::Runtime, Level::Info, "launching {} with {} blocks on stream {}", request.entry.name, request.blocks,
         stream->id);
-    count_launch(request.entry.name);
     machine::LaunchSpec spec(request, false);
-    spec.stream = stream->handle;
-    stream->submit([spec = std::move(spec)](uint64_t ticket) mutable {
-        spec.ticket = ticket;
-        machine::run_launch(spec);
-    });
+    if (stream->is_captured) return capture_task(*stream, spec.name, [spec](Stream& on) { submit(on, spec); });
+    submit(*stream, std::move(spec));
 }
 
 }  // namespace toprope::runtime

@@ -6,6 +6,7 @@
 #include "machine/observer.h"
 #include "machine/report.h"
 #include "machine/settings.h"
+#include "runtime/capture.h"
 #include "runtime/context.h"
 
 #define TOPROPE_THIS_CALL (toprope::machine::HostOperation{__func__, __builtin_return_address(0), nullptr, 0})
@@ -106,19 +107,27 @@ struct Transfer {
     }
 
     void run_now() const {
+        refuse_if_unsafe();
         settle_streams();
         run();
     }
 
     void submit(aclrtStream handle) {
         const std::shared_ptr<Stream> stream = stream_named(handle);
-        call.stream = stream->handle;
-        call.ticket = stream->submit([transfer = *this](uint64_t ticket) mutable {
+        if (!stream->is_captured) return submit_to(*stream);
+        if (dst.is_pageable() || src.is_pageable())
+            refuse(ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC, "a captured copy needs host memory from aclrtMallocHost");
+        capture_task(*stream, call.name, [transfer = *this](Stream& on) { Transfer(transfer).submit_to(on); });
+    }
+
+    void submit_to(Stream& stream) {
+        call.stream = stream.handle;
+        call.ticket = stream.submit([transfer = *this](uint64_t ticket) mutable {
             transfer.call.ticket = ticket;
             transfer.run();
         });
         // Documented: with memory that is not pinned, the call returns only when the copy is done.
-        if (dst.is_pageable() || src.is_pageable()) stream->synchronize(call.ticket);
+        if (dst.is_pageable() || src.is_pageable()) stream.synchronize(call.ticket);
         machine::Observer* watcher = machine::observer();
         for (const Side* side : {&dst, &src}) {
             if (watcher == nullptr || !side->is_pinned() || (height != 1 && side->pitch != width)) continue;

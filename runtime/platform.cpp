@@ -66,6 +66,11 @@ void PlatformAscendC::ReserveLocalMemory(ReservedSize size) {
 // Assumed: the 16 MiB that published operators set aside for it.
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const { return 16U << 20U; }
 
+// Assumed: the reference gives no figure. 1 MiB holds 16 groups with a queue of 256-byte messages for each of 64 cores.
+uint32_t PlatformAscendC::GetResCubeGroupWorkSpaceSize() const { return 1U << 20U; }
+// Assumed likewise. It holds 32 barriers among 64 cores.
+uint32_t PlatformAscendC::GetResGroupBarrierWorkSpaceSize() const { return 1U << 20U; }
+
 SocVersion PlatformAscendC::GetSocVersion() const {
     switch (GetCurNpuArch()) {
         case NpuArch::DAV_1001: return SocVersion::ASCEND910;

@@ -10,6 +10,7 @@
 #include "machine/observer.h"
 #include "machine/report.h"
 #include "machine/settings.h"
+#include "runtime/capture.h"
 #include "runtime/context.h"
 
 namespace toprope::runtime {
@@ -115,6 +116,12 @@ bool Stream::synchronize(uint64_t ticket, Deadline deadline) {
     return true;
 }
 
+void Stream::follow(const std::shared_ptr<Stream>& other, uint64_t ticket) {
+    if (other.get() == this) return;
+    if (machine::Observer* watcher = machine::observer()) watcher->stream_waits(handle, other->handle, ticket);
+    submit([other, ticket](uint64_t /*own*/) { other->wait(ticket); });
+}
+
 void Stream::close() {
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;
@@ -192,6 +199,7 @@ aclError aclrtDestroyStream(aclrtStream stream) {
         const std::shared_ptr<Stream> found = streams().get(stream);
         if (found->is_default)
             refuse(ACL_ERROR_RT_PARAM_INVALID, "a default stream goes with its context, and cannot be destroyed alone");
+        refuse_if_captured(*found);
         destroy_stream(*found);
     });
 }
@@ -214,6 +222,7 @@ aclError aclrtStreamGetId(aclrtStream stream, int32_t* id) {
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
     return acl_call(__func__, [&] {
         const std::shared_ptr<Stream> found = stream_named(stream);
+        refuse_if_captured(*found);
         const uint64_t ticket = found->last_ticket();
         const bool complete = found->has_finished(ticket) && found->synchronize(ticket);
         required(status, "status") = complete ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
@@ -223,6 +232,7 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
 aclError aclrtSynchronizeStream(aclrtStream stream) {
     return acl_call(__func__, [&] {
         const std::shared_ptr<Stream> found = stream_named(stream);
+        refuse_if_captured(*found);
         found->synchronize(found->last_ticket());
     });
 }
@@ -230,6 +240,7 @@ aclError aclrtSynchronizeStream(aclrtStream stream) {
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
     return acl_call(__func__, [&] {
         const std::shared_ptr<Stream> found = stream_named(stream);
+        refuse_if_captured(*found);
         if (!found->synchronize(found->last_ticket(), deadline_in(timeout))) {
             refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the stream is still busy after {} ms", timeout);
         }
@@ -240,10 +251,14 @@ aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc function, void* a
     return acl_call(__func__, [&] {
         if (function == nullptr) refuse(ACL_ERROR_INVALID_PARAM, "the function is null");
         const std::shared_ptr<Stream> found = stream_named(stream);
-        found->submit([function, argument, handle = found->handle](uint64_t ticket) {
-            if (toprope::machine::Observer* watcher = toprope::machine::observer())
-                watcher->host_synchronised(handle, ticket - 1);
-            function(argument);
-        });
+        const auto submit = [function, argument](Stream& on) {
+            on.submit([function, argument, handle = on.handle](uint64_t ticket) {
+                if (toprope::machine::Observer* watcher = toprope::machine::observer())
+                    watcher->host_synchronised(handle, ticket - 1);
+                function(argument);
+            });
+        };
+        if (found->is_captured) return capture_task(*found, "aclrtLaunchHostFunc", submit);
+        submit(*found);
     });
 }

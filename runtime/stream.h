@@ -38,6 +38,9 @@ public:
     // The same, as something that the program asked for and may rely on.
     bool synchronize(uint64_t ticket, Deadline deadline = std::nullopt);
 
+    // Makes what is submitted from now on wait for a task of another stream.
+    void follow(const std::shared_ptr<Stream>& other, uint64_t ticket);
+
     // Lets the stream's thread end once the queue is empty.
     void close();
 
@@ -46,6 +49,7 @@ public:
     const int32_t device;
     const int32_t id;
     const bool is_default;
+    std::atomic<bool> is_captured{false};
 
 private:
     void serve();

@@ -21,7 +21,7 @@ function(kernel_tests name)
     foreach(source IN LISTS ARG_UNPARSED_ARGUMENTS)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/${source}.o)
         add_custom_command(OUTPUT ${object}
-            COMMAND toprope cc -std=c++20 -O0 -g0 ${ARG_FLAGS} -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
+            COMMAND toprope cc -std=c++20 -O0 -g0 ${TOPROPE_KERNEL_FLAGS} ${ARG_FLAGS} -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
                 -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
             DEPENDS ${source} toprope
             DEPFILE ${object}.d
@@ -36,6 +36,9 @@ endfunction()
 # Tests are compiled once and run briefly, so optimising them costs more than it saves.
 add_compile_options(-O0)
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+if(TOPROPE_MACHINE_ONLY_WITH)
+    list(FILTER suites INCLUDE REGEX "/(runtime|simd|vector|cube|reg|simt|math|nn)/CMakeLists.txt$")
+endif()
 foreach(suite IN LISTS suites)
     get_filename_component(folder ${suite} DIRECTORY)
     add_subdirectory(${folder})

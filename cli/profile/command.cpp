@@ -12,21 +12,12 @@ namespace {
 
 constexpr int kExitSlower = 1;
 
-// The vendor's tool runs a program in the current folder by its bare name.
-Command application_named(Command words) {
-    if (std::error_code error;
-        words.front().find('/') == std::string::npos && fs::is_regular_file(words.front(), error))
-        words.front().insert(0, "./");
-    return words;
-}
-
 }  // namespace
 
 int profile(const RunRequest& run_request, const ProfileRequest& request) {
     if (request.most_slowdown && request.baseline.empty())
         throw Failure(kExitUsage, "--max-slowdown goes with --compare");
-    if (environment("TOPROPE_CHECK") == "1")
-        throw Failure(kExitUsage, "a program cannot be checked and profiled in one run");
+    if (is_check_requested()) throw Failure(kExitUsage, "a program cannot be checked and profiled in one run");
     // Read first, since it may be in the folder that is about to be written.
     const nlohmann::json baseline = request.baseline.empty() ? nlohmann::json() : read_profile(request.baseline);
     check_profile_folder(request.folder);
@@ -52,42 +43,6 @@ int profile(const RunRequest& run_request, const ProfileRequest& request) {
     fmt::print(stderr, "toprope: error: the predicted time has grown by {:.1f}%, and --max-slowdown allows {}%\n",
                comparison.worst_slowdown * 100, *request.most_slowdown);
     return kExitSlower;
-}
-
-int msprof(std::span<const std::string> arguments) {
-    RunRequest run_request;
-    ProfileRequest request;
-    Command& application = run_request.after_dashes;
-    for (const char* word : {"op", "simulator"}) {
-        if (!arguments.empty() && arguments.front() == word) arguments = arguments.subspan(1);
-    }
-    for (; !arguments.empty() && arguments.front().starts_with('-'); arguments = arguments.subspan(1)) {
-        const std::string& flag = arguments.front();
-        const std::string name = flag.substr(0, flag.find('='));
-        std::string value = name == flag ? "" : flag.substr(name.size() + 1);
-        if (name == flag && arguments.size() > 1 && is_one_of(name, {"--application", "--output", "--soc-version"})) {
-            arguments = arguments.subspan(1);
-            value = arguments.front();
-        }
-        if (name == "--config")
-            throw Failure(kExitUnimplemented, "msprof --config is not implemented yet; give the program to run");
-        if (name == "--output") request.folder = (fs::path(value) / request.folder).string();
-        if (name == "--soc-version") run_request.machine.soc = value;
-        for (const std::string_view word :
-             name == "--application" ? split(value, ' ') : std::vector<std::string_view>()) {
-            if (!word.empty()) application.emplace_back(word);
-        }
-        // The other flags choose among the chip's counters, and every launch gets all that the model has.
-    }
-    append(application, arguments);
-    if (application.empty()) throw Failure(kExitUsage, "usage: msprof op [simulator] [--output=DIR] PROGRAM [ARGS]");
-    application = application_named(application);
-    // Under `toprope check` or `toprope profile`, a script's msprof only has to run the program.
-    if (environment("TOPROPE_CHECK") == "1" || !environment(kProfileVariable).empty())
-        return run_in_foreground(application).status;
-    // A `toprope run` around the script must hear of a fault too.
-    run_request.journal = environment(kJournalVariable);
-    return profile(run_request, request);
 }
 
 }  // namespace toprope::cli

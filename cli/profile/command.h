@@ -1,8 +1,7 @@
-// `toprope profile`, which also answers to the vendor's name msprof.
+// `toprope profile`.
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "cli/run_command.h"
 
@@ -15,8 +14,7 @@ struct ProfileRequest {
     std::optional<double> most_slowdown;  // in percent
 };
 
-// Both return the exit status.
+// Returns the exit status.
 int profile(const RunRequest& run_request, const ProfileRequest& request);
-int msprof(std::span<const std::string> arguments);
 
 }  // namespace toprope::cli

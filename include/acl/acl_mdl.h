@@ -1,7 +1,7 @@
 // Whole models are not implemented. A program that mentions these calls builds, and ends with 69 when it makes one.
 #pragma once
 
-#include "acl/acl.h"
+#include "acl/acl_capture.h"
 #include "acl/acl_tensor_desc.h"
 
 #ifdef __cplusplus

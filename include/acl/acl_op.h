@@ -1,7 +1,7 @@
 // Running one operator by the name of its type. Usable from C and C++11.
 #pragma once
 
-#include "acl/acl.h"
+#include "acl/acl_rt.h"
 #include "acl/acl_tensor_desc.h"
 
 #ifdef __cplusplus

@@ -27,6 +27,12 @@ typedef enum aclrtDevAttr {
     ACL_DEV_ATTR_NPU_ARCH = 601
 } aclrtDevAttr;
 
+ACL_CALL aclInit(const char* configPath);
+ACL_CALL aclFinalize(void);
+ACL_CALL aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch);
+
+// The calling thread's messages since it last asked, or null. The text lasts until it asks again.
+ACL_FUNC_VISIBILITY const char* aclGetRecentErrMsg(void);
 ACL_CALL aclrtGetLastError(aclrtLastErrLevel level);
 ACL_CALL aclrtPeekAtLastError(aclrtLastErrLevel level);
 

@@ -11,6 +11,7 @@
 #include "toprope/c_api/vector.h"
 
 #if TOPROPE_HAS_REGISTERS
+#include "toprope/c_api/dimension_copy.h"
 #include "toprope/reg/c_memory.h"
 #include "toprope/simt/language.h"
 #endif

@@ -16,8 +16,6 @@ constexpr uint32_t kRepeatLanes = abi::kRepeatBytes / sizeof(float);
 
 constexpr uint32_t whole_repeats(uint32_t lanes) { return (lanes + kRepeatLanes - 1) / kRepeatLanes * kRepeatLanes; }
 
-bool is_small_float(Type type) { return type >= Type::F8E4M3 && type <= Type::F4E1M2; }
-
 float* floats_of(const Lanes& lanes) { return reinterpret_cast<float*>(lanes.ref().data); }
 
 abi::Ref element(const Operand& tensor, uint64_t index) {

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "toprope/abi/composite.h"
 #include "toprope/abi/control.h"
+#include "toprope/abi/instruction.h"
 
 namespace toprope::matmul {
 
@@ -15,6 +17,15 @@ inline void order(abi::Pipe from, abi::Pipe to, Site site) {
     const int32_t id = abi::find_event(from, to, false, site);
     abi::set_flag(from, to, id, site);
     abi::wait_flag(from, to, id, site);
+}
+
+// `count` runs of `blocks`, from global memory to L1. The pitches count blocks.
+inline void copy_runs(abi::Ref dst, abi::Ref src, int64_t count, int64_t blocks, int64_t dst_pitch, int64_t src_pitch,
+                      const abi::Call& call) {
+    abi::execute(abi::CopyInstruction{call.name, call.site, abi::Route::GlobalToLocal,
+                                      abi::CopyInstruction::Form::Blocks, 1, dst, src, static_cast<uint32_t>(count),
+                                      static_cast<uint64_t>(blocks), std::max<int64_t>(src_pitch - blocks, 0),
+                                      dst_pitch - blocks});
 }
 
 // Tells a producer that a consumer has finished with a buffer. The flag is raised when the consumer moves on and

@@ -17,8 +17,9 @@ using abi::Type;
 
 constexpr int64_t kBiasUnitBytes = 64;
 
-constexpr uint32_t u32(int64_t value) { return static_cast<uint32_t>(value); }
-Type accumulator_type(const Matmul& matmul) { return abi::bits_of(matmul.design->a.type) <= 8 ? Type::I32 : Type::F32; }
+Type accumulator_type(const Matmul& matmul) {
+    return matmul.design->a.type == Type::I8 || matmul.design->a.type == Type::I4 ? Type::I32 : Type::F32;
+}
 
 // Sets a register for as long as it lives.
 template <class Register>
@@ -176,15 +177,17 @@ void Engine::multiply(const Operands& operands, const Block& block, bool accumul
     const uint32_t n = b.side_unit() > kFractalRows ? u32(whole(block.n, b.side_unit())) : block.n;
     abi::MatrixProduct product{call_.name, site, accumulator, {}, {}, matmul.design->a.type, m, n, 0};
     product.aligns_k_to_16 = a.bits == 32 && !a.is_k_inner;
+    product.b_type = matmul.design->b.type;
+    product.is_scaled = a.is_scaled;
     product.is_sparse = matmul.design->is_sparse;
     product.start = accumulates ? Start::Accumulator : operands.bias.ref.data != nullptr ? Start::Bias : Start::Zero;
     // The block before may have had another shape, or come from another object.
     abi::pipe_barrier(Pipe::M, site);
     for (uint32_t done = 0; done < block.k; done += product.k) {
-        product.k = std::min(block.k - done, u32(matmul.tiling.baseK));
-        const Feeder::Range k{block.k_begin + done, product.k};
-        product.a = a_.feed(matmul, operands.a, {block.row, block.m}, k, call_);
-        product.b = b_.feed(matmul, operands.b, {block.column, block.n}, k, call_);
+        const Range k{block.k_begin + done, std::min(block.k - done, u32(matmul.tiling.baseK))};
+        product.k = u32(whole(k.size, a.is_scaled ? kScaledPairElements : 1));
+        product.a = a_.feed(matmul, operands.a, operands.a_scales, {block.row, block.m}, k, call_);
+        product.b = b_.feed(matmul, operands.b, operands.b_scales, {block.column, block.n}, k, call_);
         product.bias = product.start == Start::Bias ? load_bias(operands.bias, block, n) : Ref{};
         order(Pipe::MTE1, Pipe::M, site);
         abi::execute(product);
@@ -226,7 +229,8 @@ void Engine::store(const View& destination, const Block& block, uint8_t atomic) 
         u32(whole(block.m, kFractalRows)),
         static_cast<uint64_t>(in_rows ? destination.pitch
                                       : destination.offset(0, destination.fractal_columns) / kBlockBytes),
-        in_rows                                      ? Layout::Rows
+        destination.is_column_major                  ? Layout::Columns
+        : in_rows                                    ? Layout::Rows
         : destination.fractal_columns < kFractalRows ? Layout::SplitFractals
                                                      : Layout::Fractals};
     store.relu = design.has_relu;

@@ -14,16 +14,6 @@ using abi::Pipe;
 // Documented: a sparse matrix has two bits of index for each byte.
 constexpr int64_t kBytesPerIndex = 4;
 
-constexpr uint32_t u32(int64_t value) { return static_cast<uint32_t>(value); }
-
-// `count` runs of `blocks`, from global memory to L1. The pitches count blocks.
-void copy_runs(Ref dst, Ref src, int64_t count, int64_t blocks, int64_t dst_pitch, int64_t src_pitch,
-               const abi::Call& call) {
-    abi::execute(abi::CopyInstruction{call.name, call.site, abi::Route::GlobalToLocal,
-                                      abi::CopyInstruction::Form::Blocks, 1, dst, src, u32(count), u32(blocks),
-                                      u32(std::max<int64_t>(src_pitch - blocks, 0)), u32(dst_pitch - blocks)});
-}
-
 // NZ keeps the two fractals of a square of floats apart, so only the im2col load can transpose them.
 void transpose_floats(Ref block, const View& staged, int64_t side, int64_t k, bool is_a, const abi::Call& call) {
     const std::pair<CubeRegister, uint64_t> settings[] = {
@@ -48,6 +38,7 @@ void Feeder::plan(const Matmul& matmul, int64_t l0_capacity) {
     const abi::MatmulDesign& design = *matmul.design;
     const bool is_a = role_ == Role::A;
     factor_ = factor_of(matmul, role_);
+    scales_.plan(matmul);
     k_divisor_ = !is_a && design.is_sparse ? 2 : 1;
     const int64_t base = is_a ? t.baseM : t.baseN;
     // Documented: a callback copies one base block. Blocks that do not end at a fractal's edge cannot share a copy.
@@ -72,16 +63,19 @@ void Feeder::plan(const Matmul& matmul, int64_t l0_capacity) {
 
 void Feeder::place(Ref l1, Ref l0) {
     l1_.reset(l1, l1_count_, step_bytes_ + index_bytes_);
+    scales_.place(after(l1, l1_bytes() - scales_.l1_bytes()));
     l0_.reset(l0, l0_count_, block_bytes_);
 }
 
-Ref Feeder::feed(const Matmul& matmul, const View& source, Range side, Range k, const abi::Call& call) {
+Ref Feeder::feed(const Matmul& matmul, const View& source, const View& scales, Range side, Range k,
+                 const abi::Call& call) {
     const auto [block, must_fill] = l0_.find({source.ref.data, side.begin, k.begin}, call.site);
     if (!must_fill) return block;
     const bool is_staged = source.space != Space::L1;
     load_block(matmul, block, is_staged ? stage(matmul, source, side, k, call) : corner(source, side.begin, k.begin),
-               side.size, k.size / k_divisor_, call);
+               side.size, factor_.is_scaled ? whole(k.size, kScaledPairElements) : k.size / k_divisor_, call);
     if (is_staged) l1_.used();
+    if (factor_.is_scaled) scales_.feed(block, scales, side, k, call);
     return block;
 }
 
@@ -96,7 +90,7 @@ View Feeder::stage(const Matmul& matmul, const View& source, Range side, Range k
     const Range step_k = step_of(k.begin, step_k_, t.singleCoreK);
     const auto [buffer, must_fill] = l1_.find({source.ref.data, step_side.begin, step_k.begin}, call.site);
     const int64_t rows =
-        factor_.is_k_inner ? whole(step_side.size, kFractalRows) : whole(step_k.size, factor_.square());
+        factor_.is_k_inner ? whole(step_side.size, kFractalRows) : whole(step_k.size, factor_.k_unit());
     const View step{buffer, Space::L1, factor_.bits, factor_.c0(), rows};
     if (must_fill) {
         fill_step(matmul, source, step, step_side, step_k, call);
@@ -115,6 +109,11 @@ void Feeder::fill_step(const Matmul& matmul, const View& source, const View& ste
     if (given.is_scalar) {
         return abi::execute(
             abi::ConstantFill{call.name, call.site, step.ref, bytes, given.scalar, 1, u32(step_bytes_ / kBlockBytes)});
+    }
+    if (factor_.is_scaled && k.size % kScaledPairElements != 0) {
+        // The product runs on to the end of a pair of scales.
+        abi::execute(abi::ConstantFill{call.name, call.site, step.ref, 2, 0, 1, u32(step_bytes_ / kBlockBytes)});
+        abi::pipe_barrier(Pipe::MTE2, call.site);
     }
     const abi::MatmulCallbacks& callbacks = matmul.design->callbacks;
     if (const auto load = role_ == Role::A ? callbacks.load_a : callbacks.load_b) {

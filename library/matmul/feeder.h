@@ -1,29 +1,23 @@
 // Brings the base blocks of A or B through L1 into L0A or L0B.
 #pragma once
 
-#include "library/matmul/buffering.h"
-#include "library/matmul/geometry.h"
+#include "library/matmul/scale_feeder.h"
 
 namespace toprope::matmul {
 
 class Feeder {
 public:
-    // A stretch of M or N, or of K.
-    struct Range {
-        int64_t begin;
-        int64_t size;
-    };
-
-    Feeder(Role role, Release& l1_release, Release& l0_release) : role_(role), l1_(l1_release), l0_(l0_release) {}
+    Feeder(Role role, Release& l1_release, Release& l0_release)
+        : role_(role), l1_(l1_release), l0_(l0_release), scales_(role, l1_release) {}
 
     // Sizes the buffers for the object's tiling. `place` then says where they are, and empties them.
     void plan(const Matmul& matmul, int64_t l0_capacity);
-    int64_t l1_bytes() const { return l1_count_ * (step_bytes_ + index_bytes_); }
+    int64_t l1_bytes() const { return l1_count_ * (step_bytes_ + index_bytes_) + scales_.l1_bytes(); }
     int64_t l0_bytes() const { return l0_count_ * block_bytes_; }
     void place(Ref l1, Ref l0);
 
     // Returns the block in L0. Call `used` after the product that reads it.
-    Ref feed(const Matmul& matmul, const View& source, Range side, Range k, const abi::Call& call);
+    Ref feed(const Matmul& matmul, const View& source, const View& scales, Range side, Range k, const abi::Call& call);
     void used() { l0_.used(); }
 
 private:
@@ -49,6 +43,7 @@ private:
     Ref indices_;  // of the block that `stage` returned
     Ring l1_;
     Ring l0_;
+    ScaleFeeder scales_;
 };
 
 }  // namespace toprope::matmul

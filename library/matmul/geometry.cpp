@@ -26,10 +26,11 @@ Shape single_shape(const Matmul& matmul, Role role) {
 View factor_view(const Matmul& matmul, Role role, const Shape& shape) {
     const Factor factor = factor_of(matmul, role);
     const abi::MatrixRef& matrix = input(matmul, role).matrix;
-    const bool is_fractal = (role == Role::A ? matmul.design->a : matmul.design->b).format == Format::Fractals;
-    if (is_fractal || matrix.space == Space::L1)
+    const abi::MatrixKind& kind = role == Role::A ? matmul.design->a : matmul.design->b;
+    if (kind.format == Format::Fractals || matrix.space == Space::L1)
         return {matrix.ref, matrix.space, factor.bits, factor.c0(), whole(shape.rows, kFractalRows)};
-    return {matrix.ref, matrix.space, factor.bits, 0, shape.columns};
+    return {matrix.ref, matrix.space, factor.bits, 0,
+            whole(shape.columns, kind.format == Format::AlignedRows && kind.space == Space::UB ? factor.c0() : 1)};
 }
 
 View checked_factor(const Matmul& matmul, Role role, const library::Scope& scope) {
@@ -52,8 +53,9 @@ View checked_factor(const Matmul& matmul, Role role, const library::Scope& scope
                       name, bytes);
     }
     scope.require(view.bits != 4 || (single.columns % 2 == 0 && (view.fractal_columns != 0 || view.pitch % 2 == 0)),
-                  "needs an even number of int4b_t elements in each row of {}", name);
-    scope.require(view.bits != 4 || role == Role::B || !given.is_transposed, "cannot transpose an A of int4b_t");
+                  "needs an even number of 4-bit elements in each row of {}", name);
+    scope.require(matmul.design->a.type != abi::Type::I4 || role == Role::B || !given.is_transposed,
+                  "cannot transpose an A of int4b_t");
     constexpr int64_t kLongestRow = 65535;
     scope.require(view.fractal_columns != 0 ||
                       view.pitch * view.bits / std::max<int64_t>(view.bits, 8) <= kLongestRow || single.rows == 1 ||
@@ -61,6 +63,25 @@ View checked_factor(const Matmul& matmul, Role role, const library::Scope& scope
                   "reads rows of {} that are {} elements apart; above 65535, set intrinsicsCheck in the MatmulConfig",
                   name, view.pitch);
     return view;
+}
+
+View checked_scales(const Matmul& matmul, Role role, const library::Scope& scope) {
+    if (!matmul.design->is_scaled) return {};
+    const bool is_a = role == Role::A;
+    const abi::MatmulInput& given = input(matmul, is_a ? Role::ScalesOfA : Role::ScalesOfB);
+    const abi::MatrixRef& matrix = given.matrix;
+    scope.require(is_given(matrix), "has no scales for {0}: call SetTensorScale{0} first", is_a ? 'A' : 'B');
+    // Documented: a tensor on chip holds this core's part, and in UB each of its rows is padded to 32 scales.
+    const Tiling& t = matmul.tiling;
+    const bool is_whole = matrix.bytes == 0;
+    const int64_t pairs = pieces(!is_whole ? t.singleCoreK : is_a ? t.Ka : t.Kb, kScaledPairElements);
+    const int64_t lines = is_whole ? (is_a ? t.M : t.N) : whole(is_a ? t.singleCoreM : t.singleCoreN, 32);
+    constexpr int64_t kPairBits = 16;
+    if ((is_a ? matmul.design->a_scales : matmul.design->b_scales).format == Format::Fractals ||
+        matrix.space == Space::L1)
+        return {matrix.ref, matrix.space, kPairBits, kFractalRows, pairs};
+    if (given.is_transposed == is_a) return {matrix.ref, matrix.space, kPairBits, 0, lines};
+    return {matrix.ref, matrix.space, kPairBits, 0, is_whole ? pairs : whole(pairs, 16), true};
 }
 
 // The axes that SetALayout and its like describe. D is the length of a matrix's row.
@@ -94,7 +115,10 @@ int64_t padded_bytes(const View& view, const Shape& shape) {
 }  // namespace
 
 Factor factor_of(const Matmul& matmul, Role role) {
-    return {abi::bits_of(matmul.design->a.type), input(matmul, role).is_transposed == (role == Role::B)};
+    const abi::MatmulDesign& design = *matmul.design;
+    const bool is_column_major = (role == Role::A ? design.a : design.b).format == Format::Columns;
+    const bool lies_transposed = input(matmul, role).is_transposed != is_column_major;
+    return {abi::bits_of(design.a.type), lies_transposed == (role == Role::B), design.is_scaled};
 }
 
 Operands operands_of(const Matmul& matmul, const library::Scope& scope) {
@@ -111,13 +135,16 @@ Operands operands_of(const Matmul& matmul, const library::Scope& scope) {
     const abi::MatrixRef& bias = input(matmul, Role::Bias).matrix;
     return {checked_factor(matmul, Role::A, scope),
             checked_factor(matmul, Role::B, scope),
-            {bias.ref, bias.space, abi::bits_of(matmul.design->bias.type)}};
+            {bias.ref, bias.space, abi::bits_of(matmul.design->bias.type)},
+            checked_scales(matmul, Role::A, scope),
+            checked_scales(matmul, Role::B, scope)};
 }
 
 View packed_view(const Matmul& matmul, const abi::MatrixRef& matrix, int64_t rows, int64_t columns) {
     const abi::MatmulDesign& design = *matmul.design;
     const int64_t bits = abi::bits_of(design.c.type);
     const int64_t in_block = int64_t{abi::kBlockBytes} * 8 / bits;
+    if (design.c.format == Format::Columns) return {matrix.ref, matrix.space, bits, 0, rows, true};
     if (design.c.format != Format::Fractals)
         return {matrix.ref, matrix.space, bits, 0, whole(columns, design.c.format == Format::Rows ? 1 : in_block)};
     const bool splits = design.splits_channels && design.c.type == abi::Type::F32;
@@ -131,6 +158,19 @@ View result_view(const Matmul& matmul, const abi::MatrixRef& matrix) {
     const int64_t columns = matmul.c_columns > 0 ? matmul.c_columns : is_whole ? tiling.N : tiling.singleCoreN;
     const int64_t rows = matrix.space == Space::L1 ? whole(tiling.singleCoreM, kFractalRows) : tiling.singleCoreM;
     return packed_view(matmul, matrix, is_whole ? tiling.M : rows, columns);
+}
+
+// Documented: the first has the larger half.
+Block own_half(const Matmul& matmul, const Block& block) {
+    using Halves = abi::MatmulDesign::Halves;
+    Block half{0, 0, block.k_begin, block.m, block.n, block.k};
+    if (matmul.design->halves == Halves::None) return half;
+    const bool by_rows = matmul.design->halves == Halves::ByRows;
+    uint32_t& size = by_rows ? half.m : half.n;
+    const uint32_t first = (size + 1) / 2;
+    if (abi::sub_block != 0) (by_rows ? half.row : half.column) = first;
+    size = abi::sub_block != 0 ? size - first : first;
+    return half;
 }
 
 std::optional<Block> next_block(const Matmul& matmul, uint32_t& position) {
@@ -165,6 +205,9 @@ Batch::Batch(const Matmul& matmul, const abi::MatmulBatch& batch, const library:
     scope.require(batch.a > 0 && batch.b > 0 && products_ % std::min(batch.a, batch.b) == 0,
                   "is given batchA {} and batchB {}; one must be a positive multiple of the other", batch.a, batch.b);
     const abi::MatmulDesign& design = *matmul.design;
+    scope.require(
+        !design.is_scaled && design.c.format != Format::Columns && design.halves == abi::MatmulDesign::Halves::None,
+        "takes neither MX scales, a COLUMN_MAJOR C nor a policy that splits C");
     const auto check = [&](const abi::MatrixKind& kind, const Axes& axes, char name) {
         if (!is_interleaved(kind.batching)) return;
         scope.require(std::min({axes.b, axes.s, axes.n, axes.g, axes.d}) > 0,

@@ -17,6 +17,11 @@ void check_output(const Matmul& object, const MatmulOutput& output, const Sessio
                     output.atomic);
     session.require(object.design->c.space != Space::L0C, "has nothing to store, because C's position is CO1");
     if (output.atomic != 0 && !is_given(output.global)) unimplemented("enAtomic with a Matmul result on chip", site);
+    if (output.is_sequential && object.design->c.format == MatrixKind::Format::Columns)
+        unimplemented("enSequentialWrite with a COLUMN_MAJOR C", site);
+    if (object.design->halves != MatmulDesign::Halves::None && !output.is_sequential &&
+        (object.tiling.singleCoreM > object.tiling.baseM || object.tiling.singleCoreN > object.tiling.baseN))
+        unimplemented("a policy that splits C, with several base blocks and without enSequentialWrite", site);
     if (output.is_sequential && object.design->pairs_blocks)
         unimplemented("enSequentialWrite with ScheduleType::OUTER_PRODUCT", site);
 }
@@ -36,6 +41,10 @@ int64_t packed_bytes(const Matmul& object, const Block& block) {
 }
 
 View place_of(const Matmul& object, const MatrixRef& matrix, const Block& block, bool is_sequential) {
+    if (matrix.space == Space::UB && object.design->halves != MatmulDesign::Halves::None) {
+        const Block half = matmul::own_half(object, block);
+        return matmul::packed_view(object, matrix, half.m, half.n);
+    }
     return is_sequential ? matmul::packed_view(object, matrix, block.m, block.n)
                          : matmul::result_view(object, matrix).from(block.row, block.column);
 }
@@ -51,7 +60,9 @@ void deliver(Matmul& object, Session& session, const View& destination, const Bl
         if (stored.space == Space::L1) matmul::order(Pipe::Fix, Pipe::MTE1, session.site());
     });
     session.await();
-    if (is_in_ub) session.fetch(destination, stored, block.m, block.n, output.waits);
+    // Assumed: where two vector cores share a block, each has all of it computed and takes its half.
+    const Block half = matmul::own_half(object, block);
+    if (is_in_ub) session.fetch(destination, stored.from(half.row, half.column), half.m, half.n, output.waits);
 }
 
 // The flag with which the object's two kinds of core, or its two vector cores, wait for each other. Documented: the
@@ -136,10 +147,26 @@ Ref take_asynchronous_result(Matmul& object, Session& session, const MatmulOutpu
     session.require(is_cached,
                     "takes an asynchronous result from a workspace: call SetWorkspace before Iterate<false>");
     if (is_given(output.local)) {
-        session.fetch(place_of(object, output.local, taken, true), place_of(object, cached, taken, true), taken.m,
-                      taken.n, output.waits);
+        const Block half = matmul::own_half(object, taken);
+        session.fetch(place_of(object, output.local, taken, true),
+                      place_of(object, cached, taken, true).from(half.row, half.column), half.m, half.n, output.waits);
     }
     return cached.ref;
+}
+
+// Assumed, from published kernels that pass on the chip: with a singleCore size of 0, GetTensorC stores one base block.
+bool widen_empty_shape(Matmul& object, const Call& call) {
+    matmul::Tiling& t = object.tiling;
+    if (t.baseM <= 0 || (t.singleCoreM != 0 && t.singleCoreN != 0)) return false;
+    if (machine::Core& core = machine::core_at(call.site); machine::should_warn(core, call.site)) {
+        machine::warn(core, Kind::BadParameter, call.site,
+                      fmt::format("{} stores a whole base block, as the singleCore shape is {} x {}", call.name,
+                                  t.singleCoreM, t.singleCoreN),
+                      "pass the block's real size to SetSingleShape");
+    }
+    if (t.singleCoreM == 0) t.singleCoreM = t.baseM;
+    if (t.singleCoreN == 0) t.singleCoreN = t.baseN;
+    return true;
 }
 
 }  // namespace
@@ -175,6 +202,7 @@ bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulato
 }
 
 Ref get_result(Matmul& object, const MatmulOutput& output, const Call& call) {
+    if (widen_empty_shape(object, call)) iterate(object, true, false, {}, call);
     Session session(object, call);
     check_not_dual_master(object, session);
     check_output(object, output, session, call.site);

@@ -7,8 +7,10 @@
 #include <stdexcept>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+#include "machine/settings.h"
 #include "toprope/matmul/blocks.h"
 #include "toprope/matmul/tiling.h"
 
@@ -27,7 +29,12 @@ void require(bool holds, fmt::format_string<Arguments...> reason, Arguments&&...
 
 int64_t bits_of(const MatmulRequest::Matrix& matrix, const char* setter) {
     switch (matrix.type) {
+        case DataType::DT_FLOAT4_E2M1:
+        case DataType::DT_FLOAT4_E1M2:
         case DataType::DT_INT4: return 4;
+        case DataType::DT_HIFLOAT8:
+        case DataType::DT_FLOAT8_E5M2:
+        case DataType::DT_FLOAT8_E4M3FN:
         case DataType::DT_INT8: return 8;
         case DataType::DT_FLOAT16:
         case DataType::DT_BF16:
@@ -38,6 +45,13 @@ int64_t bits_of(const MatmulRequest::Matrix& matrix, const char* setter) {
             throw std::invalid_argument(fmt::format("{} is given data type {}, which this chip's cube unit lacks",
                                                     setter, static_cast<int>(matrix.type)));
     }
+}
+
+Factor factor_of(const MatmulRequest& request, bool is_a) {
+    const MatmulRequest::Matrix& matrix = is_a ? request.a : request.b;
+    const bool lies_transposed = matrix.is_transposed != (matrix.format == CubeFormat::COLUMN_MAJOR);
+    return {bits_of(matrix, is_a ? "SetAType" : "SetBType"), lies_transposed != is_a,
+            request.mad == matmul_tiling::MatrixMadType::MXMODE};
 }
 
 bool is_in_ub(TPosition position) { return position >= TPosition::CO2 && position <= TPosition::VECCALC; }
@@ -74,8 +88,8 @@ public:
     Planner(const MatmulRequest& request, Tiling& tiling)
         : request_(request),
           tiling_(tiling),
-          a_{bits_of(request.a, "SetAType"), !request.a.is_transposed},
-          b_{bits_of(request.b, "SetBType"), request.b.is_transposed},
+          a_(factor_of(request, true)),
+          b_(factor_of(request, false)),
           c_bits_(bits_of(request.c, "SetCType")),
           // Two fractals of A meet one of a sparse B.
           k_unit_(std::max({a_.k_unit(), b_.k_unit(), kFractalRows}) * (request.is_sparse ? 2 : 1)) {
@@ -95,7 +109,9 @@ public:
         const int64_t a_bytes = a_in_l1(tiling_.baseM, tiling_.baseK);
         const int64_t b_bytes = b_in_l1(tiling_.baseN, tiling_.baseK);
         // In a mixed kernel, each of two vector cores has its own copy of an operand in L1.
-        fill_l1(tiling_, a_bytes, b_bytes, room_.l1 - others_in_l1(tiling_.baseN) - others_in_l1(0));
+        fill_l1(tiling_, a_bytes, b_bytes,
+                room_.l1 - others_in_l1(tiling_.baseN) - others_in_l1(0) -
+                    mx_in_l1(tiling_.baseM, tiling_.baseN, tiling_.baseK));
         tiling_.dbL0A = buffers_that_fit(a_.bytes(tiling_.baseM, tiling_.baseK), room_.l0a);
         tiling_.dbL0B = buffers_that_fit(b_.bytes(tiling_.baseN, tiling_.baseK), room_.l0b);
         tiling_.dbL0C = buffers_that_fit(c_bytes, room_.l0c);
@@ -108,10 +124,13 @@ public:
 
 private:
     void check_types() const {
-        require(request_.mad != matmul_tiling::MatrixMadType::MXMODE, "this chip has no MxMatmul");
+        require(!a_.is_scaled || request_.has_small_floats, "this chip has no MxMatmul");
+        require(std::max({request_.a.type, request_.b.type, request_.c.type}) < DataType::DT_HIFLOAT8 ||
+                    request_.has_small_floats,
+                "this chip's cube unit lacks the 8-bit and 4-bit floats");
         require(a_.bits == b_.bits && request_.a.type != DataType::DT_INT32,
                 "A and B must both be half, bfloat16, float, int8 or int4");
-        require(a_.bits != 4 || !request_.a.is_transposed, "an int4 A cannot be transposed");
+        require(request_.a.type != DataType::DT_INT4 || !request_.a.is_transposed, "an int4 A cannot be transposed");
         require(!request_.is_sparse || (b_.bits == 8 && request_.b.is_transposed),
                 "a sparse B must be int8 and transposed");
         require(request_.cores >= 1, "SetDim is given {} cores", request_.cores);
@@ -187,6 +206,9 @@ private:
         }
         require(best.has_value(), "{} x {} x {} cannot be divided among {} cores within SetSingleRange's limits",
                 sizes.m, sizes.n, sizes.k, cores);
+        // Documented: usedCoreNum is at most the chip's cores. A kernel with more parts than that takes them in turns.
+        if (std::cmp_greater(tiling_.usedCoreNum, std::max(machine::chip().vector_cores, machine::chip().cube_cores)))
+            tiling_.usedCoreNum = std::min(tiling_.usedCoreNum, r.cores);
     }
 
     // An NZ result of int8 has fractals twice as wide.
@@ -195,6 +217,7 @@ private:
     }
     int64_t a_in_l1(int64_t m, int64_t k) const { return is_in_l1(request_.a.position) ? 0 : a_.bytes(m, k); }
     int64_t b_in_l1(int64_t n, int64_t k) const { return is_in_l1(request_.b.position) ? 0 : b_.bytes(n, k); }
+    int64_t mx_in_l1(int64_t m, int64_t n, int64_t k) const { return a_.is_scaled ? scales_in_l1(m, n, k) : 0; }
     int64_t others_in_l1(int64_t base_n) const {
         const bool has_scales = request_.dequant == matmul_tiling::DequantType::TENSOR;
         return (is_in_l1(request_.a.position) ? a_.bytes(tiling_.singleCoreM, tiling_.singleCoreK) : 0) +
@@ -210,7 +233,9 @@ private:
             {"L0B", b_.bytes(n, k), room_.l0b},
             {"the bias table", tiling_.isBias != 0 ? n * kAccumulatorBytes : 0, room_.bias},
             {"UB", is_in_ub(request_.c.position) ? m * n * c_bits_ / 8 : 0, room_.ub},
-            {"L1", (a_in_l1(m, k) + b_in_l1(n, k)) * (is_three_by_three() ? 6 : 1) + others_in_l1(n), room_.l1}};
+            {"L1",
+             (a_in_l1(m, k) + b_in_l1(n, k)) * (is_three_by_three() ? 6 : 1) + others_in_l1(n) + mx_in_l1(m, n, k),
+             room_.l1}};
         for (const auto& [memory, bytes, room] : needs) {
             if (bytes > room) {
                 return fmt::format("a base block of {} x {} x {} needs {} bytes of {}, and {} are available", m, n, k,
@@ -308,6 +333,7 @@ MatmulApiTilingBase::MatmulApiTilingBase(const platform_ascendc::PlatformAscendC
     request_.chip = {bytes(CoreMemType::L1),   bytes(CoreMemType::L0_A), bytes(CoreMemType::L0_B),
                      bytes(CoreMemType::L0_C), bytes(CoreMemType::UB),   bytes(CoreMemType::BT)};
     request_.a.type = request_.b.type = DataType::DT_FLOAT16;
+    request_.has_small_floats = platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND950;
     request_.shape = {-1, -1, -1};
     request_.cores = 1;
     SetBufferSpace();
@@ -317,6 +343,7 @@ MatmulApiTilingBase::MatmulApiTilingBase(const PlatformInfo& platform) : MatmulA
     const auto bytes = [](uint64_t size) { return static_cast<int64_t>(size); };
     request_.chip = {bytes(platform.l1Size),  bytes(platform.l0ASize), bytes(platform.l0BSize),
                      bytes(platform.l0CSize), bytes(platform.ubSize),  request_.chip.bias};
+    request_.has_small_floats = platform.socVersion == platform_ascendc::SocVersion::ASCEND950;
 }
 
 int32_t MatmulApiTilingBase::SetOrgShape(int32_t m, int32_t n, int32_t ka, int32_t kb) {

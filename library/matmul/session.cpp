@@ -49,6 +49,8 @@ int64_t most_bytes(const Matmul& matmul, Role role) {
     const int64_t n = longest(t.N, t.singleCoreN);
     const int64_t k = longest(std::max(t.Ka, t.Kb), t.singleCoreK);
     if (t.BatchNum > 0 || matmul.batches_a > 0) return INT32_MAX;
+    if (role == Role::ScalesOfA || role == Role::ScalesOfB)
+        return scale_bytes(role == Role::ScalesOfA ? m : n, whole(k, 16 * kScaledPairElements));
     if (role != Role::A && role != Role::B) return n * kQuantBytes;
     return (role == Role::A ? m : n) * k * abi::bits_of(matmul.design->a.type) / 8;
 }
@@ -119,7 +121,8 @@ View Session::on_this_core(View view) const {
 }
 
 Operands Session::on_this_core(const Operands& operands) const {
-    return {on_this_core(operands.a), on_this_core(operands.b), on_this_core(operands.bias)};
+    return {on_this_core(operands.a), on_this_core(operands.b), on_this_core(operands.bias),
+            on_this_core(operands.a_scales), on_this_core(operands.b_scales)};
 }
 
 // Each vector core has an equal share of the system workspace: a block of C first, then its operands.

@@ -38,7 +38,9 @@ void check_tiling(const Matmul& object, const Session& session) {
     session.require(t.baseM % matmul::kFractalRows == 0 && t.baseN % matmul::kFractalRows == 0,
                     "is given a tiling whose baseM and baseN are {} and {}; both must be multiples of 16", t.baseM,
                     t.baseN);
-    const int64_t k_unit = std::min<int64_t>(256 / bits_of(object.design->a.type), matmul::kFractalRows);
+    const int64_t k_unit = object.design->is_scaled
+                               ? matmul::kScaledPairElements
+                               : std::min<int64_t>(256 / bits_of(object.design->a.type), matmul::kFractalRows);
     session.require(t.baseK % k_unit == 0, "is given a tiling whose baseK is {}, which is no multiple of {}", t.baseK,
                     k_unit);
 }
@@ -50,6 +52,7 @@ int64_t bytes_in_l1(const Matmul& object) {
     const matmul::Factor factor{bits_of(design.a.type), false};
     return (design.a.space == Space::L1 ? 0 : factor.bytes(t.baseM, t.baseK) * t.depthA1) +
            (design.b.space == Space::L1 ? 0 : factor.bytes(t.baseN, t.baseK) * t.depthB1) +
+           (design.is_scaled ? matmul::scales_in_l1(t.baseM, t.baseN, t.baseK) : 0) +
            t.baseN * (matmul::kAccumulatorBytes + matmul::kQuantBytes);
 }
 
@@ -129,6 +132,8 @@ void set_matmul_input(Matmul& object, MatmulRole role, const MatmulInput& input,
         }
         return;
     }
+    session.require(object.design->is_scaled || (role != Role::ScalesOfA && role != Role::ScalesOfB),
+                    "needs MatmulTypeWithScale for A and B, and MatmulWithScalePolicy");
     const MatmulCallbacks& callbacks = object.design->callbacks;
     session.require(input.is_scalar || matmul::is_given(input.matrix) || callbacks.load_a != nullptr ||
                         callbacks.load_b != nullptr || role == Role::Bias,

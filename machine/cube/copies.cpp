@@ -21,6 +21,7 @@ using abi::Ref;
 using abi::Space;
 
 constexpr uint32_t kMostBursts = 4095;
+constexpr uint32_t kPackedRowElements = 4;
 // Documented: both tables are filled at this rate.
 constexpr uint32_t kTableBytesPerCycle = 32;
 
@@ -35,6 +36,8 @@ bool is_served(Core& core) {
 // `work` is given that core, and `l1` as it sees it.
 template <class Work>
 void ask_cube_core(Core& core, const Refusals& call, const Ref& l1, Site site, Work&& work) {
+    if (capabilities_of(core).has_direct_paths && !core.is_mixed)
+        call.refuse("copies from UB to L1, and the kernel has no cube core", "declare it __mix__(1, 2)");
     if (!is_served(core)) {
         call.refuse("copies from UB to L1, which on this chip needs a cube core that serves the vector cores",
                     "call REGIST_MATMUL_OBJ first, or pass the data through global memory");
@@ -56,12 +59,9 @@ Region region_of(const CopySide& side, uint32_t bursts, Space space, const char*
     return {.ref = *side.ref, .space = space, .role = role, .bytes = side.bytes, .count = bursts, .pitch = side.pitch};
 }
 
-void move_pieces(const Region& dst, const Region& src) {
-    for (uint32_t index = 0; index < dst.count; ++index) std::memcpy(dst.piece(index), src.piece(index), src.bytes);
-}
-
-void trace_pieces(Flow& flow, const Region& dst, const Region& src) {
-    for (uint32_t index = 0; index < dst.count; ++index) flow.moved(dst.piece(index), src.piece(index), src.bytes);
+// Whether a vector core's copy to L1 needs no help. Beside a Matmul object, it still takes its turn with the requests.
+bool reaches_l1(Core& core) {
+    return has_space(core, Space::L1) || (capabilities_of(core).has_direct_paths && core.is_mixed && !is_served(core));
 }
 
 void copy_ub_to_l1(const CopyInstruction& copy) {
@@ -72,38 +72,49 @@ void copy_ub_to_l1(const CopyInstruction& copy) {
     Region src = region_of(step.src, step.bursts, Space::UB, "its source");
     Region dst = region_of(step.dst, step.bursts, Space::L1, "its destination");
     if (src.span_bytes() == 0) return;
-    if (has_space(*core, Space::L1)) {
+    if (reaches_l1(*core)) {
         const Announced announced(*core,
                                   {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {&dst, 1}, 0, false, [&](Flow& flow) {
                                        trace_pieces(flow, dst, src);
                                    }});
-        return move_pieces(dst, src);
+        return move_pieces(*core, dst, src);
     }
     const Announced read(*core, {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {}});
     ask_cube_core(*core, {*core, copy.name, copy.site}, copy.dst, copy.site, [&](Core& cube, const Ref& l1) {
         dst.ref = l1;
         const Announced written(cube, {copy.name, copy.site, Pipe::MTE2, {}, {&dst, 1}});
-        move_pieces(dst, src);
+        move_pieces(cube, dst, src);
     });
 }
 
+void keep_word_bits(const Region& words, uint64_t kept) {
+    for (uint32_t index = 0; index < words.count; ++index) {
+        for (uint64_t at = 0; at < words.bytes; ++at) words.piece(index)[at] &= static_cast<char>(kept >> (at % 8 * 8));
+    }
+}
+
 // To the bias table or the fixpipe buffer, each of which counts in a unit of its own.
-void copy_to_table(const CopyInstruction& copy, Space space, bool widens) {
+// `narrow` is the type of a 16-bit bias, which is widened.
+void copy_to_table(const CopyInstruction& copy, Space space, uint32_t unit, abi::Type narrow = abi::Type::None) {
+    const bool widens = narrow != abi::Type::None;
     const bool is_bias = space == Space::Bias;
     const Pipe pipe = is_bias ? Pipe::MTE1 : Pipe::Fix;
     Core* const core = issue_on(CoreKind::Cube, pipe, copy.name, copy.site);
     if (core == nullptr) return;
     Refusals(*core, copy.name, copy.site).require("blockCount", copy.bursts, 0, kMostBursts);
-    const uint32_t unit = is_bias ? 64 : 128;
     const uint64_t bytes =
         copy.form == CopyInstruction::Form::Blocks ? copy.length * unit : copy.length / kBlockBytes * kBlockBytes;
     const uint64_t written = widens ? 2 * bytes : bytes;
     // Documented: for the fixpipe buffer, the two "gaps" run from start to start.
     Region src{copy.src, Space::L1,   "its source",
-               bytes,    copy.bursts, (is_bias ? bytes : 0) + uint64_t{copy.src_gap} * kBlockBytes};
-    Region dst{copy.dst, space,       "its destination",
-               written,  copy.bursts, (is_bias ? written : 0) + uint64_t{copy.dst_gap} * unit,
-               unit};
+               bytes,    copy.bursts, (is_bias ? bytes : 0) + static_cast<uint64_t>(copy.src_gap) * kBlockBytes};
+    Region dst{copy.dst,
+               space,
+               "its destination",
+               written,
+               copy.bursts,
+               (is_bias ? written : 0) + static_cast<uint64_t>(copy.dst_gap) * unit,
+               is_bias ? 64U : 128U};
     if (src.span_bytes() == 0) return;
     const auto trace = [&](Flow& flow) {
         if (!widens) return trace_pieces(flow, dst, src);
@@ -120,8 +131,12 @@ void copy_to_table(const CopyInstruction& copy, Space space, bool widens) {
                                       bytes * copy.bursts / kTableBytesPerCycle,
                                       false,
                                       std::cref(trace)});
-    if (!widens) return move_pieces(dst, src);
-    const simd::Kernel widen = simd::lane_kernel(abi::VectorOp::Cast, abi::Type::F32, abi::Type::F16);
+    if (!widens) {
+        move_pieces(*core, dst, src);
+        if (!is_bias) keep_word_bits(dst, capabilities_of(*core).kept_word_bits);
+        return;
+    }
+    const simd::Kernel widen = simd::lane_kernel(abi::VectorOp::Cast, abi::Type::F32, narrow);
     for (uint32_t index = 0; index < src.count; ++index)
         widen(dst.piece(index), src.piece(index), nullptr, nullptr, bytes / 2, {});
 }
@@ -134,14 +149,17 @@ public:
           row_bytes_(uint64_t{copy.columns} * copy.element_bytes),
           blocks_(divide_up(row_bytes_, kBlockBytes)),
           src_pitch_(copy.src_row_stride * copy.element_bytes),
-          row_pitch_(uint64_t{copy.dst_row_stride} * kBlockBytes),
+          row_pitch_(copy.packs_rows ? uint64_t{kPackedRowElements} * copy.element_bytes
+                                     : uint64_t{copy.dst_row_stride} * kBlockBytes),
           block_pitch_(uint64_t{copy.dst_block_stride} * kBlockBytes) {}
 
     std::vector<Region> reads(Space space) const {
         std::vector<Region> regions;
         regions.reserve(copy_.matrices);
+        const uint64_t bytes = copy_.is_column_major ? uint64_t{copy_.rows} * copy_.element_bytes : row_bytes_;
+        const uint32_t count = copy_.is_column_major ? copy_.columns : copy_.rows;
         for (uint32_t matrix = 0; matrix < copy_.matrices; ++matrix)
-            regions.push_back({source(matrix), space, "its source", row_bytes_, copy_.rows, src_pitch_});
+            regions.push_back({source(matrix), space, "its source", bytes, count, src_pitch_});
         return regions;
     }
 
@@ -151,6 +169,10 @@ public:
             regions.push_back({first, space, "its destination", blocks * kBlockBytes, count, pitch});
         };
         for (uint32_t matrix = 0; matrix < copy_.matrices; ++matrix) {
+            if (copy_.packs_rows) {
+                add(target(matrix), divide_up(copy_.rows * row_pitch_, kBlockBytes), 1, 0);
+                continue;
+            }
             if (row_pitch_ == kBlockBytes) {
                 add(target(matrix), copy_.rows, blocks_, block_pitch_);
                 continue;
@@ -161,11 +183,25 @@ public:
         return regions;
     }
 
-    void move() const {
+    // `shift` leads from this core's addresses to those of the core that receives the copy.
+    void move(std::span<const Region> written, ptrdiff_t shift) const {
+        if (is_by_element()) {
+            for (const Region& region : written) {
+                for (uint32_t index = 0; index < region.count; ++index)
+                    std::memset(region.piece(index) + shift, 0, region.bytes);
+            }
+            return for_each_element([&](char* dst, const char* src) {
+                switch (copy_.element_bytes) {  // a constant size needs no call
+                    case 1: dst[shift] = *src; break;
+                    case 2: std::memcpy(dst + shift, src, 2); break;
+                    default: std::memcpy(dst + shift, src, 4);
+                }
+            });
+        }
         const uint64_t whole = row_bytes_ / kBlockBytes;
         const uint64_t rest = row_bytes_ % kBlockBytes;
         for (uint32_t matrix = 0; matrix < copy_.matrices; ++matrix) {
-            char* const dst = target(matrix).data;
+            char* const dst = target(matrix).data + shift;
             const char* const src = source(matrix).data;
             simd::scatter_blocks(dst, row_pitch_, block_pitch_, src, src_pitch_, copy_.rows, whole);
             for (uint32_t row = 0; rest != 0 && row < copy_.rows; ++row) {
@@ -177,6 +213,8 @@ public:
     }
 
     void trace(Flow& flow) const {
+        if (is_by_element())
+            return for_each_element([&](char* dst, const char* src) { flow.moved(dst, src, copy_.element_bytes); });
         for (uint32_t matrix = 0; matrix < copy_.matrices; ++matrix) {
             for (uint32_t row = 0; row < copy_.rows; ++row) {
                 const char* const src = source(matrix).data + row * src_pitch_;
@@ -194,12 +232,29 @@ public:
         std::vector<Region> written = writes(to);
         const Announced announced(
             core, {copy_.name, copy_.site, pipe, read, written, 0, false, [this](Flow& flow) { trace(flow); }});
-        move();
-        if (from == Space::Global && to == Space::L1)
-            cube_unit(core).lookahead.note(copy_.src.origin(), copy_.src.data, copy_.rows, row_bytes_, src_pitch_);
+        move(written, on_receiver(core, written.front()) - written.front().ref.data);
+        if (from == Space::Global && to == Space::L1 && !is_by_element())
+            core.lookahead.note(copy_.src.origin(), copy_.src.data, copy_.rows, row_bytes_, src_pitch_);
     }
 
 private:
+    bool is_by_element() const { return copy_.is_column_major || copy_.packs_rows; }
+
+    template <class Visit>
+    void for_each_element(Visit&& visit) const {
+        const uint64_t size = copy_.element_bytes;
+        const uint64_t row_step = copy_.is_column_major ? size : src_pitch_;
+        const uint64_t column_step = copy_.is_column_major ? src_pitch_ : size;
+        for (uint32_t matrix = 0; matrix < copy_.matrices; ++matrix) {
+            for (uint32_t column = 0; column < copy_.columns; ++column) {
+                const uint64_t at = column * size;
+                char* const dst = target(matrix).data + at / kBlockBytes * block_pitch_ + at % kBlockBytes;
+                const char* const src = source(matrix).data + column * column_step;
+                for (uint32_t row = 0; row < copy_.rows; ++row) visit(dst + row * row_pitch_, src + row * row_step);
+            }
+        }
+    }
+
     Ref source(uint64_t matrix) const {
         return advanced(copy_.src, matrix * copy_.src_matrix_stride * copy_.element_bytes);
     }
@@ -231,14 +286,16 @@ void run_cube_copy(Core& core, const CopyInstruction& copy) {
     const Refusals call(core, copy.name, copy.site);
     if (copy.route == abi::Route::LocalToLocal) {
         const Space space = likely_space(core, copy.dst);
-        if (space == Space::Bias || space == Space::Fixpipe) return copy_to_table(copy, space, false);
+        if (space == Space::Bias) return copy_to_table(copy, space, capabilities_of(core).bias_unit_bytes);
+        if (space == Space::Fixpipe) return copy_to_table(copy, space, capabilities_of(core).fixpipe_unit_bytes);
         if (space == Space::L1 && likely_space(core, copy.src) == Space::UB) return copy_ub_to_l1(copy);
         call.refuse(fmt::format("has no path from {} to {}", name_of(likely_space(core, copy.src)), name_of(space)),
                     "LoadData fills L0A and L0B, and Fixpipe empties L0C");
     }
     const bool loads = copy.route == abi::Route::GlobalToLocal;
     const Pipe pipe = loads ? Pipe::MTE2 : Pipe::MTE3;
-    if (copy.form == CopyInstruction::Form::Padded)
+    if (!loads) call.require_older_path("copies from L1 to global memory", "multiply by an identity, or go through UB");
+    if (copy.form == CopyInstruction::Form::Padded && !(loads && capabilities_of(core).pads_copies))
         call.refuse("does not reach the cube core's memories on this chip",
                     "DataCopy with Nd2NzParams copies any shape");
     if (loads && is_served(core))
@@ -255,7 +312,67 @@ using machine::Refusals;
 using machine::Region;
 
 void execute(TOPROPE_BORROWED const BiasCopy& copy) {
-    machine::copy_to_table(copy.copy, Space::Bias, bits_of(copy.src_type) < bits_of(copy.dst_type));
+    const bool widens = bits_of(copy.src_type) < bits_of(copy.dst_type);
+    machine::copy_to_table(copy.copy, Space::Bias, copy.unit_bytes, widens ? copy.src_type : Type::None);
+}
+
+void execute(TOPROPE_BORROWED const CopyToVectorCore& given) {
+    const CopyInstruction& copy = given.copy;
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, copy.name, copy.site);
+    if (core == nullptr) return;
+    machine::CopyStep step{copy, Pipe::MTE1, copy.bursts, {}, {}};
+    machine::plan_copy(*core, step);
+    Region src = machine::region_of(step.src, step.bursts, Space::L1, "its source");
+    Region dst = machine::region_of(step.dst, step.bursts, Space::UB, "its destination");
+    if (src.span_bytes() == 0) return;
+    Refusals(*core, copy.name, copy.site).send_to_vector_core(dst, given.vector_core);
+    const auto trace = [&](machine::Flow& flow) { machine::trace_pieces(flow, dst, src); };
+    const machine::Announced announced(
+        *core, {copy.name, copy.site, Pipe::MTE1, {&src, 1}, {&dst, 1}, 0, false, std::cref(trace)});
+    machine::move_pieces(*core, dst, src);
+}
+
+void execute(TOPROPE_BORROWED const PieceCopy& copy) {
+    const bool is_load = machine::core_at(copy.site).space_of(copy.src.data) == Space::Global;
+    const Pipe pipe = is_load ? Pipe::MTE2 : Pipe::MTE1;
+    Core* const core = machine::issue_on(CoreKind::Cube, pipe, copy.name, copy.site);
+    const CopyLoops& loops = copy.loops;
+    if (core == nullptr || copy.pieces == 0 || copy.bytes == 0 || loops.inner == 0 || loops.outer == 0) return;
+    const Refusals call(*core, copy.name, copy.site);
+    call.require("a left padding in bytes", copy.left_pad_bytes, 0, kBlockBytes);
+    const Space to = is_load ? Space::L1 : Space::L0C;
+    call.check_bounds({copy.dst, to, "its destination", 0}, "writes");
+    const uint64_t padded = uint64_t{copy.left_pad_bytes} + copy.bytes + copy.right_pad_bytes;
+    if (copy.pieces > 1 && copy.dst_pitch < padded)
+        call.warn("writes its bursts over each other",
+                  "its strides run from the start of one burst to that of the next");
+    std::vector<Region> reads;
+    std::vector<Region> writes;
+    for (uint64_t round = 0; round < uint64_t{loops.outer} * loops.inner; ++round) {
+        const uint64_t outer = round / loops.inner;
+        const uint64_t inner = round % loops.inner;
+        reads.push_back({machine::advanced(copy.src, outer * loops.outer_src_stride + inner * loops.inner_src_stride),
+                         is_load ? Space::Global : Space::L1, "its source", copy.bytes, copy.pieces, copy.src_pitch,
+                         is_load ? 1 : kBlockBytes});
+        writes.push_back({machine::advanced(copy.dst, outer * loops.outer_dst_stride + inner * loops.inner_dst_stride),
+                          to, "its destination", padded, copy.pieces, copy.dst_pitch, 1});
+        call.check_bounds(writes.back(), "writes");
+    }
+    const auto for_each_piece = [&](const auto& visit) {
+        for (size_t round = 0; round < reads.size(); ++round) {
+            for (uint32_t index = 0; index < copy.pieces; ++index)
+                visit(writes[round].piece(index), reads[round].piece(index));
+        }
+    };
+    const auto trace = [&](machine::Flow& flow) {
+        for_each_piece([&](char* dst, const char* src) { flow.moved(dst + copy.left_pad_bytes, src, copy.bytes); });
+    };
+    const machine::Announced announced(*core, {copy.name, copy.site, pipe, reads, writes, 0, false, std::cref(trace)});
+    for_each_piece([&](char* dst, const char* src) {
+        const char* const filler = copy.has_pad_value ? reinterpret_cast<const char*>(&copy.pad_value) : src;
+        for (uint64_t at = 0; padded != copy.bytes && at < padded; ++at) dst[at] = filler[at % copy.element_bytes];
+        std::memcpy(dst + copy.left_pad_bytes, src, copy.bytes);
+    });
 }
 
 void execute(TOPROPE_BORROWED const NdToNz& copy) {
@@ -272,10 +389,11 @@ void execute(TOPROPE_BORROWED const NdToNz& copy) {
     const Refusals call(core, copy.name, copy.site);
     call.require("ndNum", copy.matrices, 0, machine::kMostBursts);
     call.require("nValue", copy.rows, 0, kMost);
+    if (copy.packs_rows) call.require("dValue with enableSmallC0", copy.columns, 0, machine::kPackedRowElements);
     const bool has_many_blocks = uint64_t{copy.columns} * copy.element_bytes > kBlockBytes;
     call.require("dstNzC0Stride", copy.dst_block_stride, has_many_blocks ? 1 : 0, kMost);
-    call.require("dstNzNStride", copy.dst_row_stride, copy.rows > 1 ? 1 : 0, kMost);
-    if (machine::has_space(core, to)) return machine::NzCopy(copy).run(core, pipe, from, to);
+    call.require("dstNzNStride", copy.dst_row_stride, copy.rows > 1 && !copy.packs_rows ? 1 : 0, kMost);
+    if (to == Space::UB || machine::reaches_l1(core)) return machine::NzCopy(copy).run(core, pipe, from, to);
 
     std::vector<Region> read = from == Space::UB ? machine::NzCopy(copy).reads(from) : std::vector<Region>();
     const machine::Announced announced(core, {copy.name, copy.site, pipe, read, {}});
@@ -294,6 +412,8 @@ void execute(TOPROPE_BORROWED const StagedNdToNz& copy) {
     Region src = machine::region_of(step.src, step.bursts, Space::UB, "its source");
     if (src.span_bytes() == 0 || layout.rows == 0 || layout.columns == 0) return;
     const machine::Announced announced(*core, {layout.name, layout.site, Pipe::MTE3, {&src, 1}, {}});
+    if (!machine::is_served(*core) && machine::capabilities_of(*core).has_direct_paths)
+        call.refuse("goes through the workspace of a Matmul object", "call REGIST_MATMUL_OBJ first, or use DataCopy");
     // Only the part of the staged rows that the layout takes is kept.
     std::vector<char> staged(((layout.rows - 1) * layout.src_row_stride + layout.columns) * layout.element_bytes);
     for (uint64_t burst = 0, at = 0; burst < step.bursts && at < staged.size(); ++burst, at += step.dst.pitch)
@@ -366,6 +486,7 @@ void execute(TOPROPE_BORROWED const ConstantFill& fill) {
     const Pipe pipe = space == Space::L1 ? Pipe::MTE2 : Pipe::MTE1;
     if (machine::issue_on(CoreKind::Cube, pipe, fill.name, fill.site) == nullptr) return;
     const Refusals call(core, fill.name, fill.site);
+    if (space != Space::L1) call.require_older_path("fills L0A or L0B", "fill L1, and load from there");
     call.require("repeatTimes", fill.repeats, 0, kMost);
     call.require("blockNum", fill.length, 0, kMost);
     call.require("dstGap", fill.gap, 0, kMost);
@@ -374,6 +495,7 @@ void execute(TOPROPE_BORROWED const ConstantFill& fill) {
         fill.dst, space, "dst", uint64_t{fill.length} * unit, fill.repeats, (uint64_t{fill.length} + fill.gap) * unit,
         unit};
     if (dst.span_bytes() == 0) return;
+    call.allow_overrun(dst);
     const machine::Announced announced(core, {fill.name, fill.site, pipe, {}, {&dst, 1}});
     char block[kBlockBytes];
     for (uint32_t at = 0; at < kBlockBytes; at += fill.element_bytes)

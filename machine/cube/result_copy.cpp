@@ -1,4 +1,4 @@
-// From L0C to UB on a core with both units. The vector unit moves the results, and converts them on the way.
+// Between L0C and UB on a core with both units. The vector unit moves the results, and converts them on the way.
 #include <cstring>
 
 #include "machine/cube/unit.h"
@@ -85,6 +85,36 @@ void copy_results(const ResultCopy& copy) {
     const machine::Announced announced(
         core, {.name = name, .site = site, .pipe = Pipe::V, .reads = reads, .writes = {&dst, 1}, .trace = trace});
     for_each_unit([&](char* to, const char* from) { convert(copy, to, from, elements); });
+}
+
+void broadcast_to_results(const ResultCopy& copy) {
+    const auto [name, site, unused] = copy.call;
+    machine::Core& core = *machine::issue_on(CoreKind::Vector, Pipe::V, name, site);
+    const AscendC::DataCopyParams& blocks = copy.blocks;
+    if (blocks.blockCount == 0 || blocks.blockLen == 0)
+        machine::Refusals(core, name, site).refuse("takes a blockCount and a blockLen from 1 to 255");
+
+    // Documented: a length counts rows of 16 elements; a gap counts blocks in UB and fractals in L0C.
+    constexpr uint64_t kRowBytes = kFractalLines * sizeof(float);
+    const uint64_t read_bytes = blocks.blockLen * kRowBytes;
+    const uint64_t written_bytes = read_bytes * kFractalLines;
+    machine::Region src{copy.src.span.ref, Space::UB,         "its source",
+                        read_bytes,        blocks.blockCount, read_bytes + uint64_t{blocks.srcStride} * kBlockBytes};
+    machine::Region dst{copy.dst.span.ref, Space::L0C,
+                        "its destination", written_bytes,
+                        blocks.blockCount, written_bytes + uint64_t{blocks.dstStride} * machine::kResultFractalBytes};
+    const auto for_each_row = [&](const auto& visit) {
+        for (uint32_t burst = 0; burst < blocks.blockCount; ++burst) {
+            for (uint64_t row = 0; row < written_bytes / kRowBytes; ++row)
+                visit(dst.piece(burst) + row * kRowBytes, src.piece(burst) + row / kFractalLines * kRowBytes);
+        }
+    };
+    const auto trace = [&](machine::Flow& flow) {
+        for_each_row([&](const char* to, const char* from) { flow.moved(to, from, kRowBytes); });
+    };
+    const machine::Announced announced(
+        core, {.name = name, .site = site, .pipe = Pipe::V, .reads = {&src, 1}, .writes = {&dst, 1}, .trace = trace});
+    for_each_row([](char* to, const char* from) { std::memcpy(to, from, kRowBytes); });
 }
 
 }  // namespace toprope::abi

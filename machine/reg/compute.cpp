@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "machine/integers.h"
 #include "machine/reg/function.h"
 #include "machine/simd/kernels.h"
 #include "toprope/language/small_floats.h"
@@ -18,24 +19,12 @@ using abi::VectorOp;
 using abi::reg::Instruction;
 using abi::reg::Op;
 
-__extension__ using Whole = __int128;  // holds every integer type
 using Reals = std::array<float, kBytes>;
 
 constexpr uint64_t kKeepsSmallNans = uint64_t{1} << 50U;
 constexpr uint64_t kSaturatesIntegers = uint64_t{1} << 53U;
 
-bool is_small_float(Type type) { return type > Type::Other; }
 bool is_real(Type type) { return type == Type::F16 || type == Type::BF16 || type == Type::F32 || is_small_float(type); }
-bool is_signed(Type type) {
-    return abi::contains(abi::type_set(Type::I4, Type::I8, Type::I16, Type::I32, Type::I64), type);
-}
-Whole highest(Type type) { return (Whole{1} << (abi::bits_of(type) - (is_signed(type) ? 1 : 0))) - 1; }
-Whole lowest(Type type) { return is_signed(type) ? -highest(type) - 1 : 0; }
-
-Whole whole_of(uint64_t bits, Type type) {
-    const uint32_t spare = 64 - abi::bits_of(type);
-    return is_signed(type) ? Whole{static_cast<int64_t>(bits << spare) >> spare} : Whole{bits};
-}
 
 void run(VectorOp op, Type to, Type from, void* dst, const void* a, const void* b, uint32_t count,
          const simd::Arguments& arguments = {}) {
@@ -598,13 +587,16 @@ uint32_t half_cycles(const Instruction& instruction) {
 }
 
 }  // namespace
+
+void compute(Core& core, const Instruction& instruction) { Execution(core, instruction).execute(); }
+
 }  // namespace toprope::machine::reg
 
 namespace toprope::abi::reg {
 
 void execute(TOPROPE_BORROWED const Instruction& instruction) {
     machine::Core& core = machine::core_at(instruction.call.site);
-    machine::reg::Execution(core, instruction).execute();
+    machine::reg::compute(core, instruction);
     if (core.observer == nullptr) return;
     machine::reg::Slots& slots = machine::reg::function().slots;
     slots.arithmetic += machine::reg::half_cycles(instruction);

@@ -42,6 +42,9 @@ struct Function {
 
 Function& function();
 
+// Only the arithmetic of an instruction, with no word to an observer.
+void compute(Core& core, const abi::reg::Instruction& instruction);
+
 // A part of a function: it has no cycles of its own, and follows the vector unit's earlier work.
 Operation part_of_function(Call call, std::span<Region> reads, std::span<Region> writes);
 void announce_cycles(Core& core, Site site);

@@ -21,13 +21,14 @@ using abi::Rounding;
 using abi::Type;
 using abi::VectorOp;
 
-// Kernels walk in groups of eight elements, the fewest that fill whole bytes in every type.
-inline constexpr size_t kGroup = 8;
-using FloatTag = hn::CappedTag<float, kGroup>;
+using FloatTag = hn::ScalableTag<float>;
 inline constexpr FloatTag df;
 inline constexpr hn::Rebind<int32_t, FloatTag> di;
 inline constexpr hn::Rebind<uint32_t, FloatTag> du;
 inline constexpr size_t kLanes = hn::MaxLanes(df);
+// Kernels walk in groups of whole vectors, with at least the eight elements that fill whole bytes in every type.
+inline constexpr size_t kGroup = HWY_MAX(kLanes, 8);
+using BitForEachInGroup = hwy::UnsignedFromSize<kGroup / 8>;
 using Floats = hn::Vec<FloatTag>;
 using Ints = hn::Vec<hn::Rebind<int32_t, FloatTag>>;
 using Bits = hn::Vec<hn::Rebind<uint32_t, FloatTag>>;
@@ -55,8 +56,7 @@ HWY_INLINE Ints load_widened(const char* data) {
 template <class Unsigned>
 HWY_INLINE void store_low_bits(Ints value, char* data) {
     const hn::Rebind<Unsigned, FloatTag> narrow;
-    hn::StoreU(hn::DemoteTo(narrow, hn::And(value, integer(hwy::LimitsMax<Unsigned>()))), narrow,
-               reinterpret_cast<Unsigned*>(data));
+    hn::StoreU(hn::TruncateTo(narrow, hn::BitCast(du, value)), narrow, reinterpret_cast<Unsigned*>(data));
 }
 
 HWY_INLINE Floats widen_half(Ints half) {
@@ -108,7 +108,10 @@ HWY_INLINE Ints narrow_to_half(Floats value, Rounding mode) {
 HWY_INLINE Ints narrow_to_bfloat(Floats value, Rounding mode) {
     const Ints bits = bits_in(value);
     const Ints upper = hn::ShiftRight<16>(bits);
-    const Ints rounded = round_magnitude(upper, hn::And(bits, integer(0xFFFF)), integer(0x8000), bits, mode);
+    const Bits bias = hn::BitCast(du, hn::Add(hn::And(upper, integer(1)), integer(0x7FFF)));
+    const Ints rounded = mode <= Rounding::Even
+                             ? hn::BitCast(di, hn::ShiftRight<16>(hn::Add(hn::BitCast(du, bits), bias)))
+                             : round_magnitude(upper, hn::And(bits, integer(0xFFFF)), integer(0x8000), bits, mode);
     return hn::IfThenElse(on_ints(hn::IsNaN(value)), hn::Or(upper, integer(0x40)), rounded);
 }
 
@@ -126,7 +129,7 @@ HWY_INLINE auto load(const char* group, size_t lane) {
     if constexpr (kType == Type::F32) {
         return hn::LoadU(df, reinterpret_cast<const float*>(data));
     } else if constexpr (kType == Type::F16) {
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET <= HWY_AVX2
         return hn::PromoteTo(
             df, hn::LoadU(hn::Rebind<hwy::float16_t, FloatTag>(), reinterpret_cast<const hwy::float16_t*>(data)));
 #else
@@ -136,10 +139,12 @@ HWY_INLINE auto load(const char* group, size_t lane) {
     } else if constexpr (kType == Type::BF16) {
         return from_bits(hn::ShiftLeft<16>(load_widened<uint16_t>(data)));
     } else if constexpr (kType == Type::I4) {
-        int32_t nibbles = 0;
-        std::memcpy(&nibbles, group, sizeof nibbles);
-        const Bits to_top = hn::Sub(hn::Set(du, 28), hn::ShiftLeft<2>(hn::Iota(du, static_cast<uint32_t>(lane))));
-        return hn::ShiftRight<28>(hn::BitCast(di, hn::Shl(hn::BitCast(du, integer(nibbles)), to_top)));
+        uint32_t words[kGroup / 8];
+        std::memcpy(words, group, sizeof words);
+        const Bits nibbles =
+            hn::IfThenElse(hn::FirstN(du, 8), hn::Set(du, words[0]), hn::Set(du, words[kGroup / 8 - 1]));
+        const Bits place = hn::And(hn::Iota(du, static_cast<uint32_t>(lane)), hn::Set(du, 7));
+        return hn::ShiftRight<28>(hn::BitCast(di, hn::Shl(nibbles, hn::Sub(hn::Set(du, 28), hn::ShiftLeft<2>(place)))));
     } else if constexpr (abi::bits_of(kType) == 8) {
         return load_widened<std::conditional_t<is_signed(kType), int8_t, uint8_t>>(data);
     } else if constexpr (abi::bits_of(kType) == 16) {
@@ -175,7 +180,7 @@ HWY_INLINE void store(Floats value, char* group, size_t lane, bool saturate, Rou
         hn::StoreU(value, df, reinterpret_cast<float*>(data));
     } else {
         if (saturate) value = saturated<kType>(value);
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET <= HWY_AVX2
         if (kType == Type::F16 && mode <= Rounding::Even) {
             const hn::Rebind<hwy::float16_t, FloatTag> halves;
             hn::StoreU(hn::DemoteTo(halves, value), halves, reinterpret_cast<hwy::float16_t*>(data));
@@ -202,6 +207,21 @@ HWY_INLINE auto broadcast(uint64_t scalar) {
     HWY_ALIGN char group[kGroup * kBytes];
     for (size_t i = 0; i < kGroup; ++i) std::memcpy(group + i * kBytes, &scalar, kBytes);
     return load<kType>(group, 0);
+}
+
+// Only a product that a float cannot hold needs true fusion, which some CPUs must do in software.
+template <bool kIsExact = false>
+HWY_INLINE Floats fused(Floats a, Floats b, Floats sum) {
+    if constexpr (HWY_NATIVE_FMA || kIsExact) {
+        return hn::MulAdd(a, b, sum);
+    } else {
+        HWY_ALIGN float lanes[3][kLanes];
+        hn::Store(a, df, lanes[0]);
+        hn::Store(b, df, lanes[1]);
+        hn::Store(sum, df, lanes[2]);
+        for (size_t i = 0; i < kLanes; ++i) lanes[2][i] = __builtin_fmaf(lanes[0][i], lanes[1][i], lanes[2][i]);
+        return hn::Load(df, lanes[2]);
+    }
 }
 
 // Documented: a NaN wins, and +0 is above -0.
@@ -235,24 +255,45 @@ HWY_INLINE Floats sum_rounded(Floats large, Floats small, Rounding mode) {
     return from_bits(round_magnitude(kept, dropped, integer(2), bits_in(sum), mode));
 }
 
+// Copies the first `count` elements of a group. A padded copy gets zeros for the others.
+template <size_t kBits, bool kPads>
+HWY_INLINE void copy_part_of_group(char* to, const char* from, size_t count) {
+    constexpr size_t kGroupBytes = kGroup * kBits / 8;
+    const size_t bytes = (count * kBits + 7) / 8;
+#if HWY_TARGET == HWY_AVX3
+    const hn::ScalableTag<uint8_t> db;
+    for (size_t at = 0; at < kGroupBytes; at += hn::Lanes(db)) {
+        const auto kept = hn::FirstN(db, bytes > at ? bytes - at : 0);
+        const auto part = hn::MaskedLoad(kept, db, reinterpret_cast<const uint8_t*>(from + at));
+        if constexpr (kPads)
+            hn::StoreU(part, db, reinterpret_cast<uint8_t*>(to + at));
+        else
+            hn::BlendedStore(part, kept, db, reinterpret_cast<uint8_t*>(to + at));
+    }
+#else
+    if constexpr (kPads) std::memset(to, 0, kGroupBytes);
+    if constexpr (kBits != 0) std::memcpy(to, from, bytes);
+#endif
+}
+
 // Calls body(dst, a, b, c, lane) for each vector, with pointers to its group. Widths are in bits; 0 is an absent
 // operand. The last, partial group goes through padded copies, so that nothing past `count` is read or written.
 template <size_t kDst, size_t kA, size_t kB, size_t kC, class Body>
 HWY_INLINE void for_each_vector(char* dst, const char* a, const char* b, const char* c, size_t count, Body body) {
-    const size_t groups = count / kGroup;
+    const size_t eights = count / kGroup * (kGroup / 8);  // eight elements have as many bytes as one has bits
 #pragma GCC unroll 4
-    for (size_t group = 0; group < groups; ++group) {
+    for (size_t at = 0; at < eights; at += kGroup / 8) {
         for (size_t lane = 0; lane < kGroup; lane += kLanes)
-            body(dst + group * kDst, a + group * kA, b + group * kB, c + group * kC, lane);
+            body(dst + at * kDst, a + at * kA, b + at * kB, c + at * kC, lane);
     }
     const size_t rest = count % kGroup;
     if (rest == 0) return;
-    HWY_ALIGN char padded[4][64] = {};
-    if constexpr (kA != 0) std::memcpy(padded[1], a + groups * kA, (rest * kA + 7) / 8);
-    if constexpr (kB != 0) std::memcpy(padded[2], b + groups * kB, (rest * kB + 7) / 8);
-    if constexpr (kC != 0) std::memcpy(padded[3], c + groups * kC, (rest * kC + 7) / 8);
+    HWY_ALIGN char padded[4][kGroup * sizeof(uint64_t)];
+    copy_part_of_group<kA, true>(padded[1], a + eights * kA, rest);
+    copy_part_of_group<kB, true>(padded[2], b + eights * kB, rest);
+    copy_part_of_group<kC, true>(padded[3], c + eights * kC, rest);
     for (size_t lane = 0; lane < kGroup; lane += kLanes) body(padded[0], padded[1], padded[2], padded[3], lane);
-    std::memcpy(dst + groups * kDst, padded[0], (rest * kDst + 7) / 8);
+    copy_part_of_group<kDst, false>(dst + eights * kDst, padded[0], rest);
 }
 
 // Calls visit.template operator()<type>() for each type in the set.

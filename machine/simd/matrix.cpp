@@ -4,6 +4,9 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <bit>
+
+#include "machine/simd/panels.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "machine/simd/matrix.cpp"
@@ -15,14 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace toprope::machine::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr size_t kPanel = abi::kFractalLines;  // columns of B and of C that are worked on together
-// A panel this deep stays in the host's first cache, and a sum of this many 8-bit products is exact in a float.
-constexpr size_t kMostDepth = 256;
-
-// Six rows keep the most sums in registers. Fours make up the rest of a multiple of 16.
-constexpr size_t rows_in_strip(size_t rows_left) {
-    return rows_left == 1 ? 1 : rows_left == 4 || rows_left == 8 ? 4 : 6;
-}
+static_assert(kGroup == kDepthGroup, "a block holds eight floats, so this file is built for no wider vectors");
 
 // Part of the product's depth.
 struct Slab {
@@ -133,102 +129,6 @@ void pack_b(const Product& product, const Slab& slab, size_t column, float* pack
     std::fill(packed + (end - kGroup + slab.last_count) * kPanel, packed + end * kPanel, 0.0F);
 }
 
-// Only a product that a float cannot hold needs true fusion, which some CPUs must do in software.
-template <bool kIsExact>
-HWY_INLINE Floats fused(Floats a, Floats b, Floats sum) {
-    if constexpr (HWY_NATIVE_FMA || kIsExact) {
-        return hn::MulAdd(a, b, sum);
-    } else {
-        HWY_ALIGN float lanes[3][kLanes];
-        hn::Store(a, df, lanes[0]);
-        hn::Store(b, df, lanes[1]);
-        hn::Store(sum, df, lanes[2]);
-        for (size_t i = 0; i < kLanes; ++i) lanes[2][i] = __builtin_fmaf(lanes[0][i], lanes[1][i], lanes[2][i]);
-        return hn::Load(df, lanes[2]);
-    }
-}
-
-enum class Sums : uint8_t { Integers, OfHalves, OfFloats };
-
-// Documented: integers always saturate.
-template <Sums kSums>
-HWY_INLINE void add_to_result(Floats sum, const char* start, char* c) {
-    if constexpr (kSums == Sums::Integers) {
-        const Ints before = load<Type::I32>(start, 0);
-        const Ints added = hn::ConvertTo(di, sum);
-        const Ints after = hn::BitCast(di, hn::Add(hn::BitCast(du, before), hn::BitCast(du, added)));
-        const auto overflows = hn::Lt(hn::And(hn::Xor(before, after), hn::Xor(added, after)), integer(0));
-        store<Type::I32>(hn::IfThenElse(overflows, hn::Xor(hn::ShiftRight<31>(added), integer(INT32_MAX)), after), c,
-                         0);
-    } else {
-        store<Type::F32>(hn::Add(load<Type::F32>(start, 0), sum), c, 0, false);
-    }
-}
-
-template <Sums kSums, size_t kRows>
-HWY_INLINE void multiply_strip(const float* a, const float* b, size_t groups, const char* start, size_t start_pitch,
-                               char* c) {
-    for (size_t column = 0; column < kPanel; column += 2 * kLanes) {
-        Floats sums[kRows][2];
-#pragma GCC unroll 6
-        for (size_t row = 0; row < kRows; ++row) sums[row][0] = sums[row][1] = hn::Zero(df);
-        const float* a_group = a;
-        const float* b_group = b + column;
-#pragma GCC unroll 1
-        for (size_t left = groups; left != 0; --left, a_group += kRows * kGroup, b_group += kGroup * kPanel) {
-#pragma GCC unroll 8
-            for (size_t k = 0; k < kGroup; ++k) {
-                const Floats first = hn::Load(df, b_group + k * kPanel);
-                const Floats second = hn::Load(df, b_group + k * kPanel + kLanes);
-#pragma GCC unroll 6
-                for (size_t row = 0; row < kRows; ++row) {
-                    const Floats factor = real(a_group[row * kGroup + k]);
-                    sums[row][0] = fused < kSums != Sums::OfFloats > (factor, first, sums[row][0]);
-                    sums[row][1] = fused < kSums != Sums::OfFloats > (factor, second, sums[row][1]);
-                }
-            }
-        }
-#pragma GCC unroll 12
-        for (size_t i = 0; i < 2 * kRows; ++i) {
-            const size_t offset = (column + i % 2 * kLanes) * sizeof(float);
-            add_to_result<kSums>(sums[i / 2][i % 2], start + i / 2 * start_pitch + offset,
-                                 c + i / 2 * kResultLineBytes + offset);
-        }
-    }
-}
-
-// Where a panel's next strip of rows starts.
-struct Cursor {
-    const float* a;
-    const char* start;
-    size_t start_pitch;
-    char* c;
-};
-
-template <Sums kSums, size_t kRows>
-HWY_NOINLINE Cursor multiply_strips(Cursor at, const float* b, size_t strips, size_t groups, Lookahead& lookahead) {
-    for (; strips != 0; --strips) {
-        lookahead.fetch(groups / 4 + 1);
-        multiply_strip<kSums, kRows>(at.a, b, groups, at.start, at.start_pitch, at.c);
-        at.a += kRows * groups * kGroup;
-        at.start += kRows * at.start_pitch;
-        at.c += kRows * kResultLineBytes;
-    }
-    return at;
-}
-
-// In the strips that rows_in_strip gives.
-template <Sums kSums>
-void multiply_panel(Cursor at, const float* b, size_t rows, size_t groups, Lookahead& lookahead) {
-    if (rows == 1) {
-        multiply_strips<kSums, 1>(at, b, 1, groups, lookahead);
-        return;
-    }
-    const size_t fours = rows % 6 == 0 ? 0 : rows % 6 == 4 ? 1 : 2;
-    at = multiply_strips<kSums, 6>(at, b, (rows - 4 * fours) / 6, groups, lookahead);
-    multiply_strips<kSums, 4>(at, b, fours, groups, lookahead);
-}
-
 // Documented: an infinity becomes the largest number, and a NaN becomes zero.
 void saturate_results(char* c, size_t bytes) {
     const Floats largest = real(hwy::HighestValue<float>());
@@ -253,22 +153,37 @@ template <Type kType>
 void multiply_as(const Product& product) {
     constexpr Sums kSums = !is_float(kType) ? Sums::Integers : kType == Type::F16 ? Sums::OfHalves : Sums::OfFloats;
     static constexpr char kZeros[kResultLineBytes] = {};
-    float* const b = packing_space((kPanel + product.rows) * kMostDepth);
-    float* const a = b + kPanel * kMostDepth;
+    const size_t width = panels_at_once() * kPanel;
+    float* const b = packing_space((width + product.rows) * kMostDepth);
+    float* const a = b + width * kMostDepth;
     for (size_t done = 0; done < product.depth; done += kMostDepth) {
         const size_t depth = std::min<size_t>(kMostDepth, product.depth - done);
         const Slab slab{done / kGroup, (depth + kGroup - 1) / kGroup, (depth - 1) % kGroup + 1};
-        const bool accumulates = product.accumulates || done != 0;
+        const size_t padded_depth = slab.groups * kGroup;
         pack_a<kType>(product, slab, a);
-        if (product.dropped_bits != 0) round_to_hf32(a, product.rows * slab.groups * kGroup, product);
-        for (size_t column = 0; column < product.columns; column += kPanel) {
-            pack_b<kType>(product, slab, column, b);
-            if (product.dropped_bits != 0) round_to_hf32(b, kPanel * slab.groups * kGroup, product);
+        if (product.dropped_bits != 0) round_to_hf32(a, product.rows * padded_depth, product);
+        for (size_t column = 0, count = 0; column < product.columns; column += count * kPanel) {
+            count = std::bit_floor(std::min(width, product.columns - column) / kPanel);
+            for (size_t panel = 0; panel < count; ++panel)
+                pack_b<kType>(product, slab, column + panel * kPanel, b + panel * kPanel * padded_depth);
+            if (product.dropped_bits != 0) round_to_hf32(b, count * kPanel * padded_depth, product);
             char* const c = product.c + column / kPanel * product.c_pitch;
-            const char* const fresh = product.bias != nullptr ? product.bias + column * sizeof(float) : kZeros;
-            multiply_panel<kSums>({a, accumulates ? c : fresh, accumulates ? kResultLineBytes : 0, c}, b, product.rows,
-                                  slab.groups, *product.lookahead);
-            if (is_float(kType) && product.saturates) saturate_results(c, product.rows * kResultLineBytes);
+            ResultLines<const char> start{kZeros, 0, 0};
+            if (product.accumulates || done != 0)
+                start = {c, kResultLineBytes, product.c_pitch};
+            else if (product.bias != nullptr)
+                start = {product.bias + column * sizeof(float), 0, kResultLineBytes};
+            multiply(Panels{kSums,
+                            a,
+                            b,
+                            count,
+                            product.rows,
+                            slab.groups,
+                            start,
+                            {c, kResultLineBytes, product.c_pitch},
+                            product.lookahead});
+            for (size_t panel = 0; is_float(kType) && product.saturates && panel < count; ++panel)
+                saturate_results(c + panel * product.c_pitch, product.rows * kResultLineBytes);
         }
     }
 }
@@ -284,8 +199,10 @@ HWY_INLINE Floats scaled(const char* group, size_t lane, const Scales& scales, s
         const Ints shifted = hn::Clamp(hn::Shr(whole, shift), integer(INT16_MIN), integer(INT16_MAX));
         value = hn::ConvertTo(df, hn::IfThenElse(hn::Eq(shift, integer(0)), whole, shifted));
     }
-    if (relu) value = maximum(value, real(0));
-    return hn::Mul(value, hn::LoadU(df, scales.factor + column));
+    const Floats factor = hn::LoadU(df, scales.factor + column);
+    if (scales.slope != nullptr)
+        return hn::Mul(value, hn::IfThenElse(hn::Lt(value, real(0)), real(*scales.slope), factor));
+    return hn::Mul(relu ? maximum(value, real(0)) : value, factor);
 }
 
 // Documented: the product is rounded and held to 9 bits before the offset is added.
@@ -312,10 +229,10 @@ void convert_as(const ResultRows result, char* dst) {
                 } else if constexpr (kTo == Type::I32) {
                     const Ints value = load<kFrom>(from, lane);
                     store<kTo>(result.relu ? hn::Max(value, integer(0)) : value, to, lane);
-                } else if constexpr (kFrom == Type::I32) {
+                } else if (result.scales != nullptr) {
                     store<kTo>(scaled<kFrom>(from, lane, *result.scales, column + lane, result.relu), to, lane,
                                result.saturates);
-                } else {
+                } else if constexpr (kFrom == Type::F32) {
                     const Floats value = load<kFrom>(from, lane);
                     store<kTo>(result.relu ? maximum(value, real(0)) : value, to, lane, result.saturates);
                 }
@@ -363,7 +280,9 @@ void convert_any(const ResultRows& result, char* dst) {
     switch (result.to) {
         case Type::F32: return convert_as<Type::F32, Type::F32>(result, dst);
         case Type::I32: return convert_as<Type::I32, Type::I32>(result, dst);
-        case Type::BF16: return convert_as<Type::F32, Type::BF16>(result, dst);
+        case Type::BF16:
+            return from_float ? convert_as<Type::F32, Type::BF16>(result, dst)
+                              : convert_as<Type::I32, Type::BF16>(result, dst);
         case Type::F16:
             return from_float ? convert_as<Type::F32, Type::F16>(result, dst)
                               : convert_as<Type::I32, Type::F16>(result, dst);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "machine/simd/lookahead.h"
 #include "toprope/abi/cube.h"
 
 namespace toprope::machine::simd {
@@ -22,44 +23,6 @@ struct Lines {
 
 // A line of C: 16 elements of 32 bits.
 inline constexpr size_t kResultLineBytes = 64;
-
-// Guesses the tiles that will be copied in next, from the step between the last two of each matrix, so that a product
-// can have the host fetch them while it computes. A wrong guess costs only time.
-class Lookahead {
-public:
-    void note(const char* matrix, const char* tile, size_t rows, size_t row_bytes, size_t pitch) {
-        if (tiles_[newest_].matrix != matrix) newest_ ^= 1U;
-        Tile& slot = tiles_[newest_];
-        const auto address = reinterpret_cast<uintptr_t>(tile);
-        slot = {matrix, address, 2 * address - slot.last, slot.matrix == matrix ? rows : 0, row_bytes, pitch};
-    }
-
-    [[gnu::always_inline]] void fetch(size_t lines) {
-        constexpr size_t kLineBytes = 64;
-        Tile& tile = tiles_[tiles_[0].rows != 0 ? 0 : 1];
-        for (; lines != 0 && tile.rows != 0; --lines) {
-            __builtin_prefetch(reinterpret_cast<const char*>(tile.row + tile.done), 0, 2);
-            tile.done += kLineBytes;
-            if (tile.done < tile.row_bytes) continue;
-            tile.done = 0;
-            tile.row += tile.pitch;
-            --tile.rows;
-        }
-    }
-
-private:
-    struct Tile {
-        const char* matrix = nullptr;
-        uintptr_t last = 0;
-        uintptr_t row = 0;  // of the guess
-        size_t rows = 0;    // still to fetch
-        size_t row_bytes = 0;
-        size_t pitch = 0;
-        size_t done = 0;
-    };
-    Tile tiles_[2];
-    unsigned newest_ = 0;
-};
 
 struct Product {
     abi::Type type;
@@ -87,6 +50,7 @@ struct Scales {
     const int32_t* shift;  // zero for none
     const int32_t* offset;
     const int32_t* lowest;  // of the 8-bit range
+    const float* slope;     // what a negative value is multiplied by instead of the factor, or null
 };
 
 // Converts part of C into packed rows. It reads whole groups of 8 columns, and may write 32 bytes too many.

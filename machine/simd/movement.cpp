@@ -69,17 +69,18 @@ template <Type kType, bool kSecondTensor>
 HWY_INLINE void compare_with(char* dst, const char* a, const char* b, size_t count, const Arguments arguments) {
     constexpr size_t kBits = abi::bits_of(kType);
     const auto scalar = broadcast<kType>(arguments.scalar);
-    uint8_t group = 0;
+    BitForEachInGroup group = 0;
     for_each_vector<1, kBits, kSecondTensor ? kBits : 0, 0>(
         dst, a, b, nullptr, count,
         [&](char* out, const char* first, const char* second, const char*, size_t lane) HWY_ATTR {
             const auto x = load<kType>(first, lane);
             const auto y = kSecondTensor ? load<kType>(second, lane) : scalar;
-            uint8_t bits[8];
+            uint64_t bits = 0;
             hn::StoreMaskBits(hn::DFromV<std::remove_const_t<decltype(x)>>(),
-                              compared(x, y, static_cast<abi::Comparison>(arguments.mode)), bits);
-            group = static_cast<uint8_t>((lane == 0 ? 0 : group) | bits[0] << lane);
-            if (lane + kLanes == kGroup) *out = static_cast<char>(group);
+                              compared(x, y, static_cast<abi::Comparison>(arguments.mode)),
+                              reinterpret_cast<uint8_t*>(&bits));
+            group = static_cast<BitForEachInGroup>((lane == 0 ? 0 : group) | bits << lane);
+            if (lane + kLanes == kGroup) std::memcpy(out, &group, sizeof group);
         });
 }
 
@@ -98,8 +99,9 @@ HWY_INLINE void select_with(char* dst, const char* a, const char* b, const char*
     for_each_vector<kBits, kBits, kSecondTensor ? kBits : 0, 1>(
         dst, a, b, c, count,
         [&](char* out, const char* first, const char* second, const char* choices, size_t lane) HWY_ATTR {
-            const auto chosen =
-                hn::RebindMask(di, hn::TestBit(hn::Set(du, static_cast<uint8_t>(*choices) >> lane), lane_bits));
+            BitForEachInGroup group = 0;
+            std::memcpy(&group, choices, sizeof group);
+            const auto chosen = hn::RebindMask(di, hn::TestBit(hn::Set(du, group >> lane), lane_bits));
             store<kType>(
                 hn::IfThenElse(chosen, load<kType>(first, lane), kSecondTensor ? load<kType>(second, lane) : scalar),
                 out, lane);

@@ -14,10 +14,12 @@ namespace {
 void limit_targets() {
     const std::string limit = lower_case(environment("TOPROPE_SIMD"));
     if (limit.empty()) return;
-    if (!is_one_of(limit, {"avx2", "sse4", "portable"})) {
-        exit_with(kExitUsage, fmt::format("TOPROPE_SIMD is '{}'; it must be avx2, sse4 or portable", limit));
+    if (!is_one_of(limit, {"avx512", "avx2", "sse4", "portable"})) {
+        exit_with(kExitUsage, fmt::format("TOPROPE_SIMD is '{}'; it must be avx512, avx2, sse4 or portable", limit));
     }
-    if (limit != "avx2") hwy::DisableTargets(limit == "sse4" ? HWY_AVX2 : HWY_AVX2 | HWY_SSE4);
+    // A better target has a lower bit.
+    if (limit != "avx512")
+        hwy::DisableTargets(limit == "avx2" ? HWY_AVX2 - 1 : limit == "sse4" ? HWY_SSE4 - 1 : 2 * HWY_SSE4 - 1);
 }
 
 [[gnu::noinline]] KernelTable* build() {

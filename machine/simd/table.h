@@ -23,7 +23,7 @@ private:
         return static_cast<size_t>(value);
     }
 
-    static constexpr size_t kTypes = static_cast<size_t>(abi::Type::Other) + 1;
+    static constexpr size_t kTypes = static_cast<size_t>(abi::Type::C64) + 1;
     using ByType = std::array<Kernel, kTypes>;
 
     std::array<std::array<ByType, kTypes>, static_cast<size_t>(abi::VectorOp::Select) + 1> lanes_{};

@@ -1,5 +1,5 @@
-// Exp and Ln, to 1 ulp. Neither ours nor SLEEF's "cinz" functions fuse a multiply-add, so every CPU gives the same
-// bits. Highway includes this once per instruction set.
+// Exp and Ln, to 1 ulp. Ours always fuses a multiply-add and SLEEF's "cinz" functions never do, so every CPU gives the
+// same bits. Highway includes this once per instruction set.
 #if defined(TOPROPE_SIMD_TRANSCENDENTAL_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef TOPROPE_SIMD_TRANSCENDENTAL_INL_H
 #undef TOPROPE_SIMD_TRANSCENDENTAL_INL_H
@@ -11,7 +11,11 @@
 
 // sleef.h declares only what the file's own compiler flags allow, and here the instruction set varies by function.
 #undef TOPROPE_SLEEF
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX3
+#define TOPROPE_SLEEF(name, function)                                    \
+    extern "C" __m512 Sleef_cinz_##function##16_u10avx512fnofma(__m512); \
+    HWY_INLINE Floats name(Floats value) { return Floats{Sleef_cinz_##function##16_u10avx512fnofma(value.raw)}; }
+#elif HWY_TARGET == HWY_AVX2
 #define TOPROPE_SLEEF(name, function)                          \
     extern "C" __m256 Sleef_cinz_##function##8_u10avx(__m256); \
     HWY_INLINE Floats name(Floats value) { return Floats{Sleef_cinz_##function##8_u10avx(value.raw)}; }
@@ -43,17 +47,15 @@ TOPROPE_SLEEF(logarithm, logf)
 // A call of SLEEF for each vector is several times slower than this, and most of a softmax. So it gets only the lanes
 // whose result may not be a normal number. The others are 2^n * e^r, with a minimax polynomial for |r| <= ln(2) / 2.
 HWY_INLINE Floats exponential(Floats x) {
-    const auto line = [](float constant, Floats slope, Floats at)
-                          HWY_ATTR { return hn::Add(real(constant), hn::Mul(slope, at)); };
     constexpr float kRounder = 0x1.8p23F;  // adding it leaves the nearest integer in the low bits
-    const Floats shifted = line(kRounder, real(1.44269504F), x);
+    const Floats shifted = fused(x, real(1.44269504F), real(kRounder));
     const Floats n = hn::Sub(shifted, real(kRounder));
     // ln(2) in two parts, the first so short that its product is exact.
-    const Floats r = hn::Sub(hn::Sub(x, hn::Mul(n, real(0x1.62E4p-1F))), hn::Mul(n, real(0x1.7F7D1Cp-20F)));
+    const Floats r = fused(n, real(-0x1.7F7D1Cp-20F), fused<true>(n, real(-0x1.62E4p-1F), x));
     const Floats square = hn::Mul(r, r);
-    const Floats high = hn::Add(line(0.041668389F, real(0.00836874824F), r), hn::Mul(square, real(0.00138145615F)));
-    const Floats series = hn::Add(line(0.49999994F, real(0.166665196F), r), hn::Mul(square, high));
-    const Floats fraction = hn::Add(real(1), hn::Add(r, hn::Mul(square, series)));
+    const Floats high = fused(square, real(0.00138145615F), fused(r, real(0.00836874824F), real(0.041668389F)));
+    const Floats series = fused(square, high, fused(r, real(0.166665196F), real(0.49999994F)));
+    const Floats fraction = hn::Add(real(1), fused(square, series, r));
     const Floats result = from_bits(hn::Add(bits_in(fraction), hn::ShiftLeft<23>(bits_in(shifted))));
     const auto is_ordinary = hn::Lt(hn::Abs(x), real(87));
     if (HWY_LIKELY(hn::AllTrue(df, is_ordinary))) return result;

@@ -67,7 +67,13 @@ void Block::run(const abi::simt::Call& call) {
     state = {};
     core.polls_until_yield = polls;
     if (core.observer == nullptr) return;
-    const Announced announced(core, {name_, call.site, abi::Pipe::V, {}, {}, rough_cycles(warp_count_, stops_)});
+    const Announced announced(core, {.name = name_,
+                                     .site = call.site,
+                                     .pipe = abi::Pipe::V,
+                                     .reads = {},
+                                     .writes = {},
+                                     .cycles = rough_cycles(warp_count_, stops_),
+                                     .is_threads = true});
 }
 
 void Block::prepare(const abi::simt::Call& call) {
@@ -230,6 +236,7 @@ void Block::switch_to(void* context) {
     const context::transfer_t from = context::jump_fcontext(context, this);
     is_in_thread_ = false;
     stopped_ = static_cast<Thread*>(from.data);
+    forget_frames(static_cast<char*>(from.fctx), stack_top_);
     if (stopped_ == nullptr) return;
     Thread& thread = *stopped_;
     thread.context = from.fctx;

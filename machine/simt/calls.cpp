@@ -5,6 +5,7 @@
 
 #include "machine/fiber.h"
 #include "machine/flags.h"
+#include "machine/operation.h"
 #include "machine/report.h"
 
 namespace toprope::simt::variables {
@@ -89,6 +90,15 @@ void fence(bool is_global, const Spot& spot) {
 }
 
 void note_atomic(const volatile void* address, uint32_t bytes, bool is_exchange, const char* name, Site site) {
+    if (Core& core = machine::core_at(site); !core.fiber->threads.is_running()) {
+        // Documented: the scalar unit's atomics go past its cache, and the compiler orders nothing around them.
+        machine::Region element{{static_cast<char*>(const_cast<void*>(address))}, Space::Global, "an element", bytes};
+        element.alignment = 1;
+        const machine::Announced announced(
+            core,
+            {.name = name, .site = site, .pipe = Pipe::S, .reads = {}, .writes = {&element, 1}, .is_atomic = true});
+        return flush_scalar_cache(element.ref.data, site);
+    }
     if (machine::simt::ThreadObserver* const observer = block_at(name, site).observer())
         observer->atomic(static_cast<char*>(const_cast<void*>(address)), bytes, is_exchange, name, site);
 }

@@ -80,6 +80,8 @@ void execute(TOPROPE_BORROWED const VectorInstruction& instruction) {
     machine::Core& core = *issuer;
     if (machine::needs_users_name(core, instruction)) [[unlikely]]
         return execute(machine::as_users_call(core, instruction));
+    constexpr size_t kLinesPerInstruction = 32;  // about as many as a host can have on their way
+    core.lookahead.fetch(kLinesPerInstruction);
     if (instruction.op <= VectorOp::Select) [[likely]] {
         machine::run_lanewise(core, instruction);
     } else if (instruction.op <= VectorOp::ReduceAll) {

@@ -41,7 +41,7 @@ inline void reset_mask(Core& core) {
 
 // `widest_bits` is the width of the instruction's widest element. Leaves the mask register as the call would.
 inline Lanes resolve_lanes(Core& core, const VectorInstruction& instruction, uint32_t widest_bits) {
-    const uint32_t width = (abi::kRepeatBytes * 8) >> static_cast<uint32_t>(std::countr_zero(widest_bits));
+    const uint32_t width = lanes_in_repeat(widest_bits);
     if (instruction.extent.form != abi::Extent::Form::Count) return resolve_masked_lanes(core, instruction, width);
     const uint64_t count = instruction.extent.low;
     if (count > INT32_MAX) [[unlikely]]

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "machine/report.h"
 #include "machine/vector/decode.h"
 
 namespace toprope::machine {
@@ -32,6 +33,7 @@ void run_picks(Core& core, VectorStep& step, std::span<const Pick> picks) {
         case 1: return move_all<1>(core.local.ub, picks);
         case 2: return move_all<2>(core.local.ub, picks);
         case 4: return move_all<4>(core.local.ub, picks);
+        case 8: return move_all<8>(core.local.ub, picks);
         default: return move_all<abi::kBlockBytes>(core.local.ub, picks);
     }
 }
@@ -43,17 +45,25 @@ Footprint blocks_of(const abi::VectorOperand& operand, const Lanes& lanes) {
             static_cast<uint32_t>(operand.repeat_stride) * abi::kBlockBytes};
 }
 
-[[noreturn]] void fail_offset(Core& core, const VectorInstruction& instruction, uint64_t element, uint64_t offset,
-                              uint32_t bytes, uint64_t room) {
-    const std::string given = fmt::format("{}'s offset for element {} is {} bytes", instruction.name, element, offset);
-    if (offset % bytes != 0) {
-        fault(core, Kind::Misaligned, instruction.site, fmt::format("{}, which is not a multiple of {}", given, bytes),
-              "offsets count bytes, not elements");
-    }
-    fault(core, Kind::OutOfBounds, instruction.site,
-          fmt::format("{}, and its {} has {} bytes", given,
-                      instruction.op == abi::VectorOp::Scatter ? "destination" : "source", room),
-          "check the offsets, and that every one of them has been written");
+[[gnu::noinline]] void check_offset(Core& core, const VectorStep& step, uint64_t element, uint64_t offset,
+                                    uint32_t bytes, uint64_t room) {
+    const VectorInstruction& instruction = step.instruction;
+    const bool scatters = instruction.op == abi::VectorOp::Scatter;
+    const auto given = [&] {
+        return fmt::format("{}'s offset for element {} is {} bytes", instruction.name, element, offset);
+    };
+    const auto explain = [&] {
+        return Finding{Kind::OutOfBounds, place_of(instruction.site),
+                       fmt::format("{}, and its {} has {} bytes", given(), scatters ? "destination" : "source", room),
+                       "check the offsets, and that every one of them has been written"};
+    };
+    const uint32_t start = core.offset_of((scatters ? instruction.dst : instruction.src0).ref.data);
+    if (offset % bytes == 0 && stays_on_chip(core, abi::Space::UB, start + offset, bytes))
+        return carry_on(core, instruction.site, explain);
+    if (core.observer != nullptr) core.observer->vector(step);  // it may know why the offset is wrong
+    if (offset % bytes == 0) fault(core, explain());
+    fault(core, Kind::Misaligned, instruction.site, fmt::format("{}, which is not a multiple of {}", given(), bytes),
+          "offsets count bytes, not elements");
 }
 
 // The byte that a lane of Gather or Scatter names.
@@ -62,10 +72,8 @@ Footprint blocks_of(const abi::VectorOperand& operand, const Lanes& lanes) {
     uint32_t offset = 0;
     std::memcpy(&offset, step.src1.repeat(repeat) + lane * sizeof offset, sizeof offset);
     offset += static_cast<uint32_t>(step.instruction.scalar);
-    if ((offset & (bytes - 1)) != 0 || uint64_t{offset} + bytes > room) [[unlikely]] {
-        if (core.observer != nullptr) core.observer->vector(step);  // it may know why the offset is wrong
-        fail_offset(core, step.instruction, uint64_t{repeat} * step.src1.lanes->width + lane, offset, bytes, room);
-    }
+    if ((offset & (bytes - 1)) != 0 || uint64_t{offset} + bytes > room) [[unlikely]]
+        check_offset(core, step, uint64_t{repeat} * step.src1.lanes->width + lane, offset, bytes, room);
     return offset;
 }
 
@@ -80,14 +88,15 @@ void run_brcb(Core& core, const VectorInstruction& instruction) {
     check_operand(core, instruction, step.src0, "reads", "src");
     announce(core, step);
     const size_t bytes = step.src0.element_bits / 8;
+    const uint64_t repeater = UINT64_MAX / (UINT64_MAX >> (64 - step.src0.element_bits));
     for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
-        std::array<char, kBlocksPerRepeat * sizeof(uint32_t)> elements;
+        std::array<char, kBlocksPerRepeat * sizeof(uint64_t)> elements;
         std::memcpy(elements.data(), step.src0.repeat(repeat), kBlocksPerRepeat * bytes);
         for (uint32_t lane = 0; lane < kBlocksPerRepeat; ++lane) {
-            uint32_t word = 0;
+            uint64_t word = 0;
             std::memcpy(&word, elements.data() + lane * bytes, bytes);
-            std::array<uint32_t, abi::kBlockBytes / sizeof word> block;
-            block.fill(bytes == 2 ? word * 0x10001U : word);
+            std::array<uint64_t, abi::kBlockBytes / sizeof word> block;
+            block.fill(word * repeater);
             std::memcpy(step.dst.ref->data + step.dst.bit_offset(repeat, lane) / 8, block.data(), sizeof block);
         }
     }

@@ -6,6 +6,7 @@
 
 #include "machine/report.h"
 #include "machine/vector/decode.h"
+#include "machine/vector/lane_work.h"
 
 namespace toprope::machine {
 namespace {
@@ -25,7 +26,7 @@ void check_cast(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
     const Type from = instruction.src0.type;
     const Type to = instruction.dst.type;
-    const uint32_t permitted = abi::cast_roundings(from, to);
+    const uint32_t permitted = abi::cast_roundings(from, to, core.architecture->has_registers);
     if (instruction.mode > 7 || (permitted & (1U << instruction.mode)) == 0) {
         constexpr std::array kNames = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
         std::string names;
@@ -38,22 +39,23 @@ void check_cast(Core& core, Plan& plan) {
                           kNames[instruction.mode % kNames.size()], names));
     }
     const auto splits_a_byte = [](LaneMask mask) { return ((mask ^ (mask >> 1U)) & (~LaneMask{0} / 3)) != 0; };
-    if ((from == Type::I4 || to == Type::I4) &&
+    if ((abi::bits_of(from) == 4 || abi::bits_of(to) == 4) &&
         (splits_a_byte(plan.lanes.mask) || splits_a_byte(plan.lanes.last_mask))) {
         fault(core, Kind::BadParameter, instruction.site,
-              "Cast takes int4b_t elements in pairs, and this count or mask splits one");
+              "Cast takes 4-bit elements in pairs, and this count or mask splits one");
     }
     plan.arguments.scalar = core.registers[abi::Register::DequantScale];
 }
 
 void plan_compare(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
+    plan.step.dst = packed(instruction.dst, plan.lanes);
+    if (core.architecture->has_registers) return;
     if (instruction.src0.type == Type::I32 && static_cast<abi::Comparison>(instruction.mode) != abi::Comparison::EQ) {
         fault(core, Kind::BadParameter, instruction.site,
               fmt::format("{} compares int32_t only with CMPMODE::EQ on this chip", instruction.name),
               "Cast to float first");
     }
-    plan.step.dst = packed(instruction.dst, plan.lanes);
     const uint64_t ragged = plan.lanes.count % plan.lanes.width;
     if (instruction.extent.form != abi::Extent::Form::Count || ragged == 0) return;
     if (should_warn(core, instruction.site)) {
@@ -67,7 +69,7 @@ void plan_compare(Core& core, Plan& plan) {
 
 void plan_select(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
-    const auto mode = static_cast<abi::SelectMode>(instruction.mode);
+    const auto mode = static_cast<abi::SelectMode>(instruction.mode & ~abi::kModeOptions);
     if ((mode == abi::SelectMode::Scalar) == static_cast<bool>(plan.step.src1)) {
         fault(core, Kind::BadParameter, instruction.site, "Select's mode does not fit its second source",
               "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and a tensor with the other two modes");
@@ -120,7 +122,7 @@ bool overlaps_partly(const Footprint& dst, const Footprint& src) {
     return a < b + src.span_bytes && b < a + dst.span_bytes;
 }
 
-void run_repeats(Core& core, Plan& plan, simd::Kernel kernel, bool may_write_in_place) {
+void run_repeats(Core& core, Plan& plan, const LaneWork& kernel, bool may_write_in_place) {
     const VectorStep& step = plan.step;
     const bool reads_dst = abi::reads_destination(step.instruction.op);
     alignas(64) std::array<std::array<char, abi::kRepeatBytes>, 4> staging;
@@ -166,6 +168,11 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
         return;
     }
     const uint32_t widest = std::max(abi::bits_of(instruction.dst.type), abi::bits_of(instruction.src0.type));
+    if (widest == 8 && !is_packed(instruction.extent)) {
+        fault(core, Kind::BadParameter, instruction.site,
+              fmt::format("{} takes {} only with a count, not with a mask and repeats", instruction.name,
+                          name_of(instruction.src0.type == Type::None ? instruction.dst.type : instruction.src0.type)));
+    }
     Plan plan{{instruction}, resolve_lanes(core, instruction, widest), arguments_of(core, instruction)};
     VectorStep& step = plan.step;
     step.dst = strided(instruction, instruction.dst, plan.lanes);
@@ -180,8 +187,7 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
     check_operand(core, instruction, step.choices, "reads", "selMask");
     announce(core, step);
 
-    const Type result = instruction.op == VectorOp::Compare ? Type::Bit : instruction.dst.type;
-    const simd::Kernel kernel = simd::lane_kernel(instruction.op, result, instruction.src0.type);
+    const LaneWork kernel(core, instruction);
     const bool in_place = step.dst && !overlaps_partly(step.dst, step.src0) && !overlaps_partly(step.dst, step.src1);
     const auto is_dense = [](const Footprint& operand) { return !operand || operand.is_dense; };
     if (in_place && is_dense(step.dst) && is_dense(step.src0) && is_dense(step.src1) && is_dense(step.choices) &&
@@ -199,8 +205,10 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
 [[gnu::always_inline]] inline bool run_if_plain(Core& core, const VectorInstruction& instruction) {
     const uint64_t count = instruction.extent.low;
     if (instruction.extent.form != abi::Extent::Form::Count || instruction.op >= VectorOp::ShiftLeft ||
-        count - 1 >= INT32_MAX)
+        count - 1 >= INT32_MAX || instruction.mode != 0 || instruction.src0.type != instruction.dst.type)
         return false;
+    const simd::Kernel kernel = simd::lane_kernel(instruction.op, instruction.dst.type, instruction.dst.type);
+    if (kernel == nullptr) return false;
     const uint32_t bits = abi::bits_of(instruction.dst.type);
     const uint64_t bytes = count * bits / 8;
     char* const dst = instruction.dst.ref.data;
@@ -216,8 +224,7 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
     reset_mask(core);
     if (core.observer != nullptr) [[unlikely]]
         core.observer->plain_vector(instruction, static_cast<uint32_t>(bytes));
-    simd::lane_kernel(instruction.op, instruction.dst.type, instruction.dst.type)(
-        dst, instruction.src0.ref.data, instruction.src1.ref.data, dst, count, arguments_of(core, instruction));
+    kernel(dst, instruction.src0.ref.data, instruction.src1.ref.data, dst, count, arguments_of(core, instruction));
     return true;
 }
 

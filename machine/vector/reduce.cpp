@@ -5,124 +5,20 @@
 #include <cstring>
 #include <vector>
 
-#include "machine/vector/decode.h"
+#include "machine/vector/reducers.h"
 
 namespace toprope::machine {
 namespace {
 
-using abi::Combine;
 using abi::ReduceLayout;
-using abi::Type;
 using abi::VectorOp;
 
-// Values are held as float, each exactly as the instruction's type would hold it.
-class Reducer {
-public:
-    Reducer(Core& core, const VectorInstruction& instruction)
-        : combine_(static_cast<Combine>(instruction.mode)),
-          type_(instruction.src0.type),
-          arguments_{.saturate = arguments_of(core, instruction).saturate},
-          level_(simd::tree_kernel(combine_, type_)) {}
-
-    bool sums() const { return combine_ == Combine::Sum; }
-    size_t element_bytes() const { return abi::bits_of(type_) / 8; }
-    float identity() const { return sums() ? -0.0F : combine_ == Combine::Max ? -INFINITY : INFINITY; }
-
-    // Every lane of every repeat, with the identity in those that take no part.
-    void load(const Footprint& source, std::vector<float>& values) const {
-        const Lanes& lanes = *source.lanes;
-        values.resize(size_t{lanes.repeats} * lanes.width);
-        if (source.is_dense) {
-            widen(source.ref->data, lanes.count, values.data());
-            std::fill(values.begin() + static_cast<ptrdiff_t>(lanes.count), values.end(), identity());
-            return;
-        }
-        std::array<char, abi::kRepeatBytes> staging;
-        for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
-            float* const row = values.data() + size_t{repeat} * lanes.width;
-            const uint32_t count = lanes_spanned(lanes.of(repeat));
-            widen(read_repeat(source, repeat, count, staging.data()), count, row);
-            for_each_lane_run(~lanes.of(repeat) & first_lanes(lanes.width),
-                              [&](uint32_t first, uint32_t end) { std::fill(row + first, row + end, identity()); });
-        }
-    }
-
-    // One result for each `group` values. `group` is a power of two, 2 or more.
-    void reduce(std::span<const float> values, size_t group, std::vector<float>& results) const {
-        results.resize(values.size() / 2);
-        const float* from = values.data();
-        for (size_t count = values.size() / 2; count >= values.size() / group; count /= 2) {
-            level_(reinterpret_cast<char*>(results.data()), reinterpret_cast<const char*>(from), nullptr, nullptr,
-                   count, arguments_);
-            from = results.data();
-        }
-        results.resize(values.size() / group);
-    }
-
-    float reduce_as_tree(std::vector<float> values) const {
-        values.resize(std::bit_ceil(std::max<size_t>(values.size(), 2)), identity());
-        std::vector<float> result;
-        reduce(values, values.size(), result);
-        return result.front();
-    }
-
-    float reduce_in_order(std::span<const float> values) const {
-        std::array<float, 2> pair = {values.front(), 0};
-        for (const float value : values.subspan(1)) {
-            pair[1] = value;
-            if (type_ == Type::F32)
-                pair[0] += value;
-            else
-                level_(reinterpret_cast<char*>(pair.data()), reinterpret_cast<char*>(pair.data()), nullptr, nullptr, 1,
-                       arguments_);
-        }
-        return pair[0];
-    }
-
-    void narrow(const float* values, size_t count, char* out) const {
-        if (type_ == Type::F32)
-            std::memcpy(out, values, count * sizeof(float));
-        else
-            simd::lane_kernel(VectorOp::Cast, type_, Type::F32)(out, reinterpret_cast<const char*>(values), nullptr,
-                                                                nullptr, count, arguments_);
-    }
-
-    // In saturation mode each repeat's extreme is saturated before the repeats are compared.
-    void saturate(std::vector<float>& values) const {
-        if (type_ != Type::F16 || !arguments_.saturate) return;
-        std::vector<char> narrowed(values.size() * element_bytes());
-        narrow(values.data(), values.size(), narrowed.data());
-        widen(narrowed.data(), values.size(), values.data());
-    }
-
-    // A value with its index, whose bits take the place of an element.
-    void encode(float value, uint32_t index, ReduceLayout layout, char* out) const {
-        const size_t bytes = element_bytes();
-        if (layout != ReduceLayout::Index) narrow(&value, 1, out + (layout == ReduceLayout::IndexValue ? bytes : 0));
-        if (layout == ReduceLayout::Value) return;
-        std::memcpy(out + (layout == ReduceLayout::ValueIndex ? bytes : 0), &index,
-                    layout == ReduceLayout::Index ? sizeof index : bytes);
-    }
-
-private:
-    void widen(const char* data, size_t count, float* values) const {
-        if (type_ == Type::F32)
-            std::memcpy(values, data, count * sizeof(float));
-        else
-            simd::lane_kernel(VectorOp::Cast, Type::F32, type_)(reinterpret_cast<char*>(values), data, nullptr, nullptr,
-                                                                count, {});
-    }
-
-    Combine combine_;
-    Type type_;
-    simd::Arguments arguments_;
-    simd::Kernel level_;
-};
-
 // Documented: of equal extremes, the first.
-uint32_t position_of(float extreme, std::span<const float> values, LaneMask mask = ~LaneMask{0}) {
+template <class Value>
+uint32_t position_of(Value extreme, std::span<const Value> values, LaneMask mask = ~LaneMask{0}) {
     for (uint32_t i = 0; i < values.size(); ++i) {
-        if ((values[i] == extreme || std::isnan(values[i])) && has_lane(mask, i % kMaxLanes)) return i;
+        if ((values[i] == extreme || std::isnan(static_cast<float>(values[i]))) && has_lane(mask, i % kMaxLanes))
+            return i;
     }
     return 0;
 }
@@ -139,43 +35,75 @@ Lanes result_lanes(const Lanes& source, uint32_t group) {
             (source.count + group - 1) / group};
 }
 
+template <class Reducer>
 struct Reduction {
+    using Value = typename Reducer::Value;
+
     Core& core;
     const VectorInstruction& instruction;
     const Reducer reducer;
     const Lanes lanes;
     const ReduceLayout layout;
     // Kept between calls, to spare the allocator. No fiber switch comes between their uses.
-    std::vector<float>& values;
-    std::vector<float>& results;
+    std::vector<Value>& values;
+    std::vector<Value>& results;
 
     uint32_t result_bytes() const {
         const auto bytes = static_cast<uint32_t>(reducer.element_bytes());
         return layout == ReduceLayout::Value ? bytes : layout == ReduceLayout::Index ? 4 : 2 * bytes;
     }
 
-    uint32_t index_in(uint32_t repeat, float extreme) const {
-        return position_of(extreme, std::span(values).subspan(size_t{repeat} * lanes.width, lanes.width),
-                           lanes.of(repeat));
+    // Every lane of every repeat, with the identity in those that take no part.
+    void load(const Footprint& source) const {
+        values.resize(size_t{lanes.repeats} * lanes.width);
+        if (source.is_dense) {
+            reducer.widen(source.ref->data, lanes.count, values.data());
+            std::fill(values.begin() + static_cast<ptrdiff_t>(lanes.count), values.end(), reducer.identity());
+            return;
+        }
+        std::array<char, abi::kRepeatBytes> staging;
+        for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+            Value* const row = values.data() + size_t{repeat} * lanes.width;
+            const uint32_t count = lanes_spanned(lanes.of(repeat));
+            reducer.widen(read_repeat(source, repeat, count, staging.data()), count, row);
+            for_each_lane_run(~lanes.of(repeat) & first_lanes(lanes.width), [&](uint32_t first, uint32_t end) {
+                std::fill(row + first, row + end, reducer.identity());
+            });
+        }
+    }
+
+    // A value with its index, whose bits take the place of an element.
+    void encode(Value value, uint64_t index, ReduceLayout order, char* out) const {
+        const size_t bytes = reducer.element_bytes();
+        if (order != ReduceLayout::Index)
+            reducer.narrow(&value, 1, out + (order == ReduceLayout::IndexValue ? bytes : 0));
+        if (order == ReduceLayout::Value) return;
+        std::memcpy(out + (order == ReduceLayout::ValueIndex ? bytes : 0), &index,
+                    order == ReduceLayout::Index ? sizeof(uint32_t) : bytes);
+    }
+
+    uint32_t index_in(uint32_t repeat, Value extreme) const {
+        return position_of<Value>(extreme, std::span(values).subspan(size_t{repeat} * lanes.width, lanes.width),
+                                  lanes.of(repeat));
     }
 
     // Also leaves the result where GetReduceRepeatSumSpr and its kin find it. `results` holds one value per repeat.
     void combine_repeats(char* out) const {
-        std::vector<float> candidates = results;
+        std::vector<Value> candidates = results;
         reducer.saturate(candidates);
         // Documented: the count form adds the repeats in order, and the mask form adds them as a tree.
-        const float total = reducer.sums() && is_packed(instruction.extent) ? reducer.reduce_in_order(candidates)
+        const Value total = reducer.sums() && is_packed(instruction.extent) ? reducer.reduce_in_order(candidates)
                                                                             : reducer.reduce_as_tree(candidates);
         uint32_t index = 0;
         if (!reducer.sums()) {
-            const uint32_t repeat = position_of(total, candidates);
+            const uint32_t repeat = position_of<Value>(total, candidates);
             index = repeat * lanes.width + index_in(repeat, results[repeat]);
         }
         uint64_t& value_register = core.registers[abi::Register::ReducedValue];
         value_register = 0;
         reducer.narrow(&total, 1, reinterpret_cast<char*>(&value_register));
         core.registers[abi::Register::ReducedIndex] = index;
-        if (out != nullptr) reducer.encode(total, index, layout, out);
+        if (out != nullptr) encode(total, index, layout, out);
     }
 
     void reduce_groups(VectorStep& step, uint32_t group) const {
@@ -185,15 +113,15 @@ struct Reduction {
                     static_cast<uint32_t>(instruction.dst.repeat_stride) * unit};
         check_operand(core, instruction, step.dst, "writes", "dst", std::min(unit, abi::kBlockBytes));
         announce(core, step);
-        reducer.load(step.src0, values);
+        load(step.src0);
         reducer.reduce(values, group, results);
         std::array<char, abi::kRepeatBytes> row;
         for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
-            const float* const found = results.data() + size_t{repeat} * written.width;
+            const Value* const found = results.data() + size_t{repeat} * written.width;
             if (layout == ReduceLayout::Value)
                 reducer.narrow(found, written.width, row.data());
             else
-                reducer.encode(*found, index_in(repeat, *found), layout, row.data());
+                encode(*found, index_in(repeat, *found), layout, row.data());
             write_repeat(step.dst, repeat, row.data());
         }
         if (group == lanes.width && !reducer.sums()) combine_repeats(nullptr);
@@ -211,16 +139,40 @@ struct Reduction {
         check_operand(core, instruction, step.dst, "writes", "dst", static_cast<uint32_t>(reducer.element_bytes()));
         check_operand(core, instruction, step.scratch, "writes", "sharedTmpBuffer");
         announce(core, step);
-        reducer.load(step.src0, values);
+        load(step.src0);
         reducer.reduce(values, lanes.width, results);
         // Written as the chip would, so that a kernel which still needs what was there goes wrong here too.
         for (uint32_t repeat = 0; step.scratch && repeat < lanes.repeats; ++repeat) {
-            reducer.encode(results[repeat], 0, reducer.sums() ? ReduceLayout::Value : ReduceLayout::ValueIndex,
-                           step.scratch.repeat(repeat));
+            encode(results[repeat], 0, reducer.sums() ? ReduceLayout::Value : ReduceLayout::ValueIndex,
+                   step.scratch.repeat(repeat));
         }
         combine_repeats(instruction.dst.ref.data);
     }
 };
+
+template <class Reducer>
+void reduce_with(Core& core, const VectorInstruction& instruction) {
+    thread_local std::vector<typename Reducer::Value> values;
+    thread_local std::vector<typename Reducer::Value> results;
+    const uint32_t bits = abi::bits_of(instruction.src0.type);
+    const Reduction<Reducer> reduction{core,
+                                       instruction,
+                                       Reducer(core, instruction),
+                                       resolve_lanes(core, instruction, bits),
+                                       static_cast<ReduceLayout>(instruction.scalar),
+                                       values,
+                                       results};
+    if (reduction.lanes.repeats == 0) return;
+    VectorStep step{instruction};
+    step.src0 = strided(instruction, instruction.src0, reduction.lanes);
+    check_operand(core, instruction, step.src0, "reads", "src");
+    switch (instruction.op) {
+        case VectorOp::ReducePairs: return reduction.reduce_groups(step, 2);
+        case VectorOp::ReduceBlocks: return reduction.reduce_groups(step, Footprint::kBlockBits / bits);
+        case VectorOp::ReduceRepeats: return reduction.reduce_groups(step, reduction.lanes.width);
+        default: return reduction.reduce_all(step);
+    }
+}
 
 void check_stride(Core& core, const VectorInstruction& instruction, const char* name, int32_t stride) {
     if (stride < 0 || stride > UINT16_MAX) fail_parameter(core, instruction, name, stride, 0, UINT16_MAX);
@@ -232,26 +184,10 @@ void run_reduction(Core& core, const VectorInstruction& instruction) {
     check_stride(core, instruction, "dstRepStride", instruction.dst.repeat_stride);
     check_stride(core, instruction, "srcBlkStride", instruction.src0.block_stride);
     check_stride(core, instruction, "srcRepStride", instruction.src0.repeat_stride);
-    thread_local std::vector<float> values;
-    thread_local std::vector<float> results;
-    const uint32_t bits = abi::bits_of(instruction.src0.type);
-    const Reduction reduction{core,
-                              instruction,
-                              Reducer(core, instruction),
-                              resolve_lanes(core, instruction, bits),
-                              static_cast<ReduceLayout>(instruction.scalar),
-                              values,
-                              results};
-    if (reduction.lanes.repeats == 0) return;
-    VectorStep step{instruction};
-    step.src0 = strided(instruction, instruction.src0, reduction.lanes);
-    check_operand(core, instruction, step.src0, "reads", "src");
-    switch (instruction.op) {
-        case VectorOp::ReducePairs: return reduction.reduce_groups(step, 2);
-        case VectorOp::ReduceBlocks: return reduction.reduce_groups(step, Footprint::kBlockBits / bits);
-        case VectorOp::ReduceRepeats: return reduction.reduce_groups(step, reduction.lanes.width);
-        default: return reduction.reduce_all(step);
-    }
+    if (abi::contains(abi::kFloats, instruction.src0.type))
+        reduce_with<FloatReducer>(core, instruction);
+    else
+        reduce_with<IntegerReducer>(core, instruction);
 }
 
 }  // namespace toprope::machine

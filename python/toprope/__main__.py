@@ -6,8 +6,7 @@ import sys
 
 from . import _toolkit
 from ._errors import SetupError
-
-SYSTEM_ERROR = 71
+from ._status import SYSTEM_ERROR
 
 
 def main() -> None:

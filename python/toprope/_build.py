@@ -9,19 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import _cache, _runtime, _toolkit
-from ._errors import CompileError, SetupError
+from ._errors import CompileError
 from ._signature import ListedKernel, read_listing
-
-_SYSTEM_ERROR = 71
 
 
 def _cc(arguments: Sequence[str | Path], folder: str) -> subprocess.CompletedProcess[str]:
-    # `checked` alone decides, whatever `toprope check` has told its children.
-    environment = {name: value for name, value in os.environ.items() if name != "TOPROPE_CHECK"}
-    command = [_toolkit.command(), "cc", *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, cwd=folder)
-    if result.returncode == _SYSTEM_ERROR:
-        raise SetupError(result.stderr.strip())
+    result = _toolkit.run_build(["cc", *arguments], folder)
     if result.returncode != 0:
         raise CompileError(result.stderr.strip(), result.returncode)
     return result

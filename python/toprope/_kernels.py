@@ -107,8 +107,11 @@ class Kernel:
             raise TypeError(f"{self.name} is not a template")
         return Kernel(self._owner, templates, ", ".join(map(_cpp_text, template_arguments)))
 
-    def __getitem__(self, shape: int | tuple[int, int]) -> Callable[..., None]:
-        blocks, ub_bytes = map(operator.index, shape if isinstance(shape, tuple) else (shape, 0))
+    def __getitem__(self, shape: int | tuple[int] | tuple[int, int]) -> Callable[..., None]:
+        numbers = shape if isinstance(shape, tuple) else (shape,)
+        if len(numbers) not in (1, 2):
+            raise TypeError(f"{self.name} takes [blocks] or [blocks, bytes of UB], not {list(numbers)}")
+        blocks, ub_bytes, *_ = map(operator.index, (*numbers, 0))
         if not (0 <= blocks < 1 << 63 and 0 <= ub_bytes < 1 << 63):
             raise ValueError(f"{self.name} cannot be launched with [{shape}]")
         return functools.partial(self._run, blocks, ub_bytes)

@@ -1,19 +1,17 @@
 """Builds operator projects, and keeps packages in the cache under their contents."""
 
 import hashlib
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from . import _cache, _toolkit
-from ._errors import CompileError, SetupError
+from ._errors import CompileError
+from ._status import USAGE
 
 MANIFEST = "toprope-package.json"
-_USAGE, _SYSTEM_ERROR = 64, 71
 
 
 def _kept(package: Path) -> Path:
@@ -31,13 +29,11 @@ def package_for(folder: Path, flags: Sequence[str], soc: str | None, is_lazy: bo
         return _kept(folder)
     with tempfile.TemporaryDirectory() as scratch:
         package = Path(scratch) / "package"
-        command = [str(_toolkit.command()), "build", str(folder), "--no-aclnn", "--package", str(package), *flags]
+        command = ["build", str(folder), "--no-aclnn", "--package", str(package), *flags]
         command += (["--soc", soc] if soc else []) + ["--lazy"] * is_lazy
-        environment = {name: value for name, value in os.environ.items() if name != "TOPROPE_CHECK"}
-        result = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
-        if result.returncode in (_USAGE, _SYSTEM_ERROR):
-            kind = ValueError if result.returncode == _USAGE else SetupError
-            raise kind(result.stderr.strip().removeprefix("toprope: error: "))
+        result = _toolkit.run_build(command)
+        if result.returncode == USAGE:
+            raise ValueError(result.stderr.strip().removeprefix("toprope: error: "))
         if result.returncode != 0:
             raise CompileError(result.stderr.strip(), result.returncode)
         sys.stderr.write(result.stderr)

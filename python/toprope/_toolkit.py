@@ -6,10 +6,12 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import _cache
 from ._errors import SetupError
+from ._status import SYSTEM_ERROR
 
 _TOOLKIT = "lib/toprope"
 _DEBIAN_PACKAGES = {
@@ -86,3 +88,14 @@ def toolkit() -> Path:
 
 def command() -> Path:
     return (toolkit() / "bin/toprope").resolve()
+
+
+def run_build(arguments: Sequence[str | Path], folder: str | None = None) -> subprocess.CompletedProcess[str]:
+    """The arguments alone decide whether it builds for the checker, whatever `toprope check` has told its children."""
+    environment = {name: value for name, value in os.environ.items() if name != "TOPROPE_CHECK"}
+    result = subprocess.run(
+        [command(), *arguments], capture_output=True, text=True, errors="replace", env=environment, cwd=folder
+    )
+    if result.returncode == SYSTEM_ERROR:
+        raise SetupError(result.stderr.strip().removeprefix("toprope: error: "))
+    return result

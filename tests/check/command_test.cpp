@@ -140,8 +140,8 @@ TEST(Suppress, HidesByKindFileAndEitherLine) {
 }
 
 TEST(Suppress, HidesNothingElse) {
-    for (const std::string& rule :
-         std::vector<std::string>{"core-race", "pipe-race:ixed.asc", "pipe-race:" + place("store")}) {
+    for (const std::string& rule : std::vector<std::string>{"core-race", "pipe-race:ixed.asc", "pipe-race:#other.asc",
+                                                            "pipe-race:" + place("store")}) {
         const CheckedRun run = check(mixed("race"), "--suppress " + rule);
         EXPECT_THAT(run.err, HasSubstr("[pipe-race]")) << rule;
         EXPECT_EQ(run.status, kFound) << rule;

@@ -22,6 +22,8 @@ REG_OP(Scale)
     .DATATYPE(T, TensorType::ALL())
     .OP_END_FACTORY_REG(Scale)
 REG_OP(Pick).DYNAMIC_INPUT(x, Any).OUTPUT(y, Any).ATTR(step, Int, 1).OP_END_FACTORY_REG(Pick)
+REG_OP(Repeat).INPUT(x, Any).OUTPUT(y, Any).REQUIRED_ATTR(times, Int).ATTR(add, Float, 0).OP_END_FACTORY_REG(Repeat)
+REG_OP(Idle).INPUT(x, Any).OUTPUT(y, Any).OP_END_FACTORY_REG(Idle)
 REG_OP(Nowhere).INPUT(x, Any).OUTPUT(y, Any).OP_END_FACTORY_REG(Nowhere)
 }  // namespace ge
 // clang-format on
@@ -99,6 +101,20 @@ TEST_F(Graphs, ShapesPassThroughSeveralNodesAndChangeBetweenRuns) {
     EXPECT_THAT(out[2].GetTensorDesc().GetShape().GetDims(), ElementsAre(2));
     std::thread([&] { EXPECT_EQ(session.RunGraph(id, {tensor<float>({5, 6}, {1, 2})}, out), ge::SUCCESS); }).join();
     EXPECT_THAT(values_of(out[0]), ElementsAre(110 + 3 * 112));
+}
+
+TEST_F(Graphs, AClassInALibraryLaunchesItsOwnKernels) {
+    const auto repeated = [&](int64_t times) {
+        return op::Repeat("repeat").set_input_x(scaled("before", x, 2)).set_attr_times(times).set_attr_add(0.5);
+    };
+    ASSERT_EQ(run({x}, {scaled("after", repeated(2), 10)}, {tensor<float>({1, 2})}), "");
+    EXPECT_THAT(values_of(out.at(0)), ElementsAre(25, 45, 25, 45));
+    EXPECT_THAT(ge::GEGetWarningMsgV2().GetString(), HasSubstr("as DT_FLOAT [2], and allocates DT_FLOAT [2, 2]"));
+    EXPECT_THAT(run({x}, {repeated(-3)}, {tensor<float>({1})}),
+                HasSubstr("Execute of Repeat failed: MallocOutputTensor"));
+    EXPECT_THAT(run({x}, {op::Repeat().set_input_x(x)}, {}), HasSubstr("attribute 'times' is not set"));
+    EXPECT_THAT(run({x}, {op::Idle().set_input_x(x)}, {tensor<float>({1})}),
+                HasSubstr("did not call MallocOutputTensor"));
 }
 
 TEST_F(Graphs, TypesPassThroughAndTheLastNodeIsTheDefaultOutput) {

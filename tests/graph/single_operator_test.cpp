@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "acl/acl.h"
 #include "acl/acl_op_compiler.h"
+#include "tests/support/owned.h"
 #include "tests/support/sandbox.h"
 
 namespace toprope::test {
@@ -27,8 +29,10 @@ struct Side {
             aclrtMalloc(&data, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
             aclrtMemcpy(data, bytes, values.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE);
         }
-        descs.push_back(aclCreateTensorDesc(type, static_cast<int>(shape.size()), shape.data(), ACL_FORMAT_ND));
-        buffers.push_back(aclCreateDataBuffer(data, bytes));
+        descs.push_back(
+            destroyed_at_exit(aclCreateTensorDesc(type, static_cast<int>(shape.size()), shape.data(), ACL_FORMAT_ND),
+                              aclDestroyTensorDesc));
+        buffers.push_back(destroyed_at_exit(aclCreateDataBuffer(data, bytes), aclDestroyDataBuffer));
         return *this;
     }
     std::vector<float> values(size_t index) const {

@@ -102,6 +102,14 @@ TEST(Planner, WhatIsFixedIsKept) {
     EXPECT_EQ((std::array{words[0], words[1], words[2], words[8]}), (std::array{cores, 1000, 700, 64}));
 }
 
+TEST(Planner, MorePartsThanTheChipHasCoresAreTakenInTurns) {
+    MultiCoreMatmulTiling planner = planner_for(4096, 4096, 64, 20);
+    planner.SetSingleShape(128, 256, -1);
+    Tiling t;
+    ASSERT_EQ(planner.GetTiling(t), 0);
+    EXPECT_EQ((std::array{t.usedCoreNum, t.singleCoreM, t.singleCoreN}), (std::array{20, 128, 256}));
+}
+
 TEST(Planner, AnImpossibleRequestFailsWithItsReason) {
     using testing::HasSubstr;
     MultiCoreMatmulTiling planner = planner_for(1024, 1024, 1024, 2);

@@ -7,6 +7,7 @@
 #include "acl/acl.h"
 #include "aclnn_pick.h"
 #include "aclnn_scale.h"
+#include "tests/support/owned.h"
 #include "tests/support/sandbox.h"
 
 namespace toprope::test {
@@ -35,10 +36,15 @@ std::vector<T> on_host(const T* data, size_t count) {
     return values;
 }
 
-aclTensor* view(void* data, const Dims& shape, const Dims& strides = {}, int64_t offset = 0,
-                aclDataType type = ACL_FLOAT) {
+aclTensor* new_view(void* data, const Dims& shape, const Dims& strides = {}, int64_t offset = 0,
+                    aclDataType type = ACL_FLOAT) {
     return aclCreateTensor(shape.data(), shape.size(), type, strides.empty() ? nullptr : strides.data(), offset,
                            ACL_FORMAT_ND, nullptr, 0, data);
+}
+
+aclTensor* view(void* data, const Dims& shape, const Dims& strides = {}, int64_t offset = 0,
+                aclDataType type = ACL_FLOAT) {
+    return destroyed_at_exit(new_view(data, shape, strides, offset, type), aclDestroyTensor);
 }
 
 class Operators : public testing::Test {
@@ -63,6 +69,15 @@ TEST_F(Operators, TypesAttributesAndKeysReachTheKernel) {
     ASSERT_EQ(run(), 0);
     EXPECT_THAT(on_host(y, 3), ElementsAre(0, -2, -5));
     EXPECT_EQ(run(), ACLNN_ERR_PARAM_INVALID);
+}
+
+TEST_F(Operators, SetDataPtrNeedsNoSaveToBuffer) {
+    for (const char* mode : {"passing", "lasting"}) {
+        auto* const y = device(3);
+        ASSERT_EQ(prepare(view(device(3), {3}), 3, mode, view(y, {3})), 0);
+        ASSERT_EQ(run(), 0);
+        EXPECT_THAT(on_host(y, 3), ElementsAre(0, 3, 6)) << mode;
+    }
 }
 
 TEST_F(Operators, StridedViewsAreCopiedInAndOut) {
@@ -93,6 +108,7 @@ TEST_F(Operators, ARepeatableExecutorFollowsNewAddresses) {
     ASSERT_EQ(aclSetInputTensorAddr(executor, 0, x, device(9) + 7), 0);
     ASSERT_EQ(run(), 0);
     EXPECT_THAT(on_host(y, 2), ElementsAre(21, 24));
+    EXPECT_EQ(aclDestroyAclOpExecutor(executor), 0);
 }
 
 TEST_F(Operators, RefusalsHaveTheirCodeAndCause) {
@@ -107,7 +123,8 @@ TEST_F(Operators, RefusalsHaveTheirCodeAndCause) {
 }
 
 TEST_F(Operators, ListsTemplateKeysAndComputedShapes) {
-    const std::vector<aclTensor*> items{view(device(9) + 4, {3}), view(device(2), {2}), view(device(5), {5})};
+    const std::vector<aclTensor*> items{new_view(device(9) + 4, {3}), new_view(device(2), {2}),
+                                        new_view(device(5), {5})};
     const aclTensorList* const list = aclCreateTensorList(items.data(), items.size());
     float* const y = device(3);
     aclTensor* const out = view(y, {3});
@@ -121,6 +138,7 @@ TEST_F(Operators, ListsTemplateKeysAndComputedShapes) {
     EXPECT_THAT(Dims(dims, dims + rank), ElementsAre(2));
     delete[] dims;
     EXPECT_THAT(on_host(y, 2), ElementsAre(6, 2));
+    EXPECT_EQ(aclDestroyTensorList(list), 0);
 }
 
 TEST_F(Operators, TheCInterfaceDescribesAndInfers) {

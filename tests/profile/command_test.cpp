@@ -41,9 +41,10 @@ TEST_F(Profile, TheReportWorksOfflineAndKeepsSourceAsText) {
     if (run("command -v chromium").status != 0) GTEST_SKIP() << "chromium is not installed";
     ASSERT_EQ(profile("stream 8 exps=4 buffers=1").status, 0);
     EXPECT_THAT(read("out/report.html"), HasSubstr("default-src 'none'"));
+    // It hangs with the sanitizer that ./dev sanitize preloads.
     const Outcome page =
-        run("chromium --headless --no-sandbox --disable-gpu --disable-background-networking --user-data-dir=browser "
-            "--dump-dom out/report.html");
+        run("env -u LD_PRELOAD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
+            "--user-data-dir=browser --dump-dom out/report.html");
     EXPECT_THAT(page.out, HasSubstr(R"(<h1 id="kernel">stream</h1>)"));
     EXPECT_THAT(page.out, HasSubstr("of the peak, predicted</text>"));
     EXPECT_THAT(page.out, HasSubstr(R"(<tr class="chosen">)"));
@@ -83,7 +84,7 @@ TEST_F(Profile, MsprofInAScriptLeadsHere) {
     EXPECT_THAT(run("toprope run -- msprof op simulator --launch-count=2 --output=prof program banks 2"),
                 Fails(0, "banks: predicted"));
     EXPECT_EQ(json::parse(read("prof/toprope-profile/summary.json"))["launches"][0]["blocks"], 2);
-    EXPECT_THAT(run("toprope run -- bash -c \"msprof op --application='./program banks 1 tile=99999' || true\""),
+    EXPECT_THAT(run("toprope run -- bash -c \"msopprof --application='./program banks 1 tile=99999' || true\""),
                 Fails(kFault, "[buffer-overflow]"));
 }
 

@@ -55,7 +55,7 @@ TEST_F(Flows, ANewProjectBuildsInstallsAddsAndUninstalls) {
                 HasSubstr("edited"));
 }
 
-// The operator's function shares its name with one of the C library's.
+// The operator's function shares its name with one of the C library's, and its aclnn functions with built-in ones.
 TEST_F(Flows, ASkeletonRunsFromAStaticLibraryWithItsChipsOptions) {
     write("main.cpp", kCaller);
     write("spec.json", R"({"op": "Div", "output_desc": [{"name": "z", "type": "int32"}],
@@ -75,6 +75,11 @@ TEST_F(Flows, ASkeletonRunsFromAStaticLibraryWithItsChipsOptions) {
     EXPECT_EQ(ran.status, 0) << ran;
     EXPECT_THAT(ran.out, HasSubstr("Div is a skeleton and wrote no output: write its kernel in op_kernel/div.cpp"));
     EXPECT_THAT(ran.out, testing::EndsWith("\n1 right"));
+    EXPECT_THAT(
+        run(kStart + R"(c++ main.cpp -DOP=aclnnDiv '-DHEADER="aclnn_div.h"' -Iapi/include -I$ASCEND_HOME_PATH/include \
+                        -Lapi/lib -lascendcl -lcust_opapi; LD_LIBRARY_PATH=api/lib:$LD_LIBRARY_PATH ./a.out)")
+            .out,
+        HasSubstr("Div is a skeleton"));
 }
 
 TEST_F(Flows, AcceptsWhatTheVendorsOlderCompilerDoes) {

@@ -1,5 +1,6 @@
 import pickle
 import runpy
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -89,6 +90,10 @@ def test_wrong_launches(kernels):
         kernels.racy(floats(64))
     with pytest.raises(toprope.KernelError, match="number of blocks is 0"):
         kernels.racy[0](floats(64))
+    with pytest.raises(toprope.KernelError, match="number of blocks is 0"):
+        kernels.racy[(0,)](floats(64))
+    with pytest.raises(TypeError, match=r"racy takes \[blocks\] or .* not \[8, 1, 1\]"):
+        kernels.racy[8, 1, 1]
     with pytest.raises(AttributeError, match="no kernel named absent; it has by_value"):
         kernels.absent  # noqa: B018
 
@@ -97,9 +102,10 @@ def test_wrong_launches(kernels):
 def test_the_interpreter_survives_faults(kernels, line_of, checks):
     with toprope.checking(checks):
         for _ in range(3):
-            y = np.zeros(128, np.float32)
-            with pytest.raises(toprope.KernelError) as caught:
-                kernels.twice[2](floats(64), y)
+            y = np.zeros(17 * 64, np.float32)
+            with warnings.catch_warnings(), pytest.raises(toprope.KernelError) as caught:
+                warnings.simplefilter("ignore", toprope.KernelWarning)  # of the blocks that stay within the page
+                kernels.twice[17](floats(64), y)
             error = pickle.loads(pickle.dumps(caught.value))
             assert (error.kind, error.line) == ("out-of-bounds", line_of("// out of bounds"))
             assert error.file.endswith("kernels.asc") and "core 1" in error.context and not y.any()
@@ -108,14 +114,14 @@ def test_the_interpreter_survives_faults(kernels, line_of, checks):
             with pytest.raises(toprope.KernelError, match="a pointer reaches"):
                 kernels.divide[1](None, 1)
             kernels.twice[2](floats(128), y)
-            assert np.array_equal(y, 2 * floats(128))
+            assert np.array_equal(y[:128], 2 * floats(128))
 
 
 def test_faults_leak_no_mappings(kernels):
     def mappings_after(faults):
         for _ in range(faults):
             with pytest.raises(toprope.KernelError):
-                kernels.twice[1](floats(1), floats(64))
+                kernels.divide[1](None, 1)
         return len(Path("/proc/self/maps").read_text().splitlines())
 
     before = mappings_after(2)
@@ -133,15 +139,15 @@ def test_the_checker_is_switched_from_python(kernels, line_of):
 
 
 def test_each_thread_gets_its_own_findings(kernels):
-    def fails(length):
+    def fails(is_faulty):
         try:
-            kernels.twice[2](floats(length), floats(128))
+            kernels.divide[1](None, 1) if is_faulty else kernels.twice[2](floats(128), floats(128))
         except toprope.KernelError:
             return True
         return False
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(fails, [64, 128] * 20)) == [True, False] * 20
+        assert list(pool.map(fails, [True, False] * 20)) == [True, False] * 20
 
 
 def test_a_string_follows_its_headers(tmp_path, monkeypatch):

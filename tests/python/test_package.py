@@ -64,6 +64,7 @@ def test_a_missing_library_is_named_by_its_package():
 
 def test_a_missing_compiler_is_named_by_its_package(monkeypatch):
     monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("TOPROPE_CLANG", raising=False)
     with pytest.raises(toprope.SetupError, match="install the package clang-"):
         toprope.compile("")
 
@@ -75,4 +76,16 @@ def test_a_cache_entry_is_made_once_and_never_left_half_made(tmp_path, monkeypat
     made = []
     with ThreadPoolExecutor(8) as pool:
         [folder] = set(pool.map(lambda _: _cache.entry("test", ["key"], made.append), range(8)))
-    assert len(made) == 1 and not list(folder.iterdir())
+    assert len(made) == 1 and not (folder / "half").exists()
+
+
+@pytest.mark.parametrize("damage", [lambda file: file.write_text("wrong"), lambda file: file.unlink()])
+@pytest.mark.parametrize("name", ["result", ".checksums"])
+def test_a_damaged_cache_entry_is_made_again(tmp_path, monkeypatch, damage, name):
+    monkeypatch.setenv("TOPROPE_CACHE", str(tmp_path))
+
+    def entry():
+        return _cache.entry("test", ["key"], lambda new: (new / "result").write_text("right"))
+
+    damage(entry() / name)
+    assert (entry() / "result").read_text() == "right"

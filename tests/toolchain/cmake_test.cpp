@@ -29,6 +29,21 @@ target_compile_options(demo PRIVATE $<$<COMPILE_LANGUAGE:ASC>:--npu-arch=dav-220
     EXPECT_THAT(run("toprope run -I headers 'my project'"), Fails(kNotImplemented, "aicpu_api.h"));
 }
 
+// Such a project defines a CMake language of its own, whose rules come down to these commands.
+TEST_F(CMake, TheCceLanguagesCommandsChooseTheChip) {
+    write("demo.cpp", program_printing("__CCE_AICORE__"));
+    const auto build_for = [&](const std::string& core) {
+        return run(kEnvironment +
+                   "ccec -xcce -I$ASCEND_HOME_PATH/compiler/tikcpp/tikcfw -O2 --cce-aicore-arch=" + core +
+                   " -mllvm -cce-aicore-addr-transform --cce-auto-sync -mllvm -api-deps-filter -fPIC -pthread"
+                   " -o demo.o -c demo.cpp; ccec --cce-fatobj-link demo.o -o demo -L$ASCEND_HOME_PATH/runtime/lib64"
+                   " -lstdc++ -lruntime -lascendcl; ./demo");
+    };
+    EXPECT_THAT(build_for("dav-c220-vec"), Prints("220"));
+    EXPECT_THAT(build_for("dav-m300"), Prints("300"));
+    EXPECT_THAT(build_for("dav-c100"), Fails(kNotImplemented, "dav-c100"));
+}
+
 TEST_F(CMake, AKernelLibraryGetsLaunchHeaders) {
     write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.16)
 project(demo CXX)
@@ -92,7 +107,7 @@ extern "C" __global__ __aicore__ void fill(GM_ADDR out) {
 int main(int argc, char**) {
     auto* out = static_cast<uint8_t*>(AscendC::GmAlloc(64));
     AscendC::SetKernelMode(KernelMode::AIV_MODE);
-    ICPU_RUN_KF(fill, argc + 1, out);
+    ICPU_RUN_KF(fill, argc == 1 ? 2 : 200, out);
     const half* values = reinterpret_cast<half*>(out);
     printf("%g %g %d", double(values[15]), double(values[31]), ASCENDC_CPU_DEBUG);
     AscendC::GmFree(out);
@@ -100,7 +115,7 @@ int main(int argc, char**) {
     write("main.cpp", source);
     ASSERT_THAT(run(kEnvironment + "cmake -B build >&2; cmake --build build >&2"), Prints(""));
     EXPECT_THAT(run("build/demo"), Prints("0.5 1.5 1"));
-    EXPECT_THAT(run("build/demo one-block-too-many"),
+    EXPECT_THAT(run("build/demo too-many-blocks"),
                 Fails(kFault, "main.cpp:" + std::to_string(line_of(source, "DataCopy")) + ": error:"));
 }
 

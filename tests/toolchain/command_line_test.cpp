@@ -99,6 +99,20 @@ TEST_F(CommandLine, AFaultOutlivesAScriptThatIgnoresIt) {
     EXPECT_THAT(run("toprope run -- bash -c './fault; true'"), Fails(kFault, "fault.asc:3: error:"));
 }
 
+TEST_F(CommandLine, TheVendorsSanitizerAndProfilerLeadHere) {
+    ASSERT_EQ(run("toprope cc --sanitizer " + shell_path(source_dir() / "tests/stored/racy.asc") + " -o demo").status,
+              0);
+    const auto in_toolkit = [&](const std::string& command) { return run("eval \"$(toprope env)\"; " + command); };
+    EXPECT_THAT(in_toolkit("mssanitizer --tool racecheck demo"), Fails(kFault, "[pipe-race]"));
+    EXPECT_THAT(in_toolkit("mssanitizer echo a --tool=initcheck && mssanitizer -- echo --tool=b"),
+                Prints("a\n--tool=b\n"));
+    EXPECT_THAT(in_toolkit("mssanitizer true --leak-check=yes"), Fails(0, "--leak-check is not implemented"));
+    EXPECT_THAT(in_toolkit("mssanitizer"), Fails(kUsage, "give the program"));
+    EXPECT_THAT(run("toprope run -- bash -c 'mssanitizer ./demo; true'"), Fails(kFault, "[pipe-race]"));
+    EXPECT_THAT(in_toolkit("msopprof simulator --soc-version=Ascend910B4 ./demo"), Fails(0, "us on Ascend910B4"));
+    EXPECT_THAT(in_toolkit("msopprof --application=\"printf '%s|' 'a b' c\""), Prints("a b|c|"));
+}
+
 TEST_F(CommandLine, CcBuildsObjectsAndLibraries) {
     write("kernel.cpp", program_printing("kBase + EXTRA", "#include \"base.h\"\n#define main launch\n"));
     write("headers/base.h", "constexpr int kBase = 40;\n");

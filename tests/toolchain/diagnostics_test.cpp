@@ -64,6 +64,28 @@ AscendC::Div(whole, whole, whole, 8);)");
     EXPECT_THAT(outcome.err, ContainsRegex("a.asc:6:10: error: Div [^\n]*float"));
 }
 
+TEST_F(Diagnostics, AWrongCallGetsARemedyAndItsForms) {
+    const Outcome outcome = compile_kernel(R"(using namespace AscendC;
+LocalTensor<float> t; LocalTensor<half> h; GlobalTensor<float> x; GM_ADDR bytes = nullptr; TQue<TPosition::VECIN, 1> in;
+Mul(t, t, 2.0f, 8);
+Add(t, t, h, 8);
+Abs(t, x, 8);
+DataCopy(t[8], x + 8, 8);
+x.SetGlobalBuffer(bytes);
+in.AllocTensor();
+Softmax(t, t, 8);)");
+    EXPECT_THAT(outcome,
+                Fails(kDoesNotCompile,
+                      "note: for a tensor and a number, call Muls\nnote: it takes:\n"
+                      "    Mul(LocalTensor<T> dst, LocalTensor<T> src0, LocalTensor<T> src1, int32_t count)\n"));
+    for (const char* text : {"one type ('float' vs. 'half')", "bring global memory into one with DataCopy",
+                             "to start at element i, write tensor[i]", "as in (__gm__ float*)",
+                             "as in AllocTensor<float>()", "did you mean 'SoftMax'?"})
+        EXPECT_THAT(outcome.err, HasSubstr(text));
+    for (const char* text : {"include/toprope", "_Float16", "Site", "call to 'SoftMax'"})
+        EXPECT_THAT(outcome.err, Not(HasSubstr(text)));
+}
+
 TEST_F(Diagnostics, UnimplementedNamesAreNamed) {
     const Outcome outcome = compile_kernel("AscendC::GetHcclContext(1);\nTConv3DApiTiling cube;");
     EXPECT_THAT(outcome,

@@ -34,8 +34,14 @@ TEST_F(Language, CompilesAPassForEachKindOfCoreThatTheSourceTellsApart) {
 
 TEST_F(Language, OtherChipsHaveTheirOwnCallsAndSizes) {
     const std::string command = "cd " + shell_path(kPrograms) + " && toprope check chips.asc ";
-    EXPECT_THAT(run(command + "--soc Ascend310P3"), Prints("Ascend310P3 256: 16 96 560"));
+    EXPECT_THAT(run(command + "--soc Ascend310P3"), Prints("Ascend310P3 256: 1016 3096 5560"));
     EXPECT_THAT(run(command + "--npu-arch=dav-3510"), Prints("Ascend950PR_9589 248: 4 8 13"));
+}
+
+TEST_F(Language, TheDeprecatedGemmRunsOnItsOwnChipOnly) {
+    const std::string command = "cd " + shell_path(kPrograms) + " && toprope check gemm.asc ";
+    EXPECT_THAT(run(command + "--soc Ascend310P3"), Prints("0 0 0 "));
+    EXPECT_THAT(run(command), Fails(kDoesNotCompile, "Gemm exists only on Ascend310P"));
 }
 
 TEST_F(Language, LeavesStringsAndCommentsAlone) {
@@ -55,6 +61,31 @@ TEST_F(Language, PredefinesTheBlockCountAndArchitecture) { EXPECT_THAT(launches(
 // Above 2048 halves are 2 apart, and above 256 bfloat16s are, so each of these results is a tie.
 TEST_F(Language, RoundsNarrowFloatsToEvenAfterEveryOperation) {
     EXPECT_THAT(launches("narrow_floats"), Prints("22 2048 256 260 "));
+}
+
+TEST_F(Language, HalfHasTypeInformation) {
+    write("a.asc", R"(#include <typeinfo>
+int main() {
+    half one = 1;
+    try {
+        throw &one;
+    } catch (float*) {
+    } catch (const half* caught) {
+        __builtin_printf("%d %d %d", int(*caught), typeid(*caught) == typeid(half), typeid(half) == typeid(float));
+    }
+})");
+    EXPECT_THAT(run("toprope run a.asc"), Prints("1 1 0"));
+}
+
+// libstdc++ has its own from version 13, in read-only memory.
+TEST_F(Language, HalfsTypeInformationMayComeFromAnotherLibrary) {
+    write("newer.cpp", R"(extern const char info[16] asm("_ZTIDF16_") = "untouched";)");
+    write("a.asc", R"(#include "acl/acl.h"
+extern const char info[] asm("_ZTIDF16_");
+int main() { return __builtin_printf("%d %s", aclInit(nullptr), info) < 0; })");
+    EXPECT_THAT(run("g++ -shared -fPIC newer.cpp -o newer.so && toprope cc a.asc -o a && "
+                    "LD_PRELOAD=\"$LD_PRELOAD ./newer.so\" ./a"),
+                Prints("0 untouched"));
 }
 
 TEST_F(Language, GivesEachCoreItsOwnOnChipVariables) {

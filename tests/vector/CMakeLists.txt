@@ -3,7 +3,7 @@ kernel_tests(vector_tests numbers.asc scene.asc shape.asc lanewise.asc
     other_spellings_test.asc pointer_calls_test.asc rearrange_test.asc reduce_test.asc utilities_test.asc)
 
 # Once for each instruction set. Where the CPU lacks one, the next best runs.
-foreach(simd IN ITEMS default sse4 portable)
+foreach(simd IN ITEMS default avx2 sse4 portable)
     string(REPLACE default "" limit ${simd})
     add_test(NAME vector.${simd} COMMAND vector_tests --gtest_brief=1)
     set_tests_properties(vector.${simd} PROPERTIES TIMEOUT 600

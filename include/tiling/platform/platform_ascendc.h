@@ -51,6 +51,8 @@ public:
     // Later answers for UB leave this much out.
     void ReserveLocalMemory(ReservedSize size);
     uint32_t GetLibApiWorkSpaceSize() const;
+    uint32_t GetResCubeGroupWorkSpaceSize() const;
+    uint32_t GetResGroupBarrierWorkSpaceSize() const;
     SocVersion GetSocVersion() const;
     NpuArch GetCurNpuArch() const;
 

@@ -20,13 +20,21 @@ TOPROPE_API void wait_flag(Pipe from, Pipe to, int32_t id, Site site);
 TOPROPE_API void pipe_barrier(Pipe pipe, Site site);
 TOPROPE_API int32_t find_event(Pipe from, Pipe to, bool reserve, Site site);
 TOPROPE_API void release_event(Pipe from, Pipe to, int32_t id, Site site);
+
+// A lock makes its pipe wait for the unlocks before it, unless it does not `block`.
+TOPROPE_API void lock_mutex(Pipe pipe, uint32_t id, bool blocks, Site site);
+TOPROPE_API void unlock_mutex(Pipe pipe, uint32_t id, Site site);
+TOPROPE_API uint8_t reserve_mutex(Site site);
+TOPROPE_API void release_mutex(uint32_t id, Site site);
+
 // `cores` is 0 for all of them.
 TOPROPE_API void sync_all(int32_t cores, bool with_cube_cores, Site site);
 TOPROPE_API void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site site);
 
-enum class CrossCoreMode : uint8_t { SameKind = 0, VectorPair = 1, CubeAndVectors = 2 };
+enum class CrossCoreMode : uint8_t { SameKind = 0, VectorPair = 1, CubeAndVectors = 2, CubeAndOneVector = 4 };
 TOPROPE_API void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site);
-TOPROPE_API void wait_cross_core_flag(uint32_t id, Site site);
+// Only CubeAndOneVector has flags of its own.
+TOPROPE_API void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode = CrossCoreMode::SameKind);
 
 // A cube core that works for the vector cores of its block. Returns when they have all ended.
 TOPROPE_API void serve_vector_cores(Site site);
@@ -58,6 +66,10 @@ enum class Register : uint8_t {
     SyncBase,
     Addresses,
     LastAddresses = Addresses + 15,
+    DimensionPadCounts,
+    DimensionPadValue,
+    DimensionStrides,  // of the destination and the source, for each of five dimensions
+    LastDimensionStrides = DimensionStrides + 9,
     Count
 };
 TOPROPE_API void write_register(Register which, uint64_t value, Site site);
@@ -92,6 +104,7 @@ struct TensorDump {
     uint32_t elements;
     const uint32_t* shape;
     uint32_t rank;
+    bool is_register = false;
 };
 TOPROPE_API void dump(const TensorDump& tensor, Site site);
 

@@ -50,9 +50,10 @@ enum class Route : uint8_t { GlobalToLocal, LocalToGlobal, LocalToLocal };
 
 struct CopyInstruction {
     enum class Form : uint8_t {
-        Count,   // one burst of `length` bytes, rounded down to blocks
-        Blocks,  // `length` and both gaps count blocks
-        Padded,  // `length` counts bytes; a gap counts bytes in global memory and blocks on chip
+        Count,    // one burst of `length` bytes, rounded down to blocks
+        Blocks,   // `length` and both gaps count blocks
+        Padded,   // `length` counts bytes; a gap counts bytes in global memory and blocks on chip
+        Compact,  // as Padded, but on chip the bursts adjoin, and only the last is padded
     };
     const char* name;
     Site site;
@@ -63,8 +64,8 @@ struct CopyInstruction {
     Ref src;
     uint32_t bursts;
     uint64_t length;
-    uint32_t src_gap = 0;
-    uint32_t dst_gap = 0;
+    int64_t src_gap = 0;  // in global memory, a negative one makes the bursts overlap
+    int64_t dst_gap = 0;
     uint8_t left_pad = 0;  // elements
     uint8_t right_pad = 0;
     bool has_pad_value = false;
@@ -81,6 +82,7 @@ struct CopyLoops {
     uint64_t outer_dst_stride = 0;
 };
 TOPROPE_API void set_copy_loops(Route route, const CopyLoops& loops, Site site);
+TOPROPE_API CopyLoops copy_loops(Route route, Site site);
 
 // One element, read or written by the scalar unit.
 struct ScalarAccess {

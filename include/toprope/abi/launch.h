@@ -19,6 +19,7 @@ struct KernelBuild {
     bool auto_sync = true;
     bool marks_loops = false;      // calls `poll`
     bool is_instrumented = false;  // reports its raw memory accesses
+    bool has_threads = false;      // its source has SIMT functions
 };
 
 struct KernelParameter {

@@ -8,7 +8,7 @@ namespace toprope::abi {
 
 // What a MatmulType says.
 struct MatrixKind {
-    enum class Format : uint8_t { Rows, AlignedRows, Fractals };
+    enum class Format : uint8_t { Rows, AlignedRows, Fractals, Columns };
     // How the matrices of a batch lie: one after another, or interleaved as BSNGD or SBNGD.
     enum class Batching : uint8_t { Consecutive, Grouped, HeadsInRows, AllInRows };
 
@@ -57,11 +57,16 @@ struct MatmulStoreParams {
 // All that the template's arguments decide.
 struct MatmulDesign {
     enum class Blocks : uint8_t { All, Upper, Lower };
+    // How each block of C is divided between two vector cores.
+    enum class Halves : uint8_t { None, ByRows, ByColumns };
 
     MatrixKind a{}, b{}, c{}, bias{};
     AscendC::tiling::TCubeTiling constant{};  // a field above zero overrides the tiling's
     MatmulCallbacks callbacks{};
     Blocks blocks = Blocks::All;
+    Halves halves = Halves::None;
+    bool is_scaled = false;  // MX
+    MatrixKind a_scales{}, b_scales{};
     bool loads_steps = false;  // MDL: one copy brings a whole step's base blocks to L1
     bool takes_bias = true;
     bool has_bias_per_batch = true;
@@ -81,7 +86,7 @@ struct MatmulBlock {
     uint32_t m = 0, n = 0, k = 0;
 };
 
-enum class MatmulRole : uint8_t { A, B, Bias, Scales, Indices, Count };
+enum class MatmulRole : uint8_t { A, B, Bias, Scales, Indices, ScalesOfA, ScalesOfB, Count };
 
 struct Matmul {
     // Direct: the core that makes a call executes it if it can. Client: the block's cube core does.

@@ -32,11 +32,13 @@ enum class Type : uint8_t {
     F8E8M0,
     HiF8,
     F4E2M1,
-    F4E1M2
+    F4E1M2,
+    C32,  // a complex number of two halves
+    C64,
 };
 
 constexpr uint32_t bits_of(Type type) {
-    constexpr uint8_t kBits[] = {0, 0, 1, 4, 8, 8, 16, 16, 16, 16, 32, 32, 32, 64, 64, 64, 8, 8, 8, 8, 8, 4, 4};
+    constexpr uint8_t kBits[] = {0, 0, 1, 4, 8, 8, 16, 16, 16, 16, 32, 32, 32, 64, 64, 64, 8, 8, 8, 8, 8, 4, 4, 32, 64};
     return kBits[static_cast<size_t>(type)];
 }
 
@@ -48,6 +50,7 @@ constexpr TypeSet type_set(Types... types) {
 }
 
 constexpr bool contains(TypeSet set, Type type) { return (set & type_set(type)) != 0; }
+constexpr bool is_small_float(Type type) { return type >= Type::F8E4M3 && type <= Type::F4E1M2; }
 
 enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, All, Fix };
 inline constexpr size_t kPipeCount = 8;

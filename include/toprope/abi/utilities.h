@@ -64,6 +64,8 @@ TOPROPE_API void set_dequant_table(const Ref& table, const float* scales, const 
 // CTRL, whose fields the machine keeps apart.
 TOPROPE_API uint64_t read_control(Site site);
 TOPROPE_API void write_control(uint64_t bits, Site site);
+// Gives these bits the values that a kernel starts with.
+TOPROPE_API void reset_control(uint64_t bits, Site site);
 
 // By the vector unit's code, so that rounding has one home.
 TOPROPE_API uint64_t convert_scalar(float value, Type to, Rounding mode);

@@ -6,6 +6,7 @@
 
 #include "toprope/abi/control.h"
 #include "toprope/abi/instruction.h"
+#include "toprope/language/chip.h"
 #include "toprope/language/numbers.h"
 #include "toprope/language/small_floats.h"
 
@@ -22,6 +23,18 @@ struct int4b_t {
 #define TOPROPE_REQUIRE(name, T, types)                                                        \
     static_assert(::toprope::abi::contains(::toprope::abi::k##types, ::toprope::type_of<T>()), \
                   #name " does not take this type: on this chip it takes " TOPROPE_TYPES_##types)
+
+// For a vector instruction, of which a chip with registers takes more types.
+#if TOPROPE_HAS_REGISTERS
+#define TOPROPE_REQUIRE_OP(name, op, T, types)                                                                     \
+    static_assert(::toprope::abi::contains(                                                                        \
+                      ::toprope::abi::k##types | ::toprope::abi::types_by_registers(::toprope::abi::VectorOp::op), \
+                      ::toprope::type_of<T>()),                                                                    \
+                  #name                                                                                            \
+                  " does not take this type on this chip: Cast to one that it takes, such as " TOPROPE_TYPES_##types)
+#else
+#define TOPROPE_REQUIRE_OP(name, op, T, types) TOPROPE_REQUIRE(name, T, types)
+#endif
 
 namespace toprope {
 
@@ -51,6 +64,9 @@ constexpr abi::Type type_of() {
     }
     return kSmallType<T>;
 }
+
+template <class T>
+inline constexpr bool kIsComplex = abi::contains(abi::type_set(abi::Type::C32, abi::Type::C64), type_of<T>());
 
 template <class T>
 constexpr uint64_t bytes_of(uint64_t elements) {

@@ -9,9 +9,15 @@ template <class T, class U>
 TOPROPE_INLINE void issue_compare(const char* name, Site site, AscendC::CMPMODE mode, const abi::Extent& extent,
                                   const AscendC::LocalTensor<U>& dst, const abi::VectorOperand& src0,
                                   const abi::VectorOperand& src1, uint64_t scalar = 0) {
-    TOPROPE_REQUIRE(A comparison, T, FloatsAndInt32);
+    TOPROPE_REQUIRE_OP(A comparison, Compare, T, FloatsAndInt32);
     static_assert(sizeof(U) == 1, "a comparison writes its bits to a tensor of uint8_t or int8_t");
     issue({name, site, abi::VectorOp::Compare, mode_of(mode), scalar}, extent, bit_operand(dst), src0, src1);
+}
+
+// Documented: a comparison into a tensor ignores its mask, except on Ascend950 and Ascend310B.
+template <class T, bool kSetsMask>
+TOPROPE_INLINE abi::Extent compared_lanes(Mask mask, int32_t repeats) {
+    return chip_traits::kMasksComparisons ? mask.extent<T, kSetsMask>(repeats) : whole(repeats);
 }
 
 // Stands for the compare register, as a comparison's result or as one of Select's inputs.
@@ -22,7 +28,7 @@ TOPROPE_INLINE void issue_select(Site site, AscendC::SELMODE mode, const abi::Ex
                                  const AscendC::LocalTensor<T>& dst, const abi::VectorOperand& choices,
                                  const AscendC::LocalTensor<T>& src0, const abi::VectorOperand& src1,
                                  const AscendC::BinaryRepeatParams& strides, uint64_t scalar = 0) {
-    TOPROPE_REQUIRE(Select, T, Floats);
+    TOPROPE_REQUIRE_OP(Select, Select, T, Floats);
     issue({"Select", site, abi::VectorOp::Select, mode_of(mode), scalar}, extent,
           operand(dst, strides.dstBlkStride, strides.dstRepStride),
           operand(src0, strides.src0BlkStride, strides.src0RepStride), src1, choices);
@@ -53,12 +59,11 @@ TOPROPE_INLINE void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src
                               toprope::operand(src1));
 }
 
-// Documented: on this chip a comparison into a tensor ignores its mask.
 template <class T, class U, bool isSetMask = true>
 TOPROPE_INLINE void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
-                            CMPMODE mode, toprope::Mask, toprope::Repeats repeats, const BinaryRepeatParams& strides,
-                            TOPROPE_SITE) {
-    toprope::issue_compare<T>("Compare", site, mode, toprope::whole(repeats), dst,
+                            CMPMODE mode, toprope::Mask mask, toprope::Repeats repeats,
+                            const BinaryRepeatParams& strides, TOPROPE_SITE) {
+    toprope::issue_compare<T>("Compare", site, mode, toprope::compared_lanes<T, isSetMask>(mask, repeats), dst,
                               toprope::operand(src0, strides.src0BlkStride, strides.src0RepStride),
                               toprope::operand(src1, strides.src1BlkStride, strides.src1RepStride));
 }
@@ -72,20 +77,20 @@ TOPROPE_INLINE void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& sr
                    toprope::operand(src1, strides.src1BlkStride, strides.src1RepStride));
 }
 
-#define TOPROPE_COMPARE_SCALAR(name)                                                                                  \
-    template <class T, class U>                                                                                       \
-    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,         \
-                             CMPMODE mode, uint32_t count, TOPROPE_SITE) {                                            \
-        toprope::issue_compare<T>(#name, site, mode, toprope::first(count), dst, toprope::operand(src), {},           \
-                                  toprope::to_bits(scalar));                                                          \
-    }                                                                                                                 \
-    template <class T, class U, bool isSetMask = true>                                                                \
-    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,         \
-                             CMPMODE mode, toprope::Mask, toprope::Repeats repeats, const UnaryRepeatParams& strides, \
-                             TOPROPE_SITE) {                                                                          \
-        toprope::issue_compare<T>(#name, site, mode, toprope::whole(repeats), dst,                                    \
-                                  toprope::operand(src, strides.srcBlkStride, strides.srcRepStride), {},              \
-                                  toprope::to_bits(scalar));                                                          \
+#define TOPROPE_COMPARE_SCALAR(name)                                                                            \
+    template <class T, class U>                                                                                 \
+    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,   \
+                             CMPMODE mode, uint32_t count, TOPROPE_SITE) {                                      \
+        toprope::issue_compare<T>(#name, site, mode, toprope::first(count), dst, toprope::operand(src), {},     \
+                                  toprope::to_bits(scalar));                                                    \
+    }                                                                                                           \
+    template <class T, class U, bool isSetMask = true>                                                          \
+    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,   \
+                             CMPMODE mode, toprope::Mask mask, toprope::Repeats repeats,                        \
+                             const UnaryRepeatParams& strides, TOPROPE_SITE) {                                  \
+        toprope::issue_compare<T>(#name, site, mode, toprope::compared_lanes<T, isSetMask>(mask, repeats), dst, \
+                                  toprope::operand(src, strides.srcBlkStride, strides.srcRepStride), {},        \
+                                  toprope::to_bits(scalar));                                                    \
     }
 TOPROPE_COMPARE_SCALAR(Compares)
 TOPROPE_COMPARE_SCALAR(CompareScalar)

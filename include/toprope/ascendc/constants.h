@@ -61,6 +61,7 @@ inline constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 inline constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 inline constexpr int32_t DEFAULT_C0_SIZE = 32;
 inline constexpr uint16_t ONE_BLK_SIZE = 32;
+inline constexpr uint32_t CACHE_LINE_SIZE = 512;  // Assumed: L2's line, which the guide gives
 inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 inline constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4;
 inline constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;

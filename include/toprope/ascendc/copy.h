@@ -25,17 +25,20 @@ struct DataCopyParams {
     };
 };
 
+enum class PaddingMode : uint8_t { Normal, Compact };
+
 struct DataCopyExtParams {
-    using Field = toprope::Narrow<uint32_t>;
+    using Stride = std::conditional_t<toprope::chip_traits::kHasRegisters, int64_t, uint32_t>;
+    using Field = toprope::Narrow<Stride>;
     constexpr DataCopyExtParams() = default;
-    constexpr DataCopyExtParams(toprope::Narrow<uint16_t> count, Field length, Field sourceGap, Field destinationGap,
-                                uint32_t reserved = 0)
+    constexpr DataCopyExtParams(toprope::Narrow<uint16_t> count, toprope::Narrow<uint32_t> length, Field sourceGap,
+                                Field destinationGap, uint32_t reserved = 0)
         : blockCount(count), blockLen(length), srcStride(sourceGap), dstStride(destinationGap), rsv(reserved) {}
 
     uint16_t blockCount = 1;
     uint32_t blockLen = 0;
-    uint32_t srcStride = 0;
-    uint32_t dstStride = 0;
+    Stride srcStride = 0;
+    Stride dstStride = 0;
     uint32_t rsv = 0;
 };
 
@@ -88,13 +91,17 @@ TOPROPE_INLINE void copy_blocks(abi::Route route, const abi::Ref& dst, const abi
                                       params.srcStride, params.dstStride});
 }
 
-template <class T, class Params, class Pad = AscendC::DataCopyPadParams>
+template <class T, AscendC::PaddingMode kMode = AscendC::PaddingMode::Normal, class Params,
+          class Pad = AscendC::DataCopyPadParams>
 TOPROPE_INLINE void copy_padded(abi::Route route, const abi::Ref& dst, const abi::Ref& src, const Params& params,
                                 Site site, const Pad& pad = {}) {
     static_assert(sizeof(T) <= sizeof(uint64_t), "DataCopyPad takes elements of at most 64 bits");
-    abi::execute(abi::CopyInstruction{"DataCopyPad", site, route, abi::CopyInstruction::Form::Padded, sizeof(T), dst,
-                                      src, params.blockCount, params.blockLen, params.srcStride, params.dstStride,
-                                      pad.leftPadding, pad.rightPadding, pad.isPad, to_bits(pad.paddingValue)});
+    constexpr bool kIsCompact = kMode == AscendC::PaddingMode::Compact;
+    static_assert(!kIsCompact || chip_traits::kHasRegisters, "only Ascend950 has PaddingMode::Compact");
+    constexpr auto kForm = kIsCompact ? abi::CopyInstruction::Form::Compact : abi::CopyInstruction::Form::Padded;
+    abi::execute(abi::CopyInstruction{"DataCopyPad", site, route, kForm, sizeof(T), dst, src, params.blockCount,
+                                      params.blockLen, params.srcStride, params.dstStride, pad.leftPadding,
+                                      pad.rightPadding, pad.isPad, to_bits(pad.paddingValue)});
 }
 
 template <class T>
@@ -125,35 +132,38 @@ TOPROPE_DATA_COPY(GlobalTensor, LocalTensor, LocalToGlobal)
 TOPROPE_DATA_COPY(LocalTensor, LocalTensor, LocalToLocal)
 #undef TOPROPE_DATA_COPY
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 TOPROPE_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                                 const DataCopyPadExtParams<toprope::Scalar<T>>& pad, TOPROPE_SITE) {
-    toprope::copy_padded<T>(toprope::abi::Route::GlobalToLocal, dst.ref(), src.ref(), params, site, pad);
+    toprope::copy_padded<T, mode>(toprope::abi::Route::GlobalToLocal, dst.ref(), src.ref(), params, site, pad);
 }
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 TOPROPE_INLINE void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params,
                                 TOPROPE_SITE) {
-    toprope::copy_padded<T>(toprope::abi::Route::LocalToGlobal, dst.ref(), src.ref(), params, site);
+    toprope::copy_padded<T, mode>(toprope::abi::Route::LocalToGlobal, dst.ref(), src.ref(), params, site);
 }
 
 // The 16-bit forms deduce a structure's type, so that braced lists, which could fill either, choose the wider one.
-template <class T, class Params, std::enable_if_t<std::is_same_v<Params, DataCopyParams>, int> = 0>
+template <class T, PaddingMode mode = PaddingMode::Normal, class Params,
+          std::enable_if_t<std::is_same_v<Params, DataCopyParams>, int> = 0>
 TOPROPE_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,
                                 const DataCopyPadParams& pad, TOPROPE_SITE) {
-    toprope::copy_padded<T>(toprope::abi::Route::GlobalToLocal, dst.ref(), src.ref(), params, site, pad);
+    toprope::copy_padded<T, mode>(toprope::abi::Route::GlobalToLocal, dst.ref(), src.ref(), params, site, pad);
 }
 
-template <class T, class Pad, std::enable_if_t<std::is_same_v<Pad, DataCopyPadParams>, int> = 0>
+template <class T, PaddingMode mode = PaddingMode::Normal, class Pad,
+          std::enable_if_t<std::is_same_v<Pad, DataCopyPadParams>, int> = 0>
 TOPROPE_INLINE void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                                 const toprope::BracedCopyParams& params, const Pad& pad, TOPROPE_SITE) {
-    toprope::copy_padded<T>(toprope::abi::Route::GlobalToLocal, dst.ref(), src.ref(), params, site, pad);
+    toprope::copy_padded<T, mode>(toprope::abi::Route::GlobalToLocal, dst.ref(), src.ref(), params, site, pad);
 }
 
-template <class T, class Params, std::enable_if_t<std::is_same_v<Params, DataCopyParams>, int> = 0>
+template <class T, PaddingMode mode = PaddingMode::Normal, class Params,
+          std::enable_if_t<std::is_same_v<Params, DataCopyParams>, int> = 0>
 TOPROPE_INLINE void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,
                                 TOPROPE_SITE) {
-    toprope::copy_padded<T>(toprope::abi::Route::LocalToGlobal, dst.ref(), src.ref(), params, site);
+    toprope::copy_padded<T, mode>(toprope::abi::Route::LocalToGlobal, dst.ref(), src.ref(), params, site);
 }
 
 template <class T, TPosition = TPosition::MAX>

@@ -39,6 +39,16 @@ TOPROPE_INLINE void issue_binary(const Call& call, const abi::Extent& extent, co
           operand(src1, strides.src1BlkStride, strides.src1RepStride));
 }
 
+// Documented: on a chip with registers these take subnormal numbers as zero, unless a configuration says otherwise.
+template <class T>
+constexpr uint8_t default_mode(abi::VectorOp op) {
+    using Op = abi::VectorOp;
+    const bool flushes =
+        op == Op::Exp || op == Op::Ln || op == Op::Sqrt || op == Op::Rsqrt || op == Op::Reciprocal || op == Op::Div;
+    return chip_traits::kHasRegisters && flushes && abi::contains(abi::kFloats, type_of<T>()) ? abi::kFlushesSubnormals
+                                                                                              : 0;
+}
+
 // The result of `a + b`, which waits for its destination.
 template <class T, abi::VectorOp kOp>
 struct BinaryExpression {
@@ -49,7 +59,7 @@ struct BinaryExpression {
     Site site;
 
     TOPROPE_INLINE void assign_to(const AscendC::LocalTensor<T>& dst) const {
-        issue_binary({name, site, kOp}, first(dst.GetSize()), dst, left, right);
+        issue_binary({name, site, kOp, default_mode<T>(kOp)}, first(dst.GetSize()), dst, left, right);
     }
 };
 
@@ -68,7 +78,9 @@ constexpr bool converts(abi::Type from, abi::TypeSet to) {
 
 template <class T, class U>
 inline constexpr bool kAccumulates =
-    converts<T, U>(abi::Type::F16, abi::kFloats) || converts<T, U>(abi::Type::F32, abi::type_set(abi::Type::F32));
+    converts<T, U>(abi::Type::F16, abi::kFloats) || converts<T, U>(abi::Type::F32, abi::type_set(abi::Type::F32)) ||
+    (chip_traits::kHasRegisters && std::is_same_v<T, U> &&
+     abi::contains(abi::types_by_registers(abi::VectorOp::MulAddDst), type_of<T>()));
 
 template <class T, class U>
 inline constexpr bool kNarrowsAfterRelu = converts<T, U>(abi::Type::F16, abi::type_set(abi::Type::I8)) ||
@@ -85,38 +97,39 @@ inline constexpr bool kDequantizes = converts<T, U>(abi::Type::I32, abi::type_se
 
 #define TOPROPE_CALL(name, op, ...) \
     toprope::Call { #name, site, toprope::abi::VectorOp::op, __VA_ARGS__ }
+#define TOPROPE_PLAIN_CALL(name, op) TOPROPE_CALL(name, op, toprope::default_mode<T>(toprope::abi::VectorOp::op))
 
 namespace AscendC {
 
-#define TOPROPE_UNARY(name, types)                                                                                \
-    template <class T, bool isSetMask = true>                                                                     \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, TOPROPE_SITE) { \
-        TOPROPE_REQUIRE(name, T, types);                                                                          \
-        toprope::issue_unary(TOPROPE_CALL(name, name, 0), toprope::first<isSetMask>(count), dst, src);            \
-    }                                                                                                             \
-    template <class T, bool isSetMask = true>                                                                     \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Mask mask,            \
-                             toprope::Repeats repeats, const UnaryRepeatParams& strides, TOPROPE_SITE) {          \
-        TOPROPE_REQUIRE(name, T, types);                                                                          \
-        toprope::issue_unary(TOPROPE_CALL(name, name, 0), mask.extent<T, isSetMask>(repeats), dst, src, strides); \
+#define TOPROPE_UNARY(name, types)                                                                                   \
+    template <class T, bool isSetMask = true>                                                                        \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, TOPROPE_SITE) {    \
+        TOPROPE_REQUIRE_OP(name, name, T, types);                                                                    \
+        toprope::issue_unary(TOPROPE_PLAIN_CALL(name, name), toprope::first<isSetMask>(count), dst, src);            \
+    }                                                                                                                \
+    template <class T, bool isSetMask = true>                                                                        \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Mask mask,               \
+                             toprope::Repeats repeats, const UnaryRepeatParams& strides, TOPROPE_SITE) {             \
+        TOPROPE_REQUIRE_OP(name, name, T, types);                                                                    \
+        toprope::issue_unary(TOPROPE_PLAIN_CALL(name, name), mask.extent<T, isSetMask>(repeats), dst, src, strides); \
     }
 TOPROPE_UNARY_OPS(TOPROPE_UNARY)
 #undef TOPROPE_UNARY
 
-#define TOPROPE_BINARY_AS(name, op, types)                                                                      \
-    template <class T, bool isSetMask = true>                                                                   \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
-                             int32_t count, TOPROPE_SITE) {                                                     \
-        TOPROPE_REQUIRE(name, T, types);                                                                        \
-        toprope::issue_binary(TOPROPE_CALL(name, op, 0), toprope::first<isSetMask>(count), dst, src0, src1);    \
-    }                                                                                                           \
-    template <class T, bool isSetMask = true>                                                                   \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
-                             toprope::Mask mask, toprope::Repeats repeats, const BinaryRepeatParams& strides,   \
-                             TOPROPE_SITE) {                                                                    \
-        TOPROPE_REQUIRE(name, T, types);                                                                        \
-        toprope::issue_binary(TOPROPE_CALL(name, op, 0), mask.extent<T, isSetMask>(repeats), dst, src0, src1,   \
-                              strides);                                                                         \
+#define TOPROPE_BINARY_AS(name, op, types)                                                                       \
+    template <class T, bool isSetMask = true>                                                                    \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,  \
+                             int32_t count, TOPROPE_SITE) {                                                      \
+        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                  \
+        toprope::issue_binary(TOPROPE_PLAIN_CALL(name, op), toprope::first<isSetMask>(count), dst, src0, src1);  \
+    }                                                                                                            \
+    template <class T, bool isSetMask = true>                                                                    \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,  \
+                             toprope::Mask mask, toprope::Repeats repeats, const BinaryRepeatParams& strides,    \
+                             TOPROPE_SITE) {                                                                     \
+        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                  \
+        toprope::issue_binary(TOPROPE_PLAIN_CALL(name, op), mask.extent<T, isSetMask>(repeats), dst, src0, src1, \
+                              strides);                                                                          \
     }
 #define TOPROPE_BINARY(name, types) TOPROPE_BINARY_AS(name, name, types)
 TOPROPE_BINARY_OPS(TOPROPE_BINARY)
@@ -124,6 +137,7 @@ TOPROPE_BINARY_AS(FusedMulAddRelu, MulAddRelu, Floats)
 #undef TOPROPE_BINARY
 #undef TOPROPE_BINARY_AS
 
+#if !TOPROPE_HAS_REGISTERS
 // Documented: given 32-bit tensors, the count form works on 16-bit halves, and counts those.
 #define TOPROPE_ON_HALVES(name, T)                                                                                \
     TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,   \
@@ -136,12 +150,13 @@ TOPROPE_ON_HALVES(And, uint32_t)
 TOPROPE_ON_HALVES(Or, int32_t)
 TOPROPE_ON_HALVES(Or, uint32_t)
 #undef TOPROPE_ON_HALVES
+#endif
 
 #define TOPROPE_WITH_SCALAR(name, types)                                                                              \
     template <class T, bool isSetMask = true>                                                                         \
     TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,         \
                              int32_t count, TOPROPE_SITE) {                                                           \
-        TOPROPE_REQUIRE(name, T, types);                                                                              \
+        TOPROPE_REQUIRE_OP(name, name, T, types);                                                                     \
         toprope::issue_unary(TOPROPE_CALL(name, name, 0, toprope::to_bits(scalar)), toprope::first<isSetMask>(count), \
                              dst, src);                                                                               \
     }                                                                                                                 \
@@ -149,7 +164,7 @@ TOPROPE_ON_HALVES(Or, uint32_t)
     TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,         \
                              toprope::Mask mask, toprope::Repeats repeats, const UnaryRepeatParams& strides,          \
                              TOPROPE_SITE) {                                                                          \
-        TOPROPE_REQUIRE(name, T, types);                                                                              \
+        TOPROPE_REQUIRE_OP(name, name, T, types);                                                                     \
         toprope::issue_unary(TOPROPE_CALL(name, name, 0, toprope::to_bits(scalar)),                                   \
                              mask.extent<T, isSetMask>(repeats), dst, src, strides);                                  \
     }
@@ -203,15 +218,21 @@ TOPROPE_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, t
 }
 
 // The rounding mode is checked when the call runs, since generic code names modes in branches that it never takes.
-#define TOPROPE_REQUIRE_CAST(T, U)                                                                 \
-    static_assert(toprope::abi::cast_roundings(toprope::type_of<U>(), toprope::type_of<T>()) != 0, \
+#define TOPROPE_REQUIRE_CAST(T, U)                                                           \
+    static_assert(toprope::abi::cast_roundings(toprope::type_of<U>(), toprope::type_of<T>(), \
+                                               toprope::chip_traits::kHasRegisters) != 0,    \
                   "Cast does not convert between these types on this chip: go through half or float")
 
 template <class T, class U>
 TOPROPE_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count,
                          TOPROPE_SITE) {
-    TOPROPE_REQUIRE_CAST(T, U);
-    toprope::issue_unary(TOPROPE_CALL(Cast, Cast, toprope::mode_of(mode)), toprope::first(count), dst, src);
+    if constexpr (toprope::kIsComplex<T> && toprope::kIsComplex<U>) {
+        Cast(dst.template ReinterpretCast<decltype(T::real)>(), src.template ReinterpretCast<decltype(U::real)>(), mode,
+             2 * count, site);
+    } else {
+        TOPROPE_REQUIRE_CAST(T, U);
+        toprope::issue_unary(TOPROPE_CALL(Cast, Cast, toprope::mode_of(mode)), toprope::first(count), dst, src);
+    }
 }
 
 template <class T, class U, bool isSetMask = true>
@@ -226,7 +247,7 @@ TOPROPE_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, R
 #define TOPROPE_FILL(name, op, types)                                                                            \
     template <class T, bool isSetMask = true>                                                                    \
     TOPROPE_INLINE void name(const LocalTensor<T>& dst, toprope::Scalar<T> value, int32_t count, TOPROPE_SITE) { \
-        TOPROPE_REQUIRE(name, T, types);                                                                         \
+        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                  \
         toprope::issue(TOPROPE_CALL(name, op, 0, toprope::to_bits(value)), toprope::first<isSetMask>(count),     \
                        toprope::operand(dst));                                                                   \
     }                                                                                                            \
@@ -234,7 +255,7 @@ TOPROPE_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, R
     TOPROPE_INLINE void name(const LocalTensor<T>& dst, toprope::Scalar<T> value, toprope::Mask mask,            \
                              toprope::Repeats repeats, toprope::Narrow<uint16_t> blockStride,                    \
                              toprope::Narrow<uint8_t> repeatStride, TOPROPE_SITE) {                              \
-        TOPROPE_REQUIRE(name, T, types);                                                                         \
+        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                  \
         toprope::issue(TOPROPE_CALL(name, op, 0, toprope::to_bits(value)), mask.extent<T, isSetMask>(repeats),   \
                        toprope::operand(dst, blockStride, repeatStride));                                        \
     }
@@ -245,7 +266,7 @@ TOPROPE_FILL(CreateVecIndex, Index, Numbers)
 template <class T, bool isSetMask = true>
 TOPROPE_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Mask mask,
                          toprope::Repeats repeats, const CopyRepeatParams& strides, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(Copy, T, Words);
+    TOPROPE_REQUIRE_OP(Copy, Copy, T, Words);
     toprope::issue(TOPROPE_CALL(Copy, Copy, 0), mask.extent<T, isSetMask>(repeats),
                    toprope::operand(dst, strides.dstStride, strides.dstRepeatSize),
                    toprope::operand(src, strides.srcStride, strides.srcRepeatSize));
@@ -255,7 +276,7 @@ TOPROPE_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, t
     template <class T>                                                                       \
     TOPROPE_INLINE toprope::BinaryExpression<T, toprope::abi::VectorOp::op> operator symbol( \
         const LocalTensor<T>& left, toprope::Scalar<toprope::LocatedTensor<T>> right) {      \
-        TOPROPE_REQUIRE(op, T, types);                                                       \
+        TOPROPE_REQUIRE_OP(op, op, T, types);                                                \
         return {"operator" #symbol, left, right.tensor, right.place};                        \
     }
 TOPROPE_OPERATOR(+, Add, Numbers)

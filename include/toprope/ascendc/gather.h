@@ -26,7 +26,7 @@ namespace AscendC {
 template <class T>
 TOPROPE_INLINE void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Repeats repeats,
                          const BrcbRepeatParams& strides, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(Brcb, T, Words);
+    TOPROPE_REQUIRE_OP(Brcb, Brcb, T, Words);
     toprope::issue(TOPROPE_CALL(Brcb, Brcb, 0), toprope::whole(repeats),
                    toprope::operand(dst, strides.dstBlkStride, strides.dstRepStride), toprope::operand(src));
 }
@@ -34,7 +34,7 @@ TOPROPE_INLINE void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, t
 template <class T>
 TOPROPE_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                            uint32_t base, uint32_t count, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(Gather, T, Words);
+    TOPROPE_REQUIRE_OP(Gather, Gather, T, Words);
     toprope::issue(TOPROPE_CALL(Gather, Gather, 0, base), toprope::first(count), toprope::operand(dst),
                    toprope::operand(src), toprope::operand(offsets));
 }
@@ -43,7 +43,7 @@ template <class T>
 TOPROPE_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                            uint32_t base, toprope::Mask mask, toprope::Repeats repeats,
                            toprope::Narrow<uint16_t> dstRepStride, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(Gather, T, Words);
+    TOPROPE_REQUIRE_OP(Gather, Gather, T, Words);
     toprope::issue(TOPROPE_CALL(Gather, Gather, 0, base), mask.extent<T, true>(repeats),
                    toprope::operand(dst, 1, dstRepStride), toprope::operand(src), toprope::operand(offsets));
 }
@@ -52,7 +52,7 @@ template <class T>
 TOPROPE_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                             uint32_t base, uint32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_CHIP(Scatter, T, Scatter);
-    TOPROPE_REQUIRE(Scatter, T, BytesAndWords);
+    TOPROPE_REQUIRE_OP(Scatter, Scatter, T, BytesAndWords);
     toprope::issue(TOPROPE_CALL(Scatter, Scatter, 0, base), toprope::first(count), toprope::operand(dst),
                    toprope::operand(src), toprope::operand(offsets));
 }
@@ -62,7 +62,7 @@ TOPROPE_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src
                             uint32_t base, toprope::Mask mask, toprope::Repeats repeats,
                             toprope::Narrow<uint8_t> srcRepStride, TOPROPE_SITE) {
     TOPROPE_REQUIRE_CHIP(Scatter, T, Scatter);
-    TOPROPE_REQUIRE(Scatter, T, BytesAndWords);
+    TOPROPE_REQUIRE_OP(Scatter, Scatter, T, BytesAndWords);
     toprope::issue(TOPROPE_CALL(Scatter, Scatter, 0, base), mask.extent<T, true>(repeats), toprope::operand(dst),
                    toprope::operand(src, 1, srcRepStride), toprope::operand(offsets));
 }
@@ -88,7 +88,7 @@ TOPROPE_INLINE void VectorPadding(const LocalTensor<T>& dst, const LocalTensor<T
 template <class T>
 TOPROPE_INLINE void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                             toprope::Repeats repeats, const GatherRepeatParams& strides, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(Gatherb, T, Words);
+    TOPROPE_REQUIRE_OP(Gatherb, GatherBlocks, T, Words);
     toprope::issue(TOPROPE_CALL(Gatherb, GatherBlocks, 0), toprope::whole(repeats),
                    toprope::operand(dst, strides.dstBlkStride, strides.dstRepStride), toprope::operand(src),
                    toprope::operand(offsets));

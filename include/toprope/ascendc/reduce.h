@@ -10,7 +10,7 @@ TOPROPE_INLINE void issue_reduction(const char* name, Site site, abi::VectorOp o
                                     const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src, Mask mask,
                                     int32_t repeats, int32_t dst_stride, int32_t block_stride, int32_t repeat_stride,
                                     AscendC::ReduceOrder order = AscendC::ReduceOrder::ORDER_ONLY_VALUE) {
-    TOPROPE_REQUIRE(A reduction, U, Floats);
+    TOPROPE_REQUIRE_OP(A reduction, ReduceRepeats, U, Floats);
     static_assert(std::is_same_v<T, U>, "a reduction's source and result have one type on this chip");
     if (type == AscendC::ReduceType::SUM) order = AscendC::ReduceOrder::ORDER_ONLY_VALUE;
     issue({name, site, op, mode_of(type), mode_of(order)}, mask.extent<U, kSetsMask>(repeats),
@@ -22,7 +22,7 @@ TOPROPE_INLINE void issue_full_reduction(const char* name, Site site, AscendC::R
                                          const abi::Extent& extent, const AscendC::LocalTensor<T>& dst,
                                          const AscendC::LocalTensor<T>& src, const AscendC::LocalTensor<T>& scratch,
                                          int32_t repeat_stride, bool with_index) {
-    TOPROPE_REQUIRE(A reduction, T, Floats);
+    TOPROPE_REQUIRE_OP(A reduction, ReduceAll, T, Floats);
     const abi::ReduceLayout layout = with_index ? abi::ReduceLayout::ValueIndex : abi::ReduceLayout::Value;
     issue({name, site, abi::VectorOp::ReduceAll, mode_of(type), mode_of(layout)}, extent, operand(dst, 1, 0),
           operand(src, 1, repeat_stride), {}, operand(scratch));

@@ -81,6 +81,24 @@ public:
     }
 };
 
+#if TOPROPE_HAS_REGISTERS
+using MutexID = uint8_t;
+
+TOPROPE_INLINE MutexID AllocMutexID(TOPROPE_SITE) { return toprope::abi::reserve_mutex(site); }
+TOPROPE_INLINE void ReleaseMutexID(MutexID id, TOPROPE_SITE) { toprope::abi::release_mutex(id, site); }
+
+struct Mutex {
+    template <pipe_t pipe>
+    TOPROPE_INLINE static void Lock(MutexID id, TOPROPE_SITE) {
+        toprope::abi::lock_mutex(toprope::to_pipe(pipe), id, true, site);
+    }
+    template <pipe_t pipe>
+    TOPROPE_INLINE static void Unlock(MutexID id, TOPROPE_SITE) {
+        toprope::abi::unlock_mutex(toprope::to_pipe(pipe), id, site);
+    }
+};
+#endif
+
 template <bool isAIVOnly = true>
 TOPROPE_INLINE void SyncAll(TOPROPE_SITE) {
     toprope::abi::sync_all(0, !isAIVOnly, site);
@@ -94,15 +112,17 @@ TOPROPE_INLINE void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const Loca
 
 template <uint8_t modeId, pipe_t pipe>
 TOPROPE_INLINE void CrossCoreSetFlag(uint16_t flagId, TOPROPE_SITE) {
-    static_assert(modeId <= 2, "on this chip CrossCoreSetFlag takes mode 0, 1 or 2");
+    static_assert(modeId <= 2 || (modeId == 4 && toprope::chip_traits::kHasDirectPaths),
+                  "CrossCoreSetFlag takes mode 0, 1 or 2, and on Ascend950 mode 4");
     toprope::abi::set_cross_core_flag(static_cast<toprope::abi::CrossCoreMode>(modeId), toprope::to_pipe(pipe), flagId,
                                       site);
 }
 
-// Documented: on this chip the template arguments have no effect, and every pipe waits.
+// Documented: every pipe waits. Assumed: it does on Ascend950 too, where only `pipe` has to.
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 TOPROPE_INLINE void CrossCoreWaitFlag(uint16_t flagId, TOPROPE_SITE) {
-    toprope::abi::wait_cross_core_flag(flagId, site);
+    constexpr uint8_t kMode = toprope::chip_traits::kHasDirectPaths ? modeId : 0;
+    toprope::abi::wait_cross_core_flag(flagId, site, static_cast<toprope::abi::CrossCoreMode>(kMode));
 }
 
 // The earlier spellings of a flag between a cube core and its vector cores.

@@ -1,6 +1,7 @@
 // A core's identity, its control registers, and debugging calls.
 #pragma once
 
+#include "toprope/abi/by_registers.h"
 #include "toprope/ascendc/tensor.h"
 #include "toprope/language/builtins.h"
 
@@ -129,6 +130,22 @@ TOPROPE_INLINE void SetCtrlSpr(int64_t value, TOPROPE_SITE) {
     toprope::abi::write_control((toprope::abi::read_control(site) & ~kField) | bits << startBit, site);
 }
 
+#if TOPROPE_HAS_REGISTERS
+template <int8_t startBit, int8_t endBit>
+TOPROPE_INLINE void ResetCtrlSpr(TOPROPE_SITE) {
+    toprope::abi::reset_control(toprope::bit_field<startBit, endBit>(), site);
+}
+
+constexpr uint32_t GetUBSizeInBytes() { return toprope::chip_traits::kUbBytes; }
+TOPROPE_INLINE uint32_t GetRuntimeUBSize(TOPROPE_SITE) { return toprope::abi::usable_ub_bytes(site); }
+
+// A kernel that calls this is usually waiting for another core.
+template <int count = 1>
+TOPROPE_INLINE void Nop(TOPROPE_SITE) {
+    toprope::abi::poll(site);
+}
+#endif
+
 struct AscendCUtils {
     // Sets CTRL's bit 48, so 1 keeps infinities and 0 saturates.
     static void SetOverflow(uint64_t keepsInfinities, TOPROPE_SITE) {
@@ -174,9 +191,15 @@ TOPROPE_INLINE void GetStoreAtomicConfig(uint16_t& type, uint16_t& op, TOPROPE_S
     op = config >> 3U & 3U;
 }
 
-// They mark a range for the vendor's profiler, and change no result.
+// They mark places for the vendor's profiler, and change no result.
 TOPROPE_INLINE void MetricsProfStart() {}
 TOPROPE_INLINE void MetricsProfStop() {}
+template <pipe_t, uint16_t index>
+TOPROPE_INLINE void MarkStamp() {}
+template <pipe_t>
+TOPROPE_INLINE void MarkStamp(uint16_t /*index*/) {}
+#define TRACE_START(...) static_cast<void>(0)
+#define TRACE_STOP(...) static_cast<void>(0)
 
 [[maybe_unused]] static void PrintTimeStamp([[maybe_unused]] uint32_t label, [[maybe_unused]] TOPROPE_SITE) {
 #if defined(ASCENDC_TIME_STAMP_ON)

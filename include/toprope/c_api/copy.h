@@ -68,48 +68,27 @@ enum class asc_store_l2_cache_mode : uint8_t {
 namespace toprope {
 
 // Ascend950's strides run from one burst's start to the next one's, in bytes, where the record has gaps.
-struct PitchedCopy {
-    const char* name;
-    Site site;
-    abi::Route route;
-    uint8_t element_bytes;
-    char* ub;
-    char* global;
-    uint16_t bursts;
-    uint32_t bytes;
-    uint32_t ub_pitch;
-    uint64_t global_pitch;
-    uint8_t cache_mode;
-    uint8_t left_pad = 0;
-    uint8_t right_pad = 0;
-
-    void issue(uint32_t first, uint16_t count, uint32_t length, uint32_t ub_gap, uint32_t global_gap) const {
-        const abi::Ref local{ub + size_t{first} * ub_pitch};
-        abi::Ref outer{global + first * global_pitch};
-        if (cache_mode >= static_cast<uint8_t>(asc_load_l2_cache_mode::NOTALLOC_KEEP))
-            outer.owner = abi::Ref::global(global).owner | abi::Ref::kBypassesL2;
-        const bool loads = route == abi::Route::GlobalToLocal;
-        abi::execute(abi::CopyInstruction{name, site, route, abi::CopyInstruction::Form::Padded, element_bytes,
-                                          loads ? local : outer, loads ? outer : local, count, length,
-                                          loads ? global_gap : ub_gap, loads ? ub_gap : global_gap, left_pad,
-                                          right_pad});
+// Assumed: bursts whose pitch in UB is their length adjoin, as in DataCopyPad's compact mode.
+template <class CacheMode>
+TOPROPE_INLINE void copy_pitched(abi::CopyInstruction copy, uint32_t ub_pitch, uint64_t global_pitch, CacheMode cache) {
+    const bool loads = copy.route == abi::Route::GlobalToLocal;
+    abi::Ref& global = loads ? copy.src : copy.dst;
+    if (static_cast<uint8_t>(cache) >= mode_of(asc_load_l2_cache_mode::NOTALLOC_KEEP))
+        global.owner = abi::Ref::global(global.data).owner | abi::Ref::kBypassesL2;
+    if (copy.bursts <= 1) return abi::execute(copy);
+    const auto padded = static_cast<int64_t>(copy.length) + (copy.left_pad + copy.right_pad) * copy.element_bytes;
+    if (ub_pitch % abi::kBlockBytes == 0) {
+        (loads ? copy.dst_gap : copy.src_gap) =
+            ub_pitch / abi::kBlockBytes - (padded + abi::kBlockBytes - 1) / abi::kBlockBytes;
+    } else if (ub_pitch == copy.length && ub_pitch == padded) {
+        copy.form = abi::CopyInstruction::Form::Compact;
+    } else {
+        abi::refuse("the stride in UB must be a multiple of 32 bytes, or the length of a burst without padding",
+                    copy.site);
     }
-
-    void run() const {
-        const uint32_t padded = bytes + (left_pad + right_pad) * element_bytes;
-        const uint32_t blocks = (padded + abi::kBlockBytes - 1) / abi::kBlockBytes;
-        const uint32_t pitch_blocks = ub_pitch / abi::kBlockBytes;
-        if (bursts <= 1) return issue(0, bursts, bytes, 0, 0);
-        if (ub_pitch % abi::kBlockBytes != 0) {
-            if (ub_pitch != padded || padded != bytes || global_pitch != bytes)
-                abi::unimplemented("a strided copy whose bursts lie in UB off 32-byte boundaries", site);
-            return issue(0, 1, bytes * bursts, 0, 0);
-        }
-        if (pitch_blocks >= blocks && global_pitch - bytes <= UINT32_MAX)
-            return issue(0, bursts, bytes, pitch_blocks - blocks, static_cast<uint32_t>(global_pitch - bytes));
-        for (uint32_t burst = 0; burst < bursts; ++burst) issue(burst, 1, bytes, 0, 0);
-    }
-};
+    (loads ? copy.src_gap : copy.dst_gap) = static_cast<int64_t>(global_pitch - copy.length);
+    abi::execute(copy);
+}
 
 }  // namespace toprope
 
@@ -117,39 +96,25 @@ template <class T, class CacheMode>
 TOPROPE_INLINE void asc_copy_gm2ub_align(T* dst, const T* src, uint16_t bursts, uint32_t bytes, uint8_t left_pad,
                                          uint8_t right_pad, bool pads_with_constant, CacheMode cache_mode,
                                          uint64_t src_pitch, uint32_t dst_pitch, TOPROPE_SITE) {
+    namespace abi = toprope::abi;
     if (!pads_with_constant && left_pad + right_pad != 0)
-        toprope::abi::unimplemented("asc_copy_gm2ub_align that pads with the first element", site);
-    toprope::PitchedCopy{"asc_copy_gm2ub_align",
-                         site,
-                         toprope::abi::Route::GlobalToLocal,
-                         sizeof(T),
-                         toprope::raw(dst).data,
-                         toprope::raw(src).data,
-                         bursts,
-                         bytes,
-                         dst_pitch,
-                         src_pitch,
-                         static_cast<uint8_t>(cache_mode),
-                         left_pad,
-                         right_pad}
-        .run();
+        abi::unimplemented("asc_copy_gm2ub_align that pads with the first element", site);
+    toprope::copy_pitched({"asc_copy_gm2ub_align", site, abi::Route::GlobalToLocal, abi::CopyInstruction::Form::Padded,
+                           sizeof(T), toprope::raw(dst), toprope::raw(src), bursts, bytes, 0, 0, left_pad, right_pad},
+                          dst_pitch, src_pitch, cache_mode);
 }
 
 template <class T, class CacheMode>
 TOPROPE_INLINE void asc_copy_ub2gm_align(T* dst, const T* src, uint16_t bursts, uint32_t bytes, CacheMode cache_mode,
                                          uint64_t dst_pitch, uint32_t src_pitch, TOPROPE_SITE) {
-    toprope::PitchedCopy{"asc_copy_ub2gm_align",
-                         site,
-                         toprope::abi::Route::LocalToGlobal,
-                         sizeof(T),
-                         toprope::raw(src).data,
-                         toprope::raw(dst).data,
-                         bursts,
-                         bytes,
-                         src_pitch,
-                         dst_pitch,
-                         static_cast<uint8_t>(cache_mode)}
-        .run();
+    namespace abi = toprope::abi;
+    toprope::copy_pitched({"asc_copy_ub2gm_align", site, abi::Route::LocalToGlobal, abi::CopyInstruction::Form::Padded,
+                           sizeof(T), toprope::raw(dst), toprope::raw(src), bursts, bytes},
+                          src_pitch, dst_pitch, cache_mode);
+}
+
+TOPROPE_INLINE void asc_set_gm2ub_pad(uint32_t bits, TOPROPE_SITE) {
+    toprope::abi::write_register(toprope::abi::Register::PadValue, bits, site);
 }
 #endif
 
@@ -194,6 +159,10 @@ union asc_store_atomic_config {
 
 TOPROPE_INLINE void asc_set_store_atomic_config_v1(uint16_t type, uint16_t op, TOPROPE_SITE) {
     toprope::abi::write_register(toprope::abi::Register::StoreAtomic, (type & 7U) | (op & 3U) << 3U, site);
+}
+
+TOPROPE_INLINE void asc_set_store_atomic_config_v2(uint16_t type, uint16_t op, TOPROPE_SITE) {
+    asc_set_store_atomic_config_v1(type, op, site);
 }
 
 TOPROPE_INLINE void asc_get_store_atomic_config(asc_store_atomic_config& config, TOPROPE_SITE) {

@@ -25,10 +25,31 @@ TOPROPE_C_DUMP(asc_dump_ubuf)
 TOPROPE_C_DUMP(asc_dump_l1buf)
 TOPROPE_C_DUMP(asc_dump_cbuf)
 #undef TOPROPE_C_DUMP
+
+#if TOPROPE_HAS_REGISTERS
+#define TOPROPE_C_DUMP_REGISTER(name)                                                                           \
+    template <class T, class Register, std::enable_if_t<std::is_class_v<Register>, int> = 0>                    \
+    static void name(const Register& value, uint32_t label, uint32_t elements, TOPROPE_SITE) {                  \
+        if (elements > sizeof value.reg / sizeof(T))                                                            \
+            toprope::abi::refuse(#name " is asked for more elements than the register holds", site);            \
+        if (TOPROPE_DUMPS) {                                                                                    \
+            toprope::abi::dump({toprope::raw(value.reg), toprope::abi::Space::UB, toprope::type_of<T>(), label, \
+                                elements, nullptr, 0, true},                                                    \
+                               site);                                                                           \
+        }                                                                                                       \
+    }
+TOPROPE_C_DUMP_REGISTER(asc_dump)
+TOPROPE_C_DUMP_REGISTER(asc_dump_reg)
+#undef TOPROPE_C_DUMP_REGISTER
+#endif
 #undef TOPROPE_DUMPS
 
 [[maybe_unused]] static void asc_time_stamp(uint32_t label, TOPROPE_SITE) { AscendC::PrintTimeStamp(label, site); }
 
-// They mark a range for the vendor's profiler, and change no result.
+// They mark places for the vendor's profiler, and change no result.
+template <pipe_t = PIPE_S>
+TOPROPE_INLINE void asc_mark_stamp(uint16_t /*index*/) {}
+template <pipe_t, uint16_t index>
+TOPROPE_INLINE void asc_mark_stamp() {}
 TOPROPE_INLINE void asc_prof_start() {}
 TOPROPE_INLINE void asc_prof_stop() {}

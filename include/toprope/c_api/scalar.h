@@ -19,7 +19,17 @@ TOPROPE_INLINE void asc_dcci_single(const volatile void* address, TOPROPE_SITE) 
 TOPROPE_INLINE void asc_dcci_entire_all(TOPROPE_SITE) { toprope::abi::flush_scalar_cache(nullptr, site); }
 TOPROPE_INLINE void asc_dcci_entire_out(TOPROPE_SITE) { asc_dcci_entire_all(site); }
 
-// These change only how long a kernel takes. UB is never cached here, and there are no scalar atomics to flush.
+#if TOPROPE_HAS_REGISTERS
+// On the chip this also drops the stores that are still in the cache. Here they have reached memory already.
+TOPROPE_INLINE void asc_dci(TOPROPE_SITE) { asc_dcci_entire_all(site); }
+
+template <class T>
+TOPROPE_INLINE void asc_store_dev(volatile T* address, toprope::Scalar<T> value, TOPROPE_SITE) {
+    AscendC::WriteGmByPassDCache(address, value, site);
+}
+#endif
+
+// These change only how long a kernel takes. Neither UB nor a scalar atomic is ever cached here.
 TOPROPE_INLINE void asc_ub_dcci_single(const volatile void*) {}
 TOPROPE_INLINE void asc_dcci_entire_ub() {}
 TOPROPE_INLINE void asc_dcci_entire_atomic() {}

@@ -30,6 +30,17 @@ TOPROPE_C_AWAIT(asc_sync_mte2, PIPE_MTE2)
 TOPROPE_C_AWAIT(asc_sync_mte3, PIPE_MTE3)
 #undef TOPROPE_C_AWAIT
 
+#if TOPROPE_HAS_REGISTERS
+enum ascMutexExecuteMode : uint8_t { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
+
+TOPROPE_INLINE void asc_lock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK, TOPROPE_SITE) {
+    toprope::abi::lock_mutex(toprope::to_pipe(pipe), id, mode == ASC_LOCK_BLOCK, site);
+}
+TOPROPE_INLINE void asc_unlock(pipe_t pipe, uint8_t id, ascMutexExecuteMode = ASC_LOCK_BLOCK, TOPROPE_SITE) {
+    toprope::abi::unlock_mutex(toprope::to_pipe(pipe), id, site);
+}
+#endif
+
 #define TOPROPE_C_CROSS_CORE(name, mode)                                                             \
     TOPROPE_INLINE void name##_arrive(pipe_t pipe, int64_t id, TOPROPE_SITE) {                       \
         toprope::abi::set_cross_core_flag(toprope::abi::CrossCoreMode::mode, toprope::to_pipe(pipe), \

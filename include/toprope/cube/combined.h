@@ -37,10 +37,29 @@ struct ResultCopy {
     AscendC::DataCopyEnhancedParams enhanced;
 };
 TOPROPE_API void copy_results(const ResultCopy& copy);
+// Each 16 elements of `src` become every row of a fractal. `enhanced` is not used.
+TOPROPE_API void broadcast_to_results(const ResultCopy& copy);
 
 }  // namespace toprope::abi
 
 namespace AscendC {
+
+template <class T, class U>
+TOPROPE_INLINE void BroadCastVecToMM(const LocalTensor<T>& dst, const LocalTensor<U>& src, int32_t blockCount,
+                                     uint8_t blockLen, uint8_t srcGap, uint8_t dstGap, TOPROPE_SITE) {
+    static_assert(toprope::chip_traits::kResultsLeaveByVectorUnit || sizeof(T) == 0,
+                  "BroadCastVecToMM exists only on Ascend310P; give Mmad a bias");
+    static_assert(std::is_same_v<T, U>, "BroadCastVecToMM does not convert");
+    static_assert(!std::is_same_v<T, half>, "BroadCastVecToMM to half results in L0C is not implemented yet");
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, int32_t> || std::is_same_v<T, half>,
+                  "BroadCastVecToMM takes half, int32_t or float");
+    const auto bursts = static_cast<uint16_t>(blockCount >= 0 && blockCount <= UINT8_MAX ? blockCount : 0);
+    toprope::abi::broadcast_to_results({{"BroadCastVecToMM", site},
+                                        toprope::any(dst),
+                                        toprope::any(src),
+                                        DataCopyParams{bursts, blockLen, srcGap, dstGap},
+                                        {}});
+}
 
 // Documented: on other paths and chips the last argument has no effect.
 template <class T, class U>

@@ -6,3 +6,8 @@
 #include "toprope/cube/layout_copy.h"
 #include "toprope/cube/load.h"
 #include "toprope/cube/mmad.h"
+#include "toprope/cube/tiles.h"
+
+#if TOPROPE_HAS_TILE_LOADS
+#include "toprope/cube/bit_mode.h"
+#endif

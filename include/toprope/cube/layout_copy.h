@@ -3,14 +3,19 @@
 
 #include "toprope/abi/cube.h"
 #include "toprope/ascendc/copy.h"
+#include "toprope/language/chip.h"
 
 namespace AscendC {
 
 struct Nd2NzParams {
     using Field = toprope::Narrow<uint16_t>;
+    // Assumed: Ascend950 gives these the widths that it documents for Dn2NzParams.
+    using Length = std::conditional_t<toprope::chip_traits::kHasTileLoads, uint32_t, uint16_t>;
+    using Stride = std::conditional_t<toprope::chip_traits::kHasTileLoads, uint64_t, uint16_t>;
     constexpr Nd2NzParams() = default;
-    constexpr Nd2NzParams(Field matrices, Field rows, Field columns, Field sourceMatrixStride, Field sourceRowStride,
-                          Field blockStride, Field rowStride, Field matrixStride)
+    constexpr Nd2NzParams(Field matrices, Field rows, toprope::Narrow<Length> columns,
+                          toprope::Narrow<Stride> sourceMatrixStride, toprope::Narrow<Stride> sourceRowStride,
+                          Field blockStride, Field rowStride, toprope::Narrow<Length> matrixStride)
         : ndNum(matrices),
           nValue(rows),
           dValue(columns),
@@ -22,12 +27,12 @@ struct Nd2NzParams {
 
     uint16_t ndNum = 0;
     uint16_t nValue = 0;
-    uint16_t dValue = 0;
-    uint16_t srcNdMatrixStride = 0;
-    uint16_t srcDValue = 0;
+    Length dValue = 0;
+    Stride srcNdMatrixStride = 0;
+    Stride srcDValue = 0;
     uint16_t dstNzC0Stride = 0;
     uint16_t dstNzNStride = 0;
-    uint16_t dstNzMatrixStride = 0;
+    Length dstNzMatrixStride = 0;
 };
 
 struct Nz2NdParamsFull {
@@ -79,10 +84,13 @@ TOPROPE_INLINE abi::NdToNz nd_to_nz(const char* name, const abi::Ref& dst, const
 
 namespace AscendC {
 
-template <class T>
+template <class T, bool enableSmallC0 = false>
 TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params,
                              TOPROPE_SITE) {
-    toprope::abi::execute(toprope::nd_to_nz<T>("DataCopy", dst.ref(), src.ref(), params, site));
+    static_assert(!enableSmallC0 || toprope::chip_traits::kHasTileLoads, "enableSmallC0 does not exist on this chip");
+    toprope::abi::NdToNz copy = toprope::nd_to_nz<T>("DataCopy", dst.ref(), src.ref(), params, site);
+    copy.packs_rows = enableSmallC0;
+    toprope::abi::execute(copy);
 }
 
 template <class T>
@@ -121,14 +129,17 @@ TOPROPE_INLINE void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& s
 template <class T, class U, std::enable_if_t<!std::is_same_v<T, U>, int> = 0>
 TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
                              TOPROPE_SITE) {
-    static_assert(std::is_same_v<T, float> && std::is_same_v<U, half>,
-                  "DataCopy converts only a half bias to float: for any other change of type, use Cast");
+    using toprope::chip_traits::kHasTileLoads;
+    static_assert(
+        std::is_same_v<T, float> && (std::is_same_v<U, half> || (kHasTileLoads && std::is_same_v<U, bfloat16_t>)),
+        "DataCopy converts only a 16-bit bias to float: for any other change of type, use Cast");
     using toprope::abi::CopyInstruction;
     toprope::abi::execute(toprope::abi::BiasCopy{
         {"DataCopy", site, toprope::abi::Route::LocalToLocal, CopyInstruction::Form::Blocks, sizeof(U), dst.ref(),
          src.ref(), params.blockCount, params.blockLen, params.srcStride, params.dstStride},
         toprope::type_of<T>(),
-        toprope::type_of<U>()});
+        toprope::type_of<U>(),
+        kHasTileLoads ? 32 : 64});
 }
 
 }  // namespace AscendC

@@ -1,8 +1,9 @@
-// LoadData in all its forms, the registers that it reads, and Fill.
+// LoadData by fractals and by windows, the registers that it reads, and Fill.
 #pragma once
 
 #include "toprope/abi/cube.h"
 #include "toprope/ascendc/tensor.h"
+#include "toprope/language/chip.h"
 
 namespace AscendC {
 
@@ -31,18 +32,6 @@ struct LoadData2DParams {
     uint8_t addrMode = 0;
 };
 using LoadData2dParams = LoadData2DParams;
-
-// Ascend950's. Portable programs name it in functions that they never call on other chips.
-struct LoadData2DParamsV2 {
-    uint32_t mStartPosition = 0;
-    uint32_t kStartPosition = 0;
-    uint16_t mStep = 0;
-    uint16_t kStep = 0;
-    int32_t srcStride = 0;
-    uint16_t dstStride = 0;
-    bool ifTranspose = false;
-    uint8_t sid = 0;
-};
 
 struct LoadData2dTransposeParams {
     using Byte = toprope::Narrow<uint8_t>;
@@ -201,12 +190,13 @@ enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
 struct LoadDataRepeatParam {
     constexpr LoadDataRepeatParam() = default;
     constexpr LoadDataRepeatParam(toprope::Narrow<uint16_t> stride, toprope::Narrow<uint8_t> times,
-                                  toprope::Narrow<uint8_t> mode)
-        : repeatStride(stride), repeatTime(times), repeatMode(mode) {}
+                                  toprope::Narrow<uint8_t> mode, toprope::Narrow<uint16_t> columnStride = 0)
+        : repeatStride(stride), repeatTime(times), repeatMode(mode), dstStride(columnStride) {}
 
     uint16_t repeatStride = 0;
     uint8_t repeatTime = 1;
     uint8_t repeatMode = 0;
+    uint16_t dstStride = 0;  // Ascend950's
 };
 
 template <class T>
@@ -265,6 +255,32 @@ constexpr abi::WindowLoad::Axis window_axis(uint8_t filter, bool adds_256, uint8
     return {filter + (adds_256 ? 256U : 0U), stride, dilation};
 }
 
+TOPROPE_INLINE void load_windows(abi::WindowLoad load, bool needs_stride = false) {
+    load.is_strided = chip_traits::kHasTileLoads;
+    load.needs_stride = needs_stride;
+    abi::execute(load);
+}
+
+template <class T>
+TOPROPE_INLINE abi::WindowLoad window_load(const char* name, const abi::Ref& dst, const abi::Ref& src,
+                                           const AscendC::LoadData3DParamsV2<T>& params, Site site) {
+    static_assert(sizeof(T) <= sizeof(uint32_t), "LoadData takes elements of at most 32 bits");
+    return {name,
+            site,
+            dst,
+            src,
+            type_of<T>(),
+            params.channelSize,
+            params.mExtension,
+            params.kExtension,
+            params.mStartPt,
+            params.kStartPt,
+            params.enTranspose,
+            window_axis(params.filterW, params.filterSizeW, params.strideW, params.dilationFilterW),
+            window_axis(params.filterH, params.filterSizeH, params.strideH, params.dilationFilterH),
+            params.fMatrixCtrl};
+}
+
 template <class T>
 TOPROPE_INLINE void fill_constant(const char* name, const abi::Ref& dst, const AscendC::InitConstValueParams<T>& params,
                                   Site site) {
@@ -287,12 +303,6 @@ template <class T>
 TOPROPE_INLINE void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadData2DParams& params,
                              TOPROPE_SITE) {
     toprope::abi::execute(toprope::fractal_load<T>("LoadData", dst.ref(), src.ref(), params, site));
-}
-
-// The structure's type is deduced, so that a braced list never chooses this form.
-template <class T, class Params, std::enable_if_t<std::is_same_v<Params, LoadData2DParamsV2>, int> = 0>
-TOPROPE_INLINE void LoadData(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, TOPROPE_SITE) {
-    toprope::abi::unimplemented("LoadData with LoadData2DParamsV2", site);
 }
 
 template <class T>
@@ -343,14 +353,8 @@ template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_C
 TOPROPE_INLINE void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& params,
                              TOPROPE_SITE) {
     static_assert(std::is_same_v<T, U>, "LoadData3DParamsV2 must have the tensors' element type");
-    static_assert(sizeof(T) <= sizeof(uint32_t), "LoadData takes elements of at most 32 bits");
     toprope::describe_image(config, params, params.fMatrixCtrl, site);
-    toprope::abi::execute(toprope::abi::WindowLoad{
-        "LoadData", site, dst.ref(), src.ref(), toprope::type_of<T>(), params.channelSize, params.mExtension,
-        params.kExtension, params.mStartPt, params.kStartPt, params.enTranspose,
-        toprope::window_axis(params.filterW, params.filterSizeW, params.strideW, params.dilationFilterW),
-        toprope::window_axis(params.filterH, params.filterSizeH, params.strideH, params.dilationFilterH),
-        params.fMatrixCtrl});
+    toprope::load_windows(toprope::window_load("LoadData", dst.ref(), src.ref(), params, site));
 }
 
 template <class T>
@@ -359,18 +363,20 @@ TOPROPE_INLINE void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& sr
     static_assert(sizeof(T) <= sizeof(uint32_t), "LoadData takes elements of at most 32 bits");
     const auto extent = [&](unsigned field) { return static_cast<uint16_t>(params.extConfig >> (16 * field)); };
     const auto filter = [&](unsigned field) { return static_cast<uint8_t>(params.filterConfig >> (8 * field)); };
-    toprope::abi::execute(toprope::abi::WindowLoad{
-        "LoadData", site, dst.ref(), src.ref(), toprope::type_of<T>(), params.channelSize, extent(1), extent(0),
-        extent(3), extent(2), params.enTranspose,
-        toprope::window_axis(filter(2), params.filterSizeW, filter(0), filter(4)),
-        toprope::window_axis(filter(3), params.filterSizeH, filter(1), filter(5)), params.fMatrixCtrl});
+    toprope::load_windows({"LoadData", site, dst.ref(), src.ref(), toprope::type_of<T>(), params.channelSize, extent(1),
+                           extent(0), extent(3), extent(2), params.enTranspose,
+                           toprope::window_axis(filter(2), params.filterSizeW, filter(0), filter(4)),
+                           toprope::window_axis(filter(3), params.filterSizeH, filter(1), filter(5)),
+                           params.fMatrixCtrl});
 }
 
 TOPROPE_INLINE void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t* padList, FmatrixMode mode, TOPROPE_SITE) {
     toprope::set_feature_map(l1H, l1W, padList, mode == FmatrixMode::FMATRIX_RIGHT, site);
 }
 
+template <bool kExists = !toprope::chip_traits::kHasTileLoads>
 TOPROPE_INLINE void SetLoadDataBoundary(uint32_t boundary, TOPROPE_SITE) {
+    static_assert(kExists, "SetLoadDataBoundary does not exist on this chip: split the load where it would wrap");
     toprope::abi::write_register(toprope::abi::CubeRegister::LoadBoundary, boundary, site);
 }
 
@@ -380,9 +386,9 @@ TOPROPE_INLINE void SetLoadDataPaddingValue(T value, TOPROPE_SITE) {
 }
 
 TOPROPE_INLINE void SetLoadDataRepeat(const LoadDataRepeatParam& params, TOPROPE_SITE) {
-    toprope::abi::write_register(toprope::abi::CubeRegister::LoadRepeat,
-                                 toprope::abi::load_repeat(params.repeatStride, params.repeatTime, params.repeatMode),
-                                 site);
+    toprope::abi::write_register(
+        toprope::abi::CubeRegister::LoadRepeat,
+        toprope::abi::load_repeat(params.repeatStride, params.repeatTime, params.repeatMode, params.dstStride), site);
 }
 
 template <class T, class U = T>

@@ -5,6 +5,7 @@
 
 #include "toprope/abi/cube.h"
 #include "toprope/ascendc/tensor.h"
+#include "toprope/language/chip.h"
 
 namespace AscendC {
 
@@ -43,6 +44,7 @@ struct MmadParams {
     bool kDirectionAlign = false;
     bool cmatrixSource = false;
     bool cmatrixInitVal = true;
+    bool disableGemv = false;  // Ascend950's
 };
 
 enum class HF32Mode : uint8_t { DISABLE, ENABLE };
@@ -52,64 +54,92 @@ enum class HF32TransMode : uint8_t { NEAREST_EVEN, NEAREST_ZERO };
 
 namespace toprope {
 
-template <class C, class A, class B>
+template <class C, class A, class B, bool kScaled>
+constexpr void check_product_types() {
+    using abi::Type;
+    constexpr abi::TypeSet kBoth = abi::type_set(type_of<A>(), type_of<B>());
+    constexpr auto are_among = [](auto... types) { return (kBoth & ~abi::type_set(types...)) == 0; };
+    constexpr bool kToFloat = type_of<C>() == Type::F32;
+    constexpr bool kToInteger = type_of<C>() == Type::I32;
+    constexpr bool kEightBits = kToFloat && are_among(Type::F8E4M3, Type::F8E5M2);
+    constexpr bool kEverywhere =
+        (kToFloat && (are_among(Type::F16) || are_among(Type::BF16) || are_among(Type::F32))) ||
+        (kToInteger && are_among(Type::I8));
+    if constexpr (kScaled) {
+        static_assert(kEightBits || (kToFloat && are_among(Type::F4E2M1, Type::F4E1M2)),
+                      "MmadMx does not take these types: it multiplies two fp8 or two fp4 matrices into float");
+    } else if constexpr (chip_traits::kHasTileLoads) {
+        static_assert(kEverywhere || kEightBits || (kToFloat && are_among(Type::HiF8)),
+                      "Mmad does not take these types: on this chip it multiplies two half, bfloat16_t, float, fp8 or "
+                      "hifloat8_t matrices into float, or two int8_t matrices into int32_t");
+    } else {
+        static_assert(
+            kEverywhere || (kToInteger && are_among(Type::I4)),
+            "Mmad does not take these types: on this chip it multiplies two half, bfloat16_t or float matrices "
+            "into float, or two int8_t or int4b_t matrices into int32_t");
+    }
+}
+
+template <class C, class A, class B, bool kScaled = false>
 TOPROPE_INLINE abi::MatrixProduct matrix_product(const char* name, const abi::Ref& c, const abi::Ref& a,
                                                  const abi::Ref& b, const AscendC::MmadParams& params, Site site) {
-    using abi::Type;
+    using Order = abi::MatrixProduct::Order;
     using Start = abi::MatrixProduct::Start;
-    constexpr Type kType = type_of<A>();
-    static_assert(kType == type_of<B>() &&
-                      (type_of<C>() == Type::F32
-                           ? abi::contains(abi::type_set(Type::F16, Type::BF16, Type::F32), kType)
-                           : type_of<C>() == Type::I32 && abi::contains(abi::type_set(Type::I8, Type::I4), kType)),
-                  "Mmad does not take these types: on this chip it multiplies two half, bfloat16_t or float matrices "
-                  "into float, or two int8_t or int4b_t matrices into int32_t");
+    check_product_types<C, A, B, kScaled>();
     static_cast<void>(&kHasCubeCode<C>);
-    const Start start = params.cmatrixInitVal && !params.isBias ? Start::Zero
-                        : params.cmatrixSource                  ? Start::Bias
-                                                                : Start::Accumulator;
-    return {name,
-            site,
-            c,
-            a,
-            b,
-            kType,
-            params.m,
-            params.n,
-            params.k,
-            start,
-            {},
-            static_cast<abi::UnitFlag>(params.unitFlag),
-            params.kDirectionAlign};
+    abi::MatrixProduct product{name, site, c, a, b, type_of<A>(), params.m, params.n, params.k};
+    product.start = params.cmatrixInitVal && !params.isBias ? Start::Zero
+                    : params.cmatrixSource                  ? Start::Bias
+                                                            : Start::Accumulator;
+    product.unit_flag = static_cast<abi::UnitFlag>(params.unitFlag);
+    product.aligns_k_to_16 = params.kDirectionAlign;
+    product.a_order = chip_traits::kHasTileLoads ? Order::NZ : Order::ZZ;
+    product.takes_vector = !(chip_traits::kHasTileLoads && params.disableGemv);
+    product.b_type = type_of<B>();
+    product.is_scaled = kScaled;
+    return product;
+}
+
+// Documented: where the bias lies, not cmatrixSource, says what C starts from.
+TOPROPE_INLINE abi::MatrixProduct with_bias(abi::MatrixProduct product, const abi::Ref& bias) {
+    using Start = abi::MatrixProduct::Start;
+    const bool is_accumulator = bias.data == product.c.data;
+    if (!is_accumulator) product.bias = bias;
+    if (product.start != Start::Zero) product.start = is_accumulator ? Start::Accumulator : Start::Bias;
+    return product;
 }
 
 }  // namespace toprope
 
 namespace AscendC {
 
-template <class T, class U, class S>
-TOPROPE_INLINE void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter,
-                         const MmadParams& params, TOPROPE_SITE) {
-    toprope::abi::execute(toprope::matrix_product<T, U, S>("Mmad", dst.ref(), fm.ref(), filter.ref(), params, site));
-}
-
-// Documented: where the bias lies, not cmatrixSource, says what C starts from.
-template <class T, class U, class S, class V>
-TOPROPE_INLINE void Mmad(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter,
-                         const LocalTensor<V>& bias, const MmadParams& params, TOPROPE_SITE) {
-    static_assert(std::is_same_v<T, V>, "Mmad's bias must have the result's type");
-    using Start = toprope::abi::MatrixProduct::Start;
-    auto product = toprope::matrix_product<T, U, S>("Mmad", dst.ref(), fm.ref(), filter.ref(), params, site);
-    const bool is_accumulator = bias.ref().data == dst.ref().data;
-    if (!is_accumulator) product.bias = bias.ref();
-    if (product.start != Start::Zero) product.start = is_accumulator ? Start::Accumulator : Start::Bias;
-    toprope::abi::execute(product);
-}
+#define TOPROPE_MMAD(name, scaled)                                                                              \
+    template <class T, class U, class S>                                                                        \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter, \
+                             const MmadParams& params, TOPROPE_SITE) {                                          \
+        toprope::abi::execute(                                                                                  \
+            toprope::matrix_product<T, U, S, scaled>(#name, dst.ref(), fm.ref(), filter.ref(), params, site));  \
+    }                                                                                                           \
+    template <class T, class U, class S, class V>                                                               \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter, \
+                             const LocalTensor<V>& bias, const MmadParams& params, TOPROPE_SITE) {              \
+        static_assert(std::is_same_v<T, V>, #name "'s bias must have the result's type");                       \
+        toprope::abi::execute(toprope::with_bias(                                                               \
+            toprope::matrix_product<T, U, S, scaled>(#name, dst.ref(), fm.ref(), filter.ref(), params, site),   \
+            bias.ref()));                                                                                       \
+    }
+TOPROPE_MMAD(Mmad, false)
+#if TOPROPE_HAS_TILE_LOADS
+TOPROPE_MMAD(MmadMx, true)
+#endif
+#undef TOPROPE_MMAD
 
 template <class T = int32_t, class U = int8_t>
 TOPROPE_INLINE void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<U>& filter,
                                    const MmadParams& params, TOPROPE_SITE) {
     static_assert(std::is_same_v<U, int8_t>, "MmadWithSparse multiplies int8_t matrices");
+    static_assert(sizeof(T) != 0 && !toprope::chip_traits::kHasTileLoads,
+                  "MmadWithSparse does not exist on this chip: multiply the dense matrix");
     auto product = toprope::matrix_product<T, U, U>("MmadWithSparse", dst.ref(), fm.ref(), filter.ref(), params, site);
     product.is_sparse = true;
     toprope::abi::execute(product);

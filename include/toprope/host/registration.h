@@ -25,6 +25,10 @@ enum class HostText : uint32_t {
 void register_host_function(const void* library, const char* type, HostFunction role, void (*function)());
 void register_host_text(const void* library, const char* type, HostText role, const char* text);
 
+// SetDataPtr: `object` is copied to `buffer` when it is released, or else when the tiling function returns.
+void bind_tiling_data(const void* object, size_t bytes, void* buffer);
+void release_tiling_data(const void* object, size_t bytes);
+
 // Levels are those of aclLogLevel. An error also becomes part of the failing call's message.
 void operator_log(int level, const char* file, int line, const char* format, ...);
 

@@ -95,7 +95,7 @@ struct CompileTimeTensorDesc {
 
 struct Tensor : CompileTimeTensorDesc {
     StorageShape shapes;
-    const void* values;  // null unless the input is declared with ValueDepend
+    const void* values;  // in tiling and inference, null unless the input is declared with ValueDepend
 
     const StorageShape& GetShape() const { return shapes; }
     const Shape& GetOriginShape() const { return shapes.GetOriginShape(); }
@@ -103,9 +103,14 @@ struct Tensor : CompileTimeTensorDesc {
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return static_cast<size_t>(ge::GetSizeInBytes(GetShapeSize(), data_type)); }
     const void* GetAddr() const { return values; }
+    void* GetAddr() { return const_cast<void*>(values); }
     template <class T>
     const T* GetData() const {
         return static_cast<const T*>(values);
+    }
+    template <class T>
+    T* GetData() {
+        return static_cast<T*>(GetAddr());
     }
 };
 

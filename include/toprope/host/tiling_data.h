@@ -25,12 +25,12 @@ public:
     size_t GetDataSize() const { return sizeof(Self); }
     // What does not fit is reported when the tiling function returns, since the data's size then exceeds the capacity.
     void SaveToBuffer(void* buffer, size_t capacity) const {
-        if (sizeof(Self) <= capacity) std::memcpy(buffer, static_cast<const Self*>(this), sizeof(Self));
+        if (sizeof(Self) <= capacity)
+            std::memcpy(buffer, static_cast<const void*>(static_cast<const Self*>(this)), sizeof(Self));
     }
-    template <class Never = void>
-    void SetDataPtr(void* /*buffer*/) {
-        static_assert(!std::is_void<Never>::value, "the reserved SetDataPtr is not implemented yet; call SaveToBuffer");
-    }
+    // Assumed, as the reference only reserves the name: what is set from now on reaches the buffer without
+    // SaveToBuffer.
+    void SetDataPtr(void* buffer) { bind_tiling_data(static_cast<const Self*>(this), sizeof(Self), buffer); }
 };
 
 // One line for each struct, nested ones first.
@@ -81,6 +81,7 @@ std::string tiling_declarations() {
 #define BEGIN_TILING_DATA_DEF(name)                                        \
     class alignas(8) name : public ::toprope::TilingDefinition<name> {     \
     public:                                                                \
+        ~name() { ::toprope::release_tiling_data(this, sizeof *this); }    \
         static const char* toprope_name() { return #name; }                \
         static constexpr int kTopropeFirst = __COUNTER__;
 

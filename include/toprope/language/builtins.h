@@ -123,11 +123,24 @@ constexpr T abs(T value) {
 
 }  // namespace scalar_builtins
 
+template <class T>
+struct BytesOf {
+    uint8_t bytes[sizeof(T)];
+};
+
 #if defined(TOPROPE_BUILT_FOR)
 [[maybe_unused]] static const bool kChipNamed = abi::prefer_chip(TOPROPE_BUILT_FOR);
 #endif
 
 }  // namespace toprope
+
+// A structure from its bytes, at compile time: for kernels that are specialised for a tiling.
+template <class T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+    toprope::BytesOf<T> copy{};
+    for (size_t i = 0; i < sizeof(T); ++i) copy.bytes[i] = bytes[i];
+    return __builtin_bit_cast(T, copy);
+}
 
 // The linker gathers every cube twin of a program or library between these.
 extern "C" __attribute__((weak, visibility("hidden"))) const toprope::abi::CubeTwin __start_toprope_cube_twins[],

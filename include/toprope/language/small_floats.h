@@ -56,3 +56,7 @@ using float8_e5m2_t = fp8_e5m2_t;
 using float8_e8m0_t = fp8_e8m0_t;
 using float4_e2m1x2_t = fp4x2_e2m1_t;
 using float4_e1m2x2_t = fp4x2_e1m2_t;
+
+namespace AscendC {
+using ::fp8_e8m0_t;
+}  // namespace AscendC

@@ -253,6 +253,16 @@ struct SparseMatmulType : MatmulType<POSITION, FORMAT, TYPE, ISTRANS, LAYOUT, IB
     static constexpr TPosition indexPosition = INDEX_POSITION;
 };
 
+template <TPosition POSITION, TPosition SCALE_POSITION, CubeFormat FORMAT, class TYPE, bool ISTRANS = false,
+          TPosition SRCPOS = TPosition::GM, CubeFormat SCALE_FORMAT = FORMAT, bool SCALE_ISTRANS = ISTRANS,
+          TPosition SCALE_SRCPOS = SRCPOS>
+struct MatmulTypeWithScale : MatmulType<POSITION, FORMAT, TYPE, ISTRANS, LayoutMode::NONE, false, SRCPOS> {
+    static constexpr TPosition scalePosition = SCALE_POSITION;
+    static constexpr CubeFormat scaleFormat = SCALE_FORMAT;
+    static constexpr bool isScaleTrans = SCALE_ISTRANS;
+    static constexpr TPosition srcScalePos = SCALE_SRCPOS;
+};
+
 // The type that L0C holds.
 template <class T>
 struct GetMmDstType {
@@ -283,16 +293,21 @@ inline constexpr int32_t L1_SIZE = 512 * 1024;
 
 namespace Detail {
 
-#define TOPROPE_POLICY(name, which)                                                \
-    template <const auto& MM_CFG, class...>                                        \
-    struct name {                                                                  \
-        using Itself = name;                                                       \
-        static constexpr auto kBlocks = toprope::abi::MatmulDesign::Blocks::which; \
+#define TOPROPE_POLICY(name, blocks, halves, is_scaled)                             \
+    template <const auto& MM_CFG, class...>                                         \
+    struct name {                                                                   \
+        using Itself = name;                                                        \
+        static constexpr auto kBlocks = toprope::abi::MatmulDesign::Blocks::blocks; \
+        static constexpr auto kHalves = toprope::abi::MatmulDesign::Halves::halves; \
+        static constexpr bool kIsScaled = is_scaled;                                \
     };
-TOPROPE_POLICY(MatmulPolicy, All)
-TOPROPE_POLICY(NBuffer33MatmulPolicy, All)
-TOPROPE_POLICY(TrianUpperMatmulPolicy, Upper)
-TOPROPE_POLICY(TrianLowerMatmulPolicy, Lower)
+TOPROPE_POLICY(MatmulPolicy, All, None, false)
+TOPROPE_POLICY(NBuffer33MatmulPolicy, All, None, false)
+TOPROPE_POLICY(TrianUpperMatmulPolicy, Upper, None, false)
+TOPROPE_POLICY(TrianLowerMatmulPolicy, Lower, None, false)
+TOPROPE_POLICY(MatmulWithScalePolicy, All, None, true)
+TOPROPE_POLICY(SplitMMatmulPolicy, All, ByRows, false)
+TOPROPE_POLICY(SplitNMatmulPolicy, All, ByColumns, false)
 #undef TOPROPE_POLICY
 
 }  // namespace Detail
@@ -317,6 +332,8 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
     if (constant.singleCoreK < 0 || constant.baseM < 0 || constant.baseN < 0 || constant.baseK < 0) return constant;
     const mm::Factor a{toprope::abi::bits_of(toprope::type_of<typename A_TYPE::T>()), !A_TYPE::isTrans};
     const mm::Factor b{toprope::abi::bits_of(toprope::type_of<typename B_TYPE::T>()), B_TYPE::isTrans};
+    if (toprope::abi::is_small_float(toprope::type_of<typename A_TYPE::T>()))
+        l1Size -= static_cast<int32_t>(mm::scales_in_l1(constant.baseM, constant.baseN, constant.baseK));
     mm::fill_l1(constant, a.bytes(constant.baseM, constant.baseK), b.bytes(constant.baseN, constant.baseK),
                 l1Size - constant.baseN * (mm::kAccumulatorBytes + mm::kQuantBytes));
     return constant;

@@ -1,6 +1,8 @@
 // The Matmul object.
 #pragma once
 
+#include <initializer_list>
+
 #include "toprope/language/builtins.h"
 #include "toprope/matmul/config.h"
 
@@ -22,14 +24,18 @@ constexpr abi::MatrixKind kind_of() {
     using AscendC::CubeFormat;
     constexpr CubeFormat kFormat = Matrix::format;
     static_assert(kFormat == CubeFormat::ND || kFormat == CubeFormat::NZ || kFormat == CubeFormat::ND_ALIGN ||
-                      kFormat == CubeFormat::VECTOR || kFormat == CubeFormat::SCALAR,
-                  "Matmul does not take this CubeFormat: on this chip it takes ND, NZ, ND_ALIGN, VECTOR and SCALAR");
+                      kFormat == CubeFormat::VECTOR || kFormat == CubeFormat::SCALAR ||
+                      (kFormat == CubeFormat::COLUMN_MAJOR && chip_traits::kHasRegisters &&
+                       space_of(Matrix::pos) == abi::Space::Global),
+                  "Matmul does not take this CubeFormat: it takes ND, NZ, ND_ALIGN, VECTOR and SCALAR, and in "
+                  "Ascend950's global memory COLUMN_MAJOR");
     constexpr Batching kBatchings[] = {Batching::Consecutive, Batching::HeadsInRows, Batching::AllInRows,
                                        Batching::Grouped, Batching::Consecutive};
     return {type_of<typename Matrix::T>(), space_of(Matrix::pos),
-            kFormat == CubeFormat::NZ         ? Format::Fractals
-            : kFormat == CubeFormat::ND_ALIGN ? Format::AlignedRows
-                                              : Format::Rows,
+            kFormat == CubeFormat::NZ             ? Format::Fractals
+            : kFormat == CubeFormat::COLUMN_MAJOR ? Format::Columns
+            : kFormat == CubeFormat::ND_ALIGN     ? Format::AlignedRows
+                                                  : Format::Rows,
             kBatchings[static_cast<size_t>(Matrix::layout)]};
 }
 
@@ -66,19 +72,46 @@ constexpr abi::MatmulCallbacks::Store store_callback() {
     }
 }
 
+template <abi::Type kA, abi::Type kB, abi::Type kC, bool kIsScaled>
+constexpr void require_types() {
+    using abi::contains;
+    using abi::Type;
+    using abi::type_set;
+    constexpr bool kIs950 = chip_traits::kHasRegisters;
+    constexpr abi::TypeSet kFloats = type_set(Type::F32, Type::F16, Type::BF16);
+    constexpr bool kAreEightBit = (type_set(kA, kB) & ~type_set(Type::F8E4M3, Type::F8E5M2)) == 0;
+    constexpr bool kAreFourBit = (type_set(kA, kB) & ~type_set(Type::F4E2M1, Type::F4E1M2)) == 0;
+    if constexpr (kIsScaled) {
+        static_assert(
+            kIs950 && (kAreEightBit || kAreFourBit) && contains(kFloats, kC),
+            "MatmulWithScalePolicy needs Ascend950, A and B of fp8 or of fp4, and C of float, half or bfloat16_t");
+    } else if constexpr (abi::is_small_float(kA)) {
+        static_assert(kIs950 && (kAreEightBit || (kA == Type::HiF8 && kB == kA)),
+                      "Matmul takes fp8 and hifloat8_t only on Ascend950, and fp4 only with MatmulWithScalePolicy");
+        static_assert(contains(kFloats | type_set(kA == Type::HiF8 ? kA : Type::F8E4M3), kC),
+                      "a Matmul of 8-bit floats gives float, half, bfloat16_t, or fp8_e4m3fn_t or hifloat8_t as A is");
+    } else {
+        static_assert(kA == kB && (contains(kFloats | type_set(Type::I8), kA) || (kA == Type::I4 && !kIs950)),
+                      "on this chip, Matmul takes A and B of one type: half, bfloat16_t, float, int8_t or, before "
+                      "Ascend950, int4b_t");
+        static_assert(abi::bits_of(kA) > 8 || kC == Type::I32 || kC == Type::F16 || kC == Type::I8 || kC == Type::U8 ||
+                          (kIs950 && kC == Type::BF16),
+                      "on this chip, a Matmul of integers gives int32_t, half or int8_t");
+        static_assert(abi::bits_of(kA) <= 8 || contains(kFloats | type_set(Type::I8), kC),
+                      "on this chip, a Matmul of floats gives float, half, bfloat16_t or int8_t");
+    }
+}
+
+template <class Matrix>
+using ScalesOf = AscendC::MatmulType<Matrix::scalePosition, Matrix::scaleFormat, fp8_e8m0_t>;
+
 template <class A, class B, class C, class Bias, const auto& kConfig, class Callbacks, class Policy>
 constexpr abi::MatmulDesign design_of() {
-    using abi::Type;
     constexpr MatmulConfig config = config_of(kConfig);
-    constexpr Type kA = type_of<typename A::T>();
-    constexpr Type kC = type_of<typename C::T>();
-    static_assert(kA == type_of<typename B::T>() &&
-                      abi::contains(abi::type_set(Type::F16, Type::BF16, Type::F32, Type::I8, Type::I4), kA),
-                  "on this chip, Matmul takes A and B of one type: half, bfloat16_t, float, int8_t or int4b_t");
-    static_assert(abi::bits_of(kA) > 8 || kC == Type::I32 || kC == Type::F16 || abi::bits_of(kC) == 8,
-                  "on this chip, a Matmul of integers gives int32_t, half or int8_t");
-    static_assert(abi::bits_of(kA) <= 8 || kC == Type::F32 || kC == Type::F16 || kC == Type::BF16 || kC == Type::I8,
-                  "on this chip, a Matmul of floats gives float, half, bfloat16_t or int8_t");
+    require_types<type_of<typename A::T>(), type_of<typename B::T>(), type_of<typename C::T>(), Policy::kIsScaled>();
+    static_assert(Policy::kHalves == abi::MatmulDesign::Halves::None ||
+                      (chip_traits::kHasRegisters && A::ibShare && B::ibShare && space_of(C::pos) == abi::Space::UB),
+                  "a policy that splits C needs Ascend950, IBSHARE for A and B, and C in UB");
     static_assert(!config.intraBlockPartSum && !config.isCO1Shared,
                   "this chip's Matmul takes neither intraBlockPartSum nor isCO1Shared");
     static_assert(std::is_same_v<Policy, typename Policy::Itself>,
@@ -90,7 +123,19 @@ constexpr abi::MatmulDesign design_of() {
                              constant_of(kConfig),
                              {store_callback<Callbacks::DataCopyOutPtr>(), load_callback<Callbacks::CopyA1Ptr>(),
                               load_callback<Callbacks::CopyB1Ptr>()},
-                             Policy::kBlocks};
+                             Policy::kBlocks,
+                             Policy::kHalves,
+                             Policy::kIsScaled};
+    // Documented for MX, and shown by a sample for the rest: Ascend950 pads the rows of an operand in UB to blocks.
+    for (abi::MatrixKind* operand : {&design.a, &design.b}) {
+        if (chip_traits::kHasRegisters && operand->space == abi::Space::UB &&
+            operand->format == abi::MatrixKind::Format::Rows)
+            operand->format = abi::MatrixKind::Format::AlignedRows;
+    }
+    if constexpr (Policy::kIsScaled) {
+        design.a_scales = kind_of<ScalesOf<A>>();
+        design.b_scales = kind_of<ScalesOf<B>>();
+    }
     design.loads_steps = config.doMultiDataLoad || config.doSpecialMDL;
     design.takes_bias = config.enableSetBias;
     design.has_bias_per_batch = config.isBiasBatch;
@@ -101,7 +146,7 @@ constexpr abi::MatmulDesign design_of() {
     design.has_relu = config.enableRelu;
     design.is_sparse = kIsSparse<B>;
     design.is_dual_master = config.enableMixDualMaster;
-    design.is_shared_by_pair = A::ibShare && B::ibShare;
+    design.is_shared_by_pair = A::ibShare && B::ibShare && Policy::kHalves == abi::MatmulDesign::Halves::None;
     return design;
 }
 
@@ -239,18 +284,25 @@ public:
     using SrcBT = typename B_TYPE::T;
     using DstT = typename C_TYPE::T;
     using BiasT = typename BIAS_TYPE::T;
+    using ScaleT = fp8_e8m0_t;
 
     MatmulImpl() : Object(kDesign) { static_cast<void>(&toprope::kHasCubeCode<SrcT>); }
 
-#define TOPROPE_INPUTS(Tensor)                                                         \
-    void SetTensorA(const Tensor<SrcAT>& a, bool isTransposeA = false, TOPROPE_SITE) { \
-        set(Role::A, {toprope::matmul::matrix(a), isTransposeA}, "SetTensorA", site);  \
-    }                                                                                  \
-    void SetTensorB(const Tensor<SrcBT>& b, bool isTransposeB = false, TOPROPE_SITE) { \
-        set(Role::B, {toprope::matmul::matrix(b), isTransposeB}, "SetTensorB", site);  \
-    }                                                                                  \
-    void SetBias(const Tensor<BiasT>& bias, TOPROPE_SITE) {                            \
-        set(Role::Bias, {toprope::matmul::matrix(bias)}, "SetBias", site);             \
+#define TOPROPE_INPUTS(Tensor)                                                                               \
+    void SetTensorA(const Tensor<SrcAT>& a, bool isTransposeA = false, TOPROPE_SITE) {                       \
+        set(Role::A, {toprope::matmul::matrix(a), isTransposeA}, "SetTensorA", site);                        \
+    }                                                                                                        \
+    void SetTensorB(const Tensor<SrcBT>& b, bool isTransposeB = false, TOPROPE_SITE) {                       \
+        set(Role::B, {toprope::matmul::matrix(b), isTransposeB}, "SetTensorB", site);                        \
+    }                                                                                                        \
+    void SetTensorScaleA(const Tensor<ScaleT>& scales, bool isTransposeScaleA = false, TOPROPE_SITE) {       \
+        set(Role::ScalesOfA, {toprope::matmul::matrix(scales), isTransposeScaleA}, "SetTensorScaleA", site); \
+    }                                                                                                        \
+    void SetTensorScaleB(const Tensor<ScaleT>& scales, bool isTransposeScaleB = true, TOPROPE_SITE) {        \
+        set(Role::ScalesOfB, {toprope::matmul::matrix(scales), isTransposeScaleB}, "SetTensorScaleB", site); \
+    }                                                                                                        \
+    void SetBias(const Tensor<BiasT>& bias, TOPROPE_SITE) {                                                  \
+        set(Role::Bias, {toprope::matmul::matrix(bias)}, "SetBias", site);                                   \
     }
     TOPROPE_INPUTS(GlobalTensor)
     TOPROPE_INPUTS(LocalTensor)

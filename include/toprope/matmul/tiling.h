@@ -119,7 +119,7 @@ struct MatmulRequest {
     Capacities chip, allowed;
     Sizes shape, single, single_most, single_least, single_unit, base, base_most, base_least;
     int32_t cores;
-    bool splits_k, is_sparse;
+    bool splits_k, is_sparse, has_small_floats;
     matmul_tiling::DequantType dequant;
     matmul_tiling::MatrixMadType mad;
     matmul_tiling::MatrixTraverse traverse;
@@ -150,6 +150,9 @@ public:
     int32_t SetBiasType(TPosition pos, CubeFormat type, DataType dataType) {
         return set(request_.bias, {pos, type, dataType, false});
     }
+    // The plan leaves room for scales wherever they come from.
+    int32_t SetScaleAType(TPosition /*pos*/, CubeFormat /*type*/, bool /*isScaleTrans*/ = false) { return 0; }
+    int32_t SetScaleBType(TPosition /*pos*/, CubeFormat /*type*/, bool /*isScaleTrans*/ = true) { return 0; }
     int32_t SetDequantType(DequantType type) { return set(request_.dequant, type); }
     int32_t SetMadType(MatrixMadType type) { return set(request_.mad, type); }
     int32_t SetTraverse(MatrixTraverse traverse) { return set(request_.traverse, traverse); }

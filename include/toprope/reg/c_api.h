@@ -50,6 +50,7 @@ TOPROPE_INLINE void asc_clear_ar_spr(TOPROPE_SITE) { AscendC::ClearSpr<AscendC::
 TOPROPE_INLINE int64_t asc_get_squeeze_status(TOPROPE_SITE) {
     return AscendC::GetSpr<AscendC::SpecialPurposeReg::AR>(site);
 }
+TOPROPE_INLINE int64_t asc_get_ar_spr(TOPROPE_SITE) { return asc_get_squeeze_status(site); }
 
 namespace toprope::reg {
 

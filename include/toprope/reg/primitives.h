@@ -21,9 +21,6 @@ template <class Register>
 using Element = typename Register::ActualT;
 
 template <class T>
-inline constexpr bool kIsComplex = std::is_same_v<T, complex32> || std::is_same_v<T, complex64>;
-
-template <class T>
 inline constexpr Type kType = std::is_same_v<T, complex32>   ? Type::F16
                               : std::is_same_v<T, complex64> ? Type::F32
                                                              : type_of<T>();

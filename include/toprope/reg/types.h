@@ -191,6 +191,11 @@ namespace MicroAPI = Reg;
 using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
 
+template <>
+inline constexpr toprope::abi::Type toprope::kSmallType<complex32> = toprope::abi::Type::C32;
+template <>
+inline constexpr toprope::abi::Type toprope::kSmallType<complex64> = toprope::abi::Type::C64;
+
 namespace toprope::reg {
 
 // Lives as long as a vector function runs. `toprope cc` declares one at the top of each `__simd_vf__` function.

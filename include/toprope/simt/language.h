@@ -64,10 +64,17 @@ template <class Body>
 void run_row(const void* shared, uint32_t first) {
     const Body body = *static_cast<const Body*>(shared);
     uint32_t x = first;
+    [[maybe_unused]] const uint32_t block = blockIdx.x;
+    [[maybe_unused]] const uint32_t width = blockDim.x;
     do {
         threadIdx.x = x;
 #if defined(__TOPROPE_CHECKED__)
         asm volatile("" ::: "memory");  // no access may move into another thread's turn
+#else
+        // For all the compiler knows, a thread's stores change these. Storing them again spares each address the loads,
+        // which on some CPUs wait for the thread before.
+        blockIdx.x = block;
+        blockDim.x = width;
 #endif
         Body own = body;
         own();

@@ -2,17 +2,18 @@
 
 import importlib.util
 import sys
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-__all__ = ["Draw", "main"]
+from .._status import SYSTEM_ERROR
+
+__all__ = ["Draw"]
 
 if TYPE_CHECKING:
     from ._draw import Draw
 
 
 def __getattr__(name: str) -> object:
-    """Draw needs NumPy, whose absence `main` must live to report."""
+    """Draw needs NumPy, whose absence `_main` must live to report."""
     if name != "Draw":
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
     from ._draw import Draw
@@ -20,14 +21,14 @@ def __getattr__(name: str) -> object:
     return Draw
 
 
-def main(arguments: Sequence[str]) -> int:
+def _main(request: str) -> int:
     if importlib.util.find_spec("numpy") is None:
         print(
             f"toprope: error: 'toprope test' needs NumPy, which {sys.executable} lacks; run "
             f"'{sys.executable} -m pip install numpy ml_dtypes', or set TOPROPE_PYTHON to another Python",
             file=sys.stderr,
         )
-        return 71
+        return SYSTEM_ERROR
     from ._command import run
 
-    return run(arguments)
+    return run(request)

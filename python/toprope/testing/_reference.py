@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from .._definition import Definition
+from .._status import USAGE, Stop
 from ._compare import Array, Tolerance, is_real, usual_tolerance
 from ._draw import Draw
-from ._status import USAGE, Stop
 
 
 @contextlib.contextmanager

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._definition import Definition
+from .._status import MISMATCH, USAGE, Stop
 from .._types import TYPE_NUMBERS, numpy_type
 from ._compare import compare, explain, typical_size
 from ._draw import Case, Draw, Plan, shrink
 from ._reference import Reference
-from ._status import MISMATCH, USAGE, Stop
 from ._worker import Problem, Reply, Request, Worker
 
 _MOST_SHRINKING_RUNS = 400

@@ -16,9 +16,9 @@ from .._definition import Definition
 from .._errors import KernelError, KernelWarning, OperatorError, SetupError, raise_findings
 from .._operator_call import OperatorCall
 from .._operators import Operators
+from .._status import COMPILE_ERROR, FINDING, MISMATCH, SYSTEM_ERROR, UNIMPLEMENTED, USAGE, Stop
 from .._types import numpy_type
 from ._compare import Array, filled
-from ._status import COMPILE_ERROR, FINDING, MISMATCH, SYSTEM_ERROR, UNIMPLEMENTED, USAGE, Stop
 
 
 @dataclass(frozen=True)

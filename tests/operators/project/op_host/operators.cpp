@@ -19,13 +19,19 @@ REGISTER_TILING_DATA_CLASS(Scale, ScaleTiling)
 static ge::graphStatus tile_scale(gert::TilingContext* context) {
     const float factor = *context->GetAttrs()->GetFloat(0);
     OP_CHECK_IF(factor == 0, OP_LOGE(context, "the factor is %d", 0), return ge::GRAPH_FAILED);
-    ScaleTiling tiling;
+    const std::string mode = context->GetAttrs()->GetStr(1);
+    ScaleTiling passing;
+    static ScaleTiling lasting;
+    ScaleTiling& tiling = mode == "lasting" ? lasting : passing;
+    const bool is_bound = mode == "lasting" || mode == "passing";
+    if (is_bound) tiling.SetDataPtr(context->GetRawTilingData()->GetData());
     tiling.set_count(context->GetInputTensor(0)->GetShapeSize());
     const float values[] = {0, factor};
     tiling.factors.set_values(values);
-    tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
+    if (!is_bound)
+        tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
-    context->SetTilingKey(std::string(context->GetAttrs()->GetStr(1)) == "negate" ? 2 : 1);
+    context->SetTilingKey(mode == "negate" ? 2 : 1);
     return context->SetBlockDim(1);
 }
 

@@ -7,3 +7,4 @@ include_directories(SYSTEM "${TOPROPE_TOOLKIT}/include")
 link_directories("${TOPROPE_TOOLKIT}/lib64")
 
 include("${CMAKE_CURRENT_LIST_DIR}/OperatorPackages.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/TargetSettings.cmake")
