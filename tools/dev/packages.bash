@@ -1,0 +1,83 @@
+# ./dev packages: makes the .deb, the tarball and the wheel in dist/, and uses each away from the checkout. pip also
+# installs from git, so as last committed.
+
+# pip's builds take their settings from build/, so that its compiler cache serves them.
+share_settings_with_pip() {
+    local names='CMAKE_CXX_COMPILER|CMAKE_CXX_COMPILER_LAUNCHER|CMAKE_CXX_FLAGS|CMAKE_[A-Z]+_LINKER_FLAGS|TOPROPE_WERROR'
+    sed -nE "s/^($names):[A-Z]+=(.*)/set(\1 [[\2]] CACHE STRING \"\" FORCE)/p" "$build/CMakeCache.txt" >settings.cmake
+    SKBUILD_CMAKE_BUILD_TYPE=$(sed -n 's/^CMAKE_BUILD_TYPE:[A-Z]*=//p' "$build/CMakeCache.txt")
+    export SKBUILD_CMAKE_BUILD_TYPE SKBUILD_CMAKE_ARGS="-C$PWD/settings.cmake" PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1
+}
+
+# Runs a command with the checkout hidden, where the system lets a user mount.
+without_checkout() {
+    if unshare --map-root-user --mount mount -t tmpfs none "$root" 2>/dev/null; then
+        # shellcheck disable=SC2016
+        unshare --map-root-user --mount sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$root" "$@"
+    else
+        "$@"
+    fi
+}
+
+try_prefix() {
+    say "trying $1"
+    without_checkout "$1/bin/toprope" check "$1/share/toprope/examples/add.asc"
+    without_checkout "$1/bin/toprope" run "$1/share/toprope/examples/gelu_mul_graph.cpp"
+}
+
+try_environment() {
+    local bin=$PWD/$1/bin
+    say "trying what pip installed from $1"
+    without_checkout "$bin/python" examples/add.py
+    without_checkout "$bin/toprope" run examples/add.asc
+    # The vendor's names for the library are links, which a wheel does not hold.
+    "$bin/toprope" run -- "$bin/python" -c '
+import ctypes, acl
+assert acl.init() == 0
+assert ctypes.CDLL("libascendcl.so").aclInit(None) != 0, "two copies of the runtime are loaded"'
+    "$bin/python" -c 'import acl; assert acl.rt.set_device(0) == 0'
+}
+
+# Leaves them in the working folder's made/.
+make_system_packages() {
+    install_packages dpkg-dev file
+    build_product
+    cpack --config "$build/CPackConfig.cmake" -B "$PWD/made" >&2
+}
+
+try_system_packages() {
+    mkdir tarball
+    tar -xzf made/*.tar.gz -C tarball --strip-components 1
+    try_prefix tarball
+    # `./dev fresh` installs it with apt, in a system of its own.
+    dpkg-deb --extract made/*.deb deb
+    try_prefix deb/usr
+}
+
+try_pip() {
+    share_settings_with_pip
+    cp -r "$root/examples" .
+    python3 -m venv wheel
+    wheel/bin/pip wheel --no-deps --wheel-dir made "$root"
+    wheel/bin/pip install made/*.whl
+    try_environment wheel
+
+    python3 -m venv git
+    mkdir clones
+    TMPDIR=$PWD/clones CCACHE_BASEDIR=$PWD git/bin/pip install "git+file://$root@$(git -C "$root" rev-parse HEAD)"
+    try_environment git
+}
+
+packages() {
+    install_packages git
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    enter_scratch_folder
+    export TOPROPE_CACHE=$PWD/cache
+    unset PYTHONPATH ASCEND_HOME_PATH LD_LIBRARY_PATH
+    make_system_packages
+    try_system_packages
+    try_pip
+    mkdir -p "$root/dist"
+    cp made/*.deb made/*.tar.gz made/*.whl "$root/dist"
+    say "the packages are in $root/dist"
+}
