@@ -3,7 +3,14 @@
 
 #include "kernel_operator.h"
 
-template <class T>
+struct OnTensors {
+    template <class Tensor>
+    __aicore__ void operator()(const Tensor& z, const Tensor& x, const Tensor& y, uint32_t count) const {
+        AscendC::Add(z, x, y, static_cast<int32_t>(count));
+    }
+};
+
+template <class T, class Sum = OnTensors>
 __global__ __vector__ void add(__gm__ T* x, __gm__ T* y, __gm__ T* z, uint32_t length, uint32_t tile) {
     using namespace AscendC;
     const uint32_t slice = length / GetBlockNum();
@@ -27,7 +34,7 @@ __global__ __vector__ void add(__gm__ T* x, __gm__ T* y, __gm__ T* z, uint32_t l
         a = xQueue.DeQue<T>();
         b = yQueue.DeQue<T>();
         LocalTensor<T> sum = zQueue.AllocTensor<T>();
-        Add(sum, a, b, static_cast<int32_t>(tile));
+        Sum{}(sum, a, b, tile);
         zQueue.EnQue(sum);
         xQueue.FreeTensor(a);
         yQueue.FreeTensor(b);

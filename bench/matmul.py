@@ -13,7 +13,7 @@ from timing import medians
 
 BENCH = Path(__file__).resolve().parent
 # A row's name, its function in matmul_library.asc, and its goal.
-KERNELS = [("Mmad by hand", "multiply_with_mmad", 0.8), ("The Matmul object", "multiply_with_matmul", 0.85)]
+KERNELS = [("Mmad by hand", "multiply_with_mmad", 0.8), ("The Matmul object", "multiply_with_matmul", 0.95)]
 
 
 def measure(library: ctypes.CDLL, function: str, size: int, rounds: int, clock: Callable[[], float]) -> list[float]:

@@ -88,7 +88,7 @@ def gelu_mul(device: Device, dtype: torch.dtype, mode: str) -> Iterator[Case]:
         lambda: torch.ops.aten.gelu.out(left, approximate=mode, out=out).mul_(right),
         lambda: torch.ops.aten.gelu_(out.copy_(left), approximate=mode).mul_(right),
     ]
-    name, goal = f"GeluMul ({mode}), [16384, 1024]", ">= 2" if mode == "tanh" else ">= 1.2"
+    name, goal = f"GeluMul ({mode}), [16384, 1024]", ">= 3" if mode == "tanh" else ">= 1.2"
     yield Case(name, ours, result, [lambda: torch.nn.functional.gelu(left, approximate=mode) * right], goal)
     yield Case(f"{name}, preallocated", ours, result, peers, "")
 

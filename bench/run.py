@@ -37,13 +37,20 @@ def output_of(command: Sequence[str | Path]) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def time_add(library: ctypes.CDLL, dtype: str, elements: int, blocks: int, tile: int) -> list[float]:
+def time_add(
+    library: ctypes.CDLL, dtype: str, elements: int, blocks: int, tile: int, interprets: bool = False
+) -> list[float]:
+    """Our seconds, and those of PyTorch or of the interpreter."""
     x, y = (torch.randn(elements).to(getattr(torch, dtype)) for _ in range(2))
     ours, theirs = torch.zeros_like(x), torch.zeros_like(x)
     addresses = [ctypes.c_void_p(tensor.data_ptr()) for tensor in (x, y, ours)]
     status = library.prepare(addresses[0], addresses[1], ctypes.c_size_t(x.nbytes), elements, blocks, tile)
     actions = [getattr(library, f"add_{dtype}"), lambda: torch.add(x, y, out=theirs)]
-    times = medians(actions, rounds=15, calls=max(5, 16 * MILLION // elements))
+    if interprets:
+        target = ctypes.c_void_p(theirs.data_ptr())
+        actions[1] = partial(library.interpret, *addresses[:2], target, dtype == "float16", torch.get_num_threads())
+    is_slow = interprets or elements > 16 * MILLION
+    times = medians(actions, rounds=5 if is_slow else 15, calls=1 if is_slow else max(5, 16 * MILLION // elements))
     if status != 0 or library.read_result(addresses[2]) != 0 or not torch.equal(ours, theirs):
         raise SystemExit(f"Add on {elements} {dtype} elements does not match PyTorch")
     return times
@@ -54,10 +61,23 @@ def add_rows(toprope: Path, folder: Path) -> Iterator[Row]:
     library = ctypes.CDLL(str(folder / "libadd.so"))
     for dtype in ("float32", "float16"):
         ours, peer = time_add(library, dtype, 16 * MILLION, blocks=32, tile=4096)
-        yield Row(f"Add, 16M {dtype}: speed against PyTorch", shown(ours), shown(peer), peer / ours, ">= 0.8")
+        yield Row(f"Add, 16M {dtype}: speed against PyTorch", shown(ours), shown(peer), peer / ours, ">= 1")
+    ours, peer = time_add(library, "float32", 160 * MILLION, blocks=32, tile=4096)
+    yield Row("Add, 160M float32: speed against PyTorch", shown(ours), shown(peer), peer / ours, ">= 1")
+    for dtype in ("float32", "float16"):
+        ours, peer = time_add(library, dtype, 16 * MILLION, blocks=32, tile=4096, interprets=True)
+        yield Row(f"Add, 16M {dtype}: speed against a scalar interpreter", shown(ours), shown(peer), peer / ours, "")
     for dtype in ("float32", "float16"):
         ours, peer = time_add(library, dtype, 16384, blocks=8, tile=128)
         yield Row(f"Tutorial launch and sync, 16K {dtype}: time", shown(ours), shown(peer), ours / peer, "<= 5")
+
+
+def register_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
+    for elements in (16, 1):
+        command = ["run", "--npu-arch=dav-3510", str(BENCH / "registers_950.asc"), "--", str(elements * MILLION)]
+        ours, peer = map(float, output_of([toprope, *command]).split())
+        name = f"Add in registers, {elements}M float32: speed against Add on tensors"
+        yield Row(name, shown(ours), shown(peer), peer / ours, ">= 0.6")
 
 
 def build_rows(toprope: Path, folder: Path) -> Iterator[Row]:
@@ -74,11 +94,11 @@ def build_rows(toprope: Path, folder: Path) -> Iterator[Row]:
     yield Row("Edit, build and run: time against g++ hello world", shown(ours), shown(peer), ours / peer, "<= 3")
 
 
-def measure_program(toprope: Path, runs: Sequence[tuple[str, int, int]]) -> list[tuple[float, float]]:
+def measure_program(toprope: Path, runs: Sequence[tuple[str, int, int]], rounds: int = 5) -> list[tuple[float, float]]:
     """Median seconds and peak megabytes for each (command, elements, tile), taken in turns."""
     samples = [
         [output_of([toprope, command, BENCH / "add_program.asc", "--", str(n), str(tile)]) for command, n, tile in runs]
-        for _ in range(5)
+        for _ in range(rounds)
     ]
     columns = [[[float(word) for word in text.split()] for text in column] for column in zip(*samples, strict=True)]
     return [(statistics.median(s for s, _ in column), max(m for _, m in column) / 1e6) for column in columns]
@@ -87,10 +107,17 @@ def measure_program(toprope: Path, runs: Sequence[tuple[str, int, int]]) -> list
 def memory_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
     [(_, megabytes)] = measure_program(toprope, [("run", 16384, 128)])
     yield Row("Peak memory of a small program", f"{megabytes:.1f} MB", "100 MB", megabytes / 100, "< 1")
+    data = 3 * 4 * 160 * MILLION / 1e6
+    for command in ("run", "check"):
+        runs = [(command, elements * MILLION, 4096) for elements in (160, 16)]
+        (large, megabytes), (small, _) = measure_program(toprope, runs, rounds=3)
+        yield Row(f"{command}, 160M against 16M: time", shown(large), shown(small), large / small, "about 10")
+        sizes = (f"{megabytes:.0f} MB", f"{data:.0f} MB")
+        yield Row(f"{command}, 160M: peak memory against the data", *sizes, megabytes / data, "about 1")
 
 
 def check_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
-    for elements, tile, goal in [(16, 8192, 1.5), (16, 2048, 1.5), (1, 2048, 1.5), (16, 128, 3), (1, 128, 3)]:
+    for elements, tile, goal in [(16, 8192, 1.2), (16, 2048, 1.2), (1, 2048, 1.2), (16, 128, 3), (1, 128, 3)]:
         runs = [(command, elements * MILLION, tile) for command in ("check", "run")]
         (ours, our_memory), (plain, plain_memory) = measure_program(toprope, runs)
         name = f"check, {elements}M in tiles of {tile}"
@@ -98,8 +125,6 @@ def check_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
         if tile == 128:
             sizes = (f"{our_memory:.1f} MB", f"{plain_memory:.1f} MB")
             yield Row(f"{name}: memory against run", *sizes, our_memory / plain_memory, "<= 1.5")
-    (large, _), (small, _) = measure_program(toprope, [("check", 80 * MILLION, 128), ("check", 8 * MILLION, 128)])
-    yield Row("check, 80M against 8M: time", shown(large), shown(small), large / small, "about 10")
 
 
 def profile_rows(toprope: Path, folder: Path) -> Iterator[Row]:
@@ -113,7 +138,14 @@ def profile_rows(toprope: Path, folder: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    groups = {"add": add_rows, "build": build_rows, "memory": memory_rows, "check": check_rows, "profile": profile_rows}
+    groups = {
+        "add": add_rows,
+        "registers": register_rows,
+        "build": build_rows,
+        "memory": memory_rows,
+        "check": check_rows,
+        "profile": profile_rows,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--toprope", type=Path, default=BENCH.parent / "build" / "bin" / "toprope")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
