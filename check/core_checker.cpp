@@ -31,7 +31,7 @@ void CoreChecker::start(LaunchChecker& launch, machine::Core& core) {
     definedness_.start(core);
     names_.clear();
     queue_flags_.clear();
-    block_clocks_ = {};
+    receipts_.clear();
     deposits_.clear();
     raised_.clear();
     unlocks_.clear();

@@ -1,6 +1,7 @@
 // Checks one block, and passes its events to the analyses that need them.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -36,7 +37,7 @@ public:
     void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
     void claimed(uint32_t begin, uint32_t end, Site site) override;
     void signal_sent(Pipe pipe, Site site) override;
-    void signals_received(std::span<const machine::Signal> signals, Site site) override;
+    void signals_received(std::span<const machine::Signal> signals, Pipe pipe, Site site) override;
     void sync_all(uint32_t cores) override;
     void scalar_cache_flushed(const void* address) override;
     void loop_began() override { loop_tick_ = order_.next_tick(); }
@@ -103,7 +104,8 @@ private:
     void leave_deposit(const machine::Operation& operation, const machine::Region& region, const UndefinedFlow& flow);
 
     // deposit_checks.cpp
-    void check_deposit(const Deposit& deposit);
+    void check_deposit(const Deposit& deposit, Pipe pipe);
+    void define_deposit(const Deposit& deposit);
     void take_deposits(bool has_ended);
 
     // scalar_checks.cpp
@@ -122,6 +124,7 @@ private:
     void allocated(uint16_t slot);
     [[gnu::cold]] void report_foreign_free(const machine::Buffer& buffer);
     void record_global_accesses();
+    void pass_on_receipts();
     void hand_over_phase();
     void check_nothing_is_left();
 
@@ -145,8 +148,8 @@ private:
     std::vector<CoreRun> runs_;
     Tick recorded_until_ = 0;  // the global accesses up to here are in `runs_`
     std::vector<Handover> handovers_;
-    BlockClocks block_clocks_{};
-    std::vector<Deposit> deposits_;  // that no signal has covered yet
+    Receipts receipts_;
+    std::map<std::pair<uint8_t, Pipe>, DepositQueue> deposits_;  // by the sender and its pipe
     std::vector<Poll> polls_;
     std::optional<Poll> possible_poll_;  // a small copy in a loop, until the scalar unit looks at UB
     Tick loop_tick_ = 0;

@@ -1,11 +1,19 @@
 #include "check/core_order.h"
 
-#include <limits>
+#include <utility>
 
 namespace toprope::check {
 namespace {
 
-constexpr Tick kNever = std::numeric_limits<Tick>::infinity();
+constexpr Clock kNeverOnAnyPipe = [] {
+    Clock clock{};
+    clock.fill(kNever);
+    return clock;
+}();
+
+bool covers(const Handover& handover, const Moment& moment) {
+    return handover.covers[PipeOrder::index(moment.pipe)] >= moment.tick;
+}
 
 }  // namespace
 
@@ -25,37 +33,46 @@ size_t CoreOrder::Route::first_from(Tick sent) const {
     return static_cast<size_t>(std::ranges::lower_bound(handovers, sent, {}, &Handover::sent) - handovers.begin());
 }
 
-Tick CoreOrder::Route::arrival(Pipe pipe, Tick tick) const {
-    Tick best = kNever;
-    for (size_t index = first_from(tick); earliest[index] < best; ++index) {
-        if (handovers[index].covers[PipeOrder::index(pipe)] >= tick) best = std::min(best, handovers[index].received);
+template <class Carries>
+Clock CoreOrder::Route::arrival(Tick sent, Carries&& carries) const {
+    Clock best = kNeverOnAnyPipe;
+    for (size_t index = first_from(sent); earliest[index] < std::ranges::max(best); ++index) {
+        if (!carries(handovers[index])) continue;
+        for (size_t pipe = 0; pipe < best.size(); ++pipe)
+            best[pipe] = std::min(best[pipe], handovers[index].holds_from(pipe));
     }
     return best;
 }
 
-Tick CoreOrder::Route::arrival(Tick tick) const { return earliest[first_from(tick)]; }
-
 bool CoreOrder::reaches_directly(const Moment& from, const Moment& to) const {
     const auto routes = routes_.find(from.core);
     if (routes == routes_.end()) return false;
-    const auto route = routes->second.find(to.core);
-    return route != routes->second.end() && route->second.arrival(from.pipe, from.tick) <= to.tick;
+    const auto found = routes->second.find(to.core);
+    if (found == routes->second.end()) return false;
+    const Route& route = found->second;
+    for (size_t index = route.first_from(from.tick); route.earliest[index] <= to.tick; ++index) {
+        const Handover& handover = route.handovers[index];
+        if (covers(handover, from) && handover.holds_from(PipeOrder::index(to.pipe)) <= to.tick) return true;
+    }
+    return false;
 }
 
 void CoreOrder::spread(Arrivals& arrivals) const {
     std::vector<CoreId> waiting;
-    for (const auto& [core, tick] : arrivals) waiting.push_back(core);
+    for (const auto& [core, ticks] : arrivals) waiting.push_back(core);
     while (!waiting.empty()) {
         const auto routes = routes_.find(waiting.back());
-        const Tick known_from = arrivals[waiting.back()];
+        const Clock known_from = arrivals[waiting.back()];
         waiting.pop_back();
         if (routes == routes_.end()) continue;
+        const auto is_sent_knowing = [&](const Handover& handover) {
+            return known_from[PipeOrder::index(handover.pipe)] <= handover.sent;
+        };
         for (const auto& [to, route] : routes->second) {
-            const Tick arrival = route.arrival(known_from);
-            Tick& known = arrivals.try_emplace(to, kNever).first->second;
-            if (arrival >= known) continue;
-            known = arrival;
-            waiting.push_back(to);
+            Clock& known = arrivals.try_emplace(to, kNeverOnAnyPipe).first->second;
+            Clock earlier = route.arrival(std::ranges::min(known_from), is_sent_knowing);
+            for (size_t pipe = 0; pipe < earlier.size(); ++pipe) earlier[pipe] = std::min(earlier[pipe], known[pipe]);
+            if (std::exchange(known, earlier) != earlier) waiting.push_back(to);
         }
     }
 }
@@ -64,11 +81,12 @@ bool CoreOrder::reaches(const Moment& from, const Moment& to) {
     const auto routes = routes_.find(from.core);
     if (routes == routes_.end()) return false;
     Arrivals first;
-    for (const auto& [core, route] : routes->second) first[core] = route.arrival(from.pipe, from.tick);
+    for (const auto& [core, route] : routes->second)
+        first[core] = route.arrival(from.tick, [&](const Handover& handover) { return covers(handover, from); });
     const auto [entry, is_new] = spread_.try_emplace(first, first);
     if (is_new) spread(entry->second);
     const auto arrival = entry->second.find(to.core);
-    return arrival != entry->second.end() && arrival->second <= to.tick;
+    return arrival != entry->second.end() && arrival->second[PipeOrder::index(to.pipe)] <= to.tick;
 }
 
 bool CoreOrder::orders(const Moment& a_first, const Moment& a_last, const Moment& b_first, const Moment& b_last) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "check/access_log.h"
@@ -20,13 +21,17 @@ struct Poll {
     Tick first_tick;
 };
 
-// What `from` had finished by `covers` comes before all that `to` issues from tick `received` on.
+// What `from` had finished by `covers` comes before what `to` issues, on each pipe from when the wait holds it.
 struct Handover {
     CoreId from;
     CoreId to;
+    Pipe pipe;  // that sent it
     Tick sent;
     Clock covers;
     Tick received;
+    std::shared_ptr<const Clock> holds{};  // from which tick on, for each pipe; null if it holds all at once
+
+    Tick holds_from(size_t receiving_pipe) const { return holds ? (*holds)[receiving_pipe] : received; }
 };
 
 struct Moment {
@@ -41,6 +46,8 @@ public:
 
     // Whether one of the two must have finished before the other begins. Each is given by its first and last access.
     bool orders(const Moment& a_first, const Moment& a_last, const Moment& b_first, const Moment& b_last);
+    // Whether `from` must have finished before `to` begins. Pipe::All in `to` stands for any pipe of its core.
+    bool reaches(const Moment& from, const Moment& to);
 
 private:
     // The handovers from one core to another, as they were sent.
@@ -49,14 +56,13 @@ private:
         std::vector<Tick> earliest;  // the lowest `received` from each one on
 
         size_t first_from(Tick sent) const;
-        // When the receiver first knows of an instruction, or of all that follows a wait.
-        Tick arrival(Pipe pipe, Tick tick) const;
-        Tick arrival(Tick tick) const;
+        // When each pipe of the receiver is first held by one of those from `sent` on that `carries` accepts.
+        template <class Carries>
+        Clock arrival(Tick sent, Carries&& carries) const;
     };
-    using Arrivals = std::map<CoreId, Tick>;
+    using Arrivals = std::map<CoreId, Clock>;
 
     bool reaches_directly(const Moment& from, const Moment& to) const;
-    bool reaches(const Moment& from, const Moment& to);
     void spread(Arrivals& arrivals) const;
 
     std::map<CoreId, std::map<CoreId, Route>> routes_;

@@ -7,6 +7,7 @@
 
 #include "check/global_shadow.h"
 #include "machine/bounds.h"
+#include "machine/report.h"
 
 namespace toprope::check {
 namespace {
@@ -23,7 +24,7 @@ std::vector<Handover> with_polls(const LaunchAccesses& accesses) {
             const auto piece = writer.run.last_overlapping(poll.bytes);
             if (!piece) continue;
             Handover& handover = handovers.emplace_back(
-                Handover{writer.core, poll.core, writer.run.tick_of(*piece), {}, poll.first_tick});
+                Handover{writer.core, poll.core, writer.pipe, writer.run.tick_of(*piece), {}, poll.first_tick});
             handover.covers.fill(handover.sent);
         }
     }
@@ -142,7 +143,18 @@ private:
             is_identical ? Severity::Warning : Severity::Error);
     }
 
-    Finding describe(const Stretch& lead, const Stretch& other, const Interval& bytes, bool is_identical) const {
+    // The access whose core has waited for the other one, but on another pipe.
+    const Stretch* passed_by_wait(const Stretch& a, const Stretch& b, const Interval& bytes) {
+        for (const Stretch* later : {&a, &b}) {
+            const Moment ends = (later == &a ? b : a).moment_at(bytes.begin);
+            const Moment begins = later->moment_at(bytes.begin);
+            const auto waits_on = [&](Pipe pipe) { return order_.reaches(ends, {begins.core, pipe, begins.tick}); };
+            if (waits_on(Pipe::All) && !waits_on(begins.pipe)) return later;
+        }
+        return nullptr;
+    }
+
+    Finding describe(const Stretch& lead, const Stretch& other, const Interval& bytes, bool is_identical) {
         const machine::Allocation& allocation = *lead.of->allocation;
         const std::string action =
             fmt::format("{} {} {}", lead.of->core.name(accesses_.shape), lead.of->writes ? "writes" : "reads",
@@ -173,6 +185,11 @@ private:
                 : lead.of->writes ? "give each core its own part with GetBlockIdx(), mind that DataCopy "
                                     "moves whole 32-byte blocks, or use SetAtomicAdd"
                                   : "put SyncAll between the write and the read";
+            if (const Stretch* const passed = passed_by_wait(lead, other, bytes)) {
+                finding.remedy = fmt::format(
+                    "on this chip CrossCoreWaitFlag holds only the pipe that it names: have {} wait on PIPE_{}",
+                    passed->of->core.name(accesses_.shape), machine::name_of(passed->of->pipe));
+            }
         }
         finding.notes.push_back({other.of->run.source.where.place(),
                                  fmt::format("written here by {} on {}", other.of->run.source.call(), rival)});

@@ -7,40 +7,50 @@
 
 namespace toprope::check {
 
-// All that this core has logged came before it learnt of the write, so what the sender did not wait for is a race.
-void CoreChecker::check_deposit(const Deposit& deposit) {
-    for (size_t index = 0; index < local_.logs.size(); ++index) {
-        const Pipe pipe = MemoryLog::pipe_of(index);
-        const char* const verb = MemoryLog::writes(index) ? "writes" : "reads";
+// All that the pipe has logged came before it learnt of the write, so what the sender did not wait for is a race.
+void CoreChecker::check_deposit(const Deposit& deposit, Pipe pipe) {
+    for (const bool writes : {false, true}) {
+        const char* const verb = writes ? "writes" : "reads";
         const auto report = [&](const Run& own, const Interval& overlap) {
             findings_.add(Kind::CoreRace, own.source.where, deposit.run.source.where, [&] {
                 const std::string sender = CoreId{core_->block, deposit.sender}.name(core_->launch->shape());
-                return Finding{Kind::CoreRace, own.source.where.place(),
-                               fmt::format("{} {} {}, which {} writes with nothing to order the two", own.source.call(),
-                                           verb, names_.describe(*core_, abi::kNoSlot, overlap), sender),
-                               fmt::format("wait for a cross-core flag that the writer sets on PIPE_{}, and set one on "
-                                           "PIPE_{} before it writes there again",
-                                           machine::name_of(deposit.pipe), machine::name_of(pipe))}
+                return Finding{
+                    Kind::CoreRace, own.source.where.place(),
+                    fmt::format("{} {} {}, which {} writes with nothing to order the two", own.source.call(), verb,
+                                names_.describe(*core_, abi::kNoSlot, overlap), sender),
+                    fmt::format("wait on PIPE_{1} for a cross-core flag that the writer sets on PIPE_{0}, and "
+                                "set one on PIPE_{1} before it writes there again",
+                                machine::name_of(deposit.pipe), machine::name_of(pipe))}
                     .with_note(deposit.run.source.where.place(),
                                fmt::format("written here by {}", deposit.run.source.call()));
             });
             return false;
         };
-        local_.logs[index].search(deposit.run, deposit.known[PipeOrder::index(pipe)], report);
+        local_.logs[MemoryLog::index(pipe, writes)].search(deposit.run, deposit.known[PipeOrder::index(pipe)], report);
     }
+}
+
+void CoreChecker::define_deposit(const Deposit& deposit) {
+    for (uint32_t index = 0; index < deposit.run.count; ++index) definedness_.define(deposit.run.piece(index));
+    for (const auto& [bytes, origin] : deposit.undefined) definedness_.spoil(bytes, origin);
 }
 
 void CoreChecker::take_deposits(bool has_ended) {
     if (!core_->is_mixed) return;
-    launch_->take_deposits(core_->id(), deposits_);
-    std::erase_if(deposits_, [&](const Deposit& deposit) {
-        if (!has_ended && block_clocks_[deposit.sender][PipeOrder::index(deposit.pipe)] < deposit.run.last_tick)
-            return false;
-        check_deposit(deposit);
-        for (uint32_t index = 0; index < deposit.run.count; ++index) definedness_.define(deposit.run.piece(index));
-        for (const auto& [bytes, origin] : deposit.undefined) definedness_.spoil(bytes, origin);
-        return true;
-    });
+    for (Deposit& deposit : launch_->take_deposits(core_->id()))
+        deposits_[{deposit.sender, deposit.pipe}].deposits.push_back(std::move(deposit));
+    for (auto& [source, queue] : deposits_) {
+        for (size_t index = 0; index < abi::kPipeCount; ++index) {
+            const auto pipe = static_cast<Pipe>(index);
+            const Tick known = receipts_.known(pipe)[source.first][PipeOrder::index(source.second)];
+            for (size_t& taken = queue.taken[index]; taken < queue.deposits.size(); ++taken) {
+                const Deposit& deposit = queue.deposits[taken];
+                if (!has_ended && known < deposit.run.last_tick) break;
+                // The values count from the first wait on any pipe, so that a wrong pipe is only reported as a race.
+                pipe == Pipe::All ? define_deposit(deposit) : check_deposit(deposit, pipe);
+            }
+        }
+    }
 }
 
 }  // namespace toprope::check

@@ -68,9 +68,10 @@ void LaunchChecker::leave_deposit(CoreId receiver, Deposit deposit) {
     deposits_[receiver].push_back(std::move(deposit));
 }
 
-void LaunchChecker::take_deposits(CoreId receiver, std::vector<Deposit>& deposits) {
+std::vector<Deposit> LaunchChecker::take_deposits(CoreId receiver) {
     const std::scoped_lock lock(mutex_);
-    if (auto left = deposits_.extract(receiver)) std::ranges::move(left.mapped(), std::back_inserter(deposits));
+    auto left = deposits_.extract(receiver);
+    return left ? std::move(left.mapped()) : std::vector<Deposit>();
 }
 
 void LaunchChecker::collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs,

@@ -8,16 +8,15 @@
 #include "check/core_races.h"
 #include "check/deposit.h"
 #include "check/host_order.h"
+#include "check/receipts.h"
 #include "machine/launch_spec.h"
 
 namespace toprope::check {
 
 class CoreChecker;
 
-// For each core of a block, what is known to have finished there.
-using BlockClocks = std::array<Clock, machine::kMostMembers>;
-
 struct SentSignal {
+    Pipe pipe;
     Tick tick;
     BlockClocks covers;
 };
@@ -35,8 +34,8 @@ public:
     void note_signal(CoreId sender, const SentSignal& signal);
     SentSignal signal(const machine::Signal& which);
     void leave_deposit(CoreId receiver, Deposit deposit);
-    // Appends those that have been left since the last call.
-    void take_deposits(CoreId receiver, std::vector<Deposit>& deposits);
+    // Those that have been left since the last call.
+    std::vector<Deposit> take_deposits(CoreId receiver);
     void collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs, std::span<const Poll> polls,
                  std::span<const Handover> handovers, std::span<const machine::AllocationPtr> used);
     static void recycle(std::unique_ptr<CoreChecker> checker);

@@ -243,7 +243,7 @@ void CoreChecker::leave_deposit(const Operation& operation, const Region& region
     const Source source{operation.name, Where(operation.site), region.ref.is_tensor()};
     Deposit deposit{core_->member, operation.pipe,
                     run_of(region, core_->offset_of(region.ref.data), order_.now(), source),
-                    block_clocks_[region.member]};
+                    receipts_.known(operation.pipe)[region.member]};
     for (uint32_t index = 0; index < region.count; ++index) {
         for (const UndefinedFlow::Hole& hole : flow.results_in(region.piece(index), region.bytes)) {
             const Interval bytes{static_cast<uint64_t>(hole.begin - base), static_cast<uint64_t>(hole.end - base)};

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <limits>
 
 #include "toprope/abi/types.h"
 
@@ -12,6 +14,7 @@ namespace toprope::check {
 using abi::Pipe;
 // A whole number. As a double, clocks are joined with the vector instructions that every CPU has.
 using Tick = double;
+inline constexpr Tick kNever = std::numeric_limits<Tick>::infinity();
 
 // For each pipe: its instructions up to this tick have finished.
 using Clock = std::array<Tick, abi::kPipeCount>;
@@ -37,8 +40,11 @@ public:
 
     // The scalar unit issues every instruction, so what it has waited for comes before all later ones.
     void acquire(Pipe pipe, const Clock& promise) {
-        if (pipe != Pipe::S) return join(known_[index(pipe)], promise);
-        for (Clock& clock : known_) join(clock, promise);
+        if (pipe != Pipe::S)
+            join(known_[index(pipe)], promise);
+        else
+            for (Clock& clock : known_) join(clock, promise);
+        tell_watcher();
     }
 
     void synchronise(Pipe from, Pipe to) {
@@ -52,7 +58,11 @@ public:
             known_[index(pipe)][index(pipe)] = now_;
         else
             for (Clock& clock : known_) clock.fill(now_);
+        tell_watcher();
     }
+
+    // It is called whenever a pipe may have come to know more.
+    void watch(std::function<void()> watcher) { watcher_ = std::move(watcher); }
 
     static constexpr size_t index(Pipe pipe) { return static_cast<size_t>(pipe); }
 
@@ -71,8 +81,14 @@ private:
 
     static Tick later(Tick a, Tick b) { return a > b ? a : b; }
 
+    void tell_watcher() const {
+        if (watcher_) [[unlikely]]
+            watcher_();
+    }
+
     Tick now_ = 0;
     std::array<Clock, abi::kPipeCount> known_{};
+    std::function<void()> watcher_;
 };
 
 }  // namespace toprope::check

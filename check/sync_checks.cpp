@@ -103,26 +103,40 @@ void CoreChecker::record_global_accesses() {
 // The logs keep only the last of repeated accesses, so they are read out at each signal.
 void CoreChecker::signal_sent(Pipe pipe, Site /*site*/) {
     record_global_accesses();
-    SentSignal signal{order_.next_tick(), block_clocks_};
+    SentSignal signal{pipe, order_.next_tick(), receipts_.known(pipe)};
     Clock& own = signal.covers[core_->member];
     order_.release(pipe, own);
     own[PipeOrder::index(Pipe::S)] = signal.tick;  // the scalar unit issued the signal
     launch_->note_signal(core_->id(), signal);
 }
 
-void CoreChecker::signals_received(std::span<const machine::Signal> signals, Site /*site*/) {
+void CoreChecker::signals_received(std::span<const machine::Signal> signals, Pipe pipe, Site /*site*/) {
     record_global_accesses();
     const Tick tick = order_.next_tick();
+    const size_t earlier = handovers_.size();
+    BlockClocks covers{};
     for (const machine::Signal& signal : signals) {
         const SentSignal sent = launch_->signal(signal);
-        if (signal.sender != core_->id())
-            handovers_.push_back({signal.sender, core_->id(), sent.tick, sent.covers[signal.sender.member], tick});
+        if (signal.sender != core_->id()) {
+            handovers_.push_back(
+                {signal.sender, core_->id(), sent.pipe, sent.tick, sent.covers[signal.sender.member], tick});
+        }
         if (signal.sender.block != core_->block) continue;
-        for (size_t member = 0; member < block_clocks_.size(); ++member)
-            PipeOrder::join(block_clocks_[member], sent.covers[member]);
+        for (size_t member = 0; member < covers.size(); ++member) PipeOrder::join(covers[member], sent.covers[member]);
+    }
+    if (const auto holds = receipts_.add(pipe, tick, covers)) {
+        for (Handover& handover : std::span(handovers_).subspan(earlier)) handover.holds = holds;
+        order_.watch([this] { pass_on_receipts(); });
     }
     // An answer also proves that the work which this core's own signals stood for has finished.
-    order_.acquire(Pipe::S, block_clocks_[core_->member]);
+    order_.acquire(pipe, covers[core_->member]);
+    take_deposits(false);
+}
+
+void CoreChecker::pass_on_receipts() {
+    if (!receipts_.can_pass_on(order_)) return;
+    record_global_accesses();
+    receipts_.pass_on(order_);
     take_deposits(false);
 }
 

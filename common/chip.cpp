@@ -82,7 +82,8 @@ constexpr Architecture kDav3510{.name = "dav-3510",
                                 .memory_bytes_per_cycle = 31,
                                 .event_ids = 8,
                                 .system_clock_mhz = 1000,
-                                .has_registers = true};
+                                .has_registers = true,
+                                .waits_by_pipe = true};
 
 constexpr Chip kChips[] = {
     {"Ascend910B1", &kDav2201, 24, 48, 1850, 192 * kMiB, 64 * kGiB},

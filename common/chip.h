@@ -25,6 +25,7 @@ struct Architecture {
     uint32_t system_clock_mhz;
     bool has_combined_cores = false;  // each core has both the cube unit and the vector unit
     bool has_registers = false;       // register vector programming and SIMT
+    bool waits_by_pipe = false;       // a cross-core wait holds only the pipe that it names
 };
 
 struct Chip {

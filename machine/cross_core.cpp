@@ -124,15 +124,17 @@ void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site) 
     });
 }
 
-void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode) {
+void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode, Pipe pipe) {
     Core& core = core_at(site);
+    // Documented: before Ascend950 every pipe waits, whichever is named.
+    if (!core.architecture->waits_by_pipe || pipe == Pipe::All) pipe = Pipe::S;
     const bool is_direct = mode == CrossCoreMode::CubeAndOneVector;
     if (is_direct)
         check_direct_flag(core, "CrossCoreWaitFlag", id, site);
     else
         id %= kFlagIds;
     machine::receive(core, {is_direct ? Purpose::DirectFlag : Purpose::Flag, core.id(), id}, "CrossCoreWaitFlag",
-                     static_cast<int32_t>(id), site);
+                     static_cast<int32_t>(id), site, pipe);
 }
 
 void sync_all(int32_t cores, bool with_cube_cores, Site site) {

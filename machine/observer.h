@@ -53,7 +53,7 @@ public:
 
     // The core's signals are numbered in the order of these calls. See machine/signals.h.
     virtual void signal_sent(abi::Pipe pipe, Site site) = 0;
-    virtual void signals_received(std::span<const Signal> signals, Site site) = 0;
+    virtual void signals_received(std::span<const Signal> signals, abi::Pipe pipe, Site site) = 0;
     // In a kernel with one kind of core. `cores` is how many take part, from block 0 up.
     virtual void sync_all(uint32_t cores) = 0;
     virtual void scalar_cache_flushed(const void* address) = 0;

@@ -40,8 +40,8 @@ Signal new_signal(Core& core, abi::Pipe pipe, Site site) {
     return {core.id(), core.signals_sent++, site};
 }
 
-void accept(Core& core, std::span<const Signal> signals, Site site) {
-    if (core.observer != nullptr) core.observer->signals_received(signals, site);
+void accept(Core& core, std::span<const Signal> signals, Site site, abi::Pipe pipe) {
+    if (core.observer != nullptr) core.observer->signals_received(signals, pipe, site);
 }
 
 Delivery gather(Core& core, const Channel& channel, const Signal& signal, uint32_t senders) {
@@ -66,7 +66,7 @@ size_t deliver(Core& core, const Channel& channel, const Delivery& delivery) {
     return box.deliveries.size();
 }
 
-void receive(Core& core, const Channel& channel, const char* call, int32_t id, Site site) {
+void receive(Core& core, const Channel& channel, const char* call, int32_t id, Site site, abi::Pipe pipe) {
     auto lock = core.launch->lock();
     Mailbox& box = core.launch->mailboxes().boxes[channel];
     while (box.deliveries.empty()) {
@@ -76,7 +76,7 @@ void receive(Core& core, const Channel& channel, const char* call, int32_t id, S
     const Delivery delivery = std::move(box.deliveries.front());
     box.deliveries.pop_front();
     lock.unlock();
-    accept(core, *delivery, site);
+    accept(core, *delivery, site, pipe);
 }
 
 }  // namespace toprope::machine

@@ -61,14 +61,15 @@ struct Mailboxes {
 
 // A signal that is sent once `pipe` has finished what has been issued to it. Pipe::All waits for every pipe.
 Signal new_signal(Core& core, abi::Pipe pipe, Site site);
-// Orders the core's later instructions after the signals.
-void accept(Core& core, std::span<const Signal> signals, Site site);
+// Orders the later instructions of `pipe` after the signals. The scalar unit issues those of every pipe.
+void accept(Core& core, std::span<const Signal> signals, Site site, abi::Pipe pipe = abi::Pipe::S);
 
 // Adds the signal to its round. Once `senders` cores have, returns the round; until then, null.
 Delivery gather(Core& core, const Channel& channel, const Signal& signal, uint32_t senders);
 // Returns how many deliveries now wait there.
 size_t deliver(Core& core, const Channel& channel, const Delivery& delivery);
 // Takes the oldest delivery, waiting for one if need be. `call` and `id` are for the report of a deadlock.
-void receive(Core& core, const Channel& channel, const char* call, int32_t id, Site site);
+void receive(Core& core, const Channel& channel, const char* call, int32_t id, Site site,
+             abi::Pipe pipe = abi::Pipe::S);
 
 }  // namespace toprope::machine

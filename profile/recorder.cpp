@@ -315,7 +315,8 @@ void Recorder::signal_sent(Pipe pipe, Site /*site*/) {
     if (is_recording()) trace_.signal_marks.push_back(mark(pipe == Pipe::All ? Pipe::S : pipe));
 }
 
-void Recorder::signals_received(std::span<const machine::Signal> signals, Site /*site*/) {
+// The model holds every pipe, whichever waits.
+void Recorder::signals_received(std::span<const machine::Signal> signals, Pipe /*pipe*/, Site /*site*/) {
     spend(timing_.call_cycles);
     if (add(Step::Receive, Pipe::S, 0, 0, static_cast<uint32_t>(trace_.receipts.size())) != kNoEvent)
         trace_.receipts.push_back({{signals.begin(), signals.end()}});

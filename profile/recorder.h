@@ -31,7 +31,7 @@ public:
     void queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) override;
     void claimed(uint32_t begin, uint32_t end, Site site) override;
     void signal_sent(Pipe pipe, Site site) override;
-    void signals_received(std::span<const machine::Signal> signals, Site site) override;
+    void signals_received(std::span<const machine::Signal> signals, Pipe pipe, Site site) override;
     void sync_all(uint32_t cores) override;
     void scalar_cache_flushed(const void* address) override;
     void loop_began() override { spend(timing_.call_cycles); }

@@ -20,5 +20,6 @@ foreach(name mutants mixed pipe_races core_races cross_core cube misuse uninitia
 endforeach()
 checked_program(simt on --enable-simt)
 checked_program(cube_950 on --npu-arch=dav-3510)
+checked_program(waits_950 on --npu-arch=dav-3510)
 checked_program(mutants off)
 checked_program(pipe_races off)

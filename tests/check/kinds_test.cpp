@@ -104,6 +104,7 @@ INSTANTIATE_TEST_SUITE_P(Cores, Kinds, testing::ValuesIn(cases_in("core_races"))
 INSTANTIATE_TEST_SUITE_P(CrossCore, Kinds, testing::ValuesIn(cases_in("cross_core")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube, Kinds, testing::ValuesIn(cases_in("cube")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube950, Kinds, testing::ValuesIn(cases_in("cube_950")), name_of);
+INSTANTIATE_TEST_SUITE_P(Waits950, Kinds, testing::ValuesIn(cases_in("waits_950")), name_of);
 INSTANTIATE_TEST_SUITE_P(Simt, Kinds, testing::ValuesIn(cases_in("simt")), name_of);
 INSTANTIATE_TEST_SUITE_P(Misuse, Kinds, testing::ValuesIn(cases_in("misuse")), name_of);
 INSTANTIATE_TEST_SUITE_P(Values, Kinds, testing::ValuesIn(cases_in("uninitialized")), name_of);

@@ -33,8 +33,9 @@ TOPROPE_API void sync_all_in_memory(const Ref& global, const Ref& local, int32_t
 
 enum class CrossCoreMode : uint8_t { SameKind = 0, VectorPair = 1, CubeAndVectors = 2, CubeAndOneVector = 4 };
 TOPROPE_API void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site);
-// Only CubeAndOneVector has flags of its own.
-TOPROPE_API void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode = CrossCoreMode::SameKind);
+// Only CubeAndOneVector has flags of its own. A wait on the scalar unit holds every pipe.
+TOPROPE_API void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode = CrossCoreMode::SameKind,
+                                      Pipe pipe = Pipe::S);
 
 // A cube core that works for the vector cores of its block. Returns when they have all ended.
 TOPROPE_API void serve_vector_cores(Site site);

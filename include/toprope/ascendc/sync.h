@@ -118,11 +118,11 @@ TOPROPE_INLINE void CrossCoreSetFlag(uint16_t flagId, TOPROPE_SITE) {
                                       site);
 }
 
-// Documented: every pipe waits. Assumed: it does on Ascend950 too, where only `pipe` has to.
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 TOPROPE_INLINE void CrossCoreWaitFlag(uint16_t flagId, TOPROPE_SITE) {
     constexpr uint8_t kMode = toprope::chip_traits::kHasDirectPaths ? modeId : 0;
-    toprope::abi::wait_cross_core_flag(flagId, site, static_cast<toprope::abi::CrossCoreMode>(kMode));
+    toprope::abi::wait_cross_core_flag(flagId, site, static_cast<toprope::abi::CrossCoreMode>(kMode),
+                                       toprope::to_pipe(pipe));
 }
 
 // The earlier spellings of a flag between a cube core and its vector cores.

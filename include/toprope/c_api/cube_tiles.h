@@ -244,6 +244,7 @@ TOPROPE_INLINE void asc_sync_intra_arrive(pipe_t pipe, uint64_t id, TOPROPE_SITE
     toprope::abi::set_cross_core_flag(toprope::abi::CrossCoreMode::CubeAndOneVector, toprope::to_pipe(pipe),
                                       static_cast<uint32_t>(id), site);
 }
-TOPROPE_INLINE void asc_sync_intra_wait(pipe_t /*pipe*/, uint64_t id, TOPROPE_SITE) {
-    toprope::abi::wait_cross_core_flag(static_cast<uint32_t>(id), site, toprope::abi::CrossCoreMode::CubeAndOneVector);
+TOPROPE_INLINE void asc_sync_intra_wait(pipe_t pipe, uint64_t id, TOPROPE_SITE) {
+    toprope::abi::wait_cross_core_flag(static_cast<uint32_t>(id), site, toprope::abi::CrossCoreMode::CubeAndOneVector,
+                                       toprope::to_pipe(pipe));
 }

@@ -41,13 +41,14 @@ TOPROPE_INLINE void asc_unlock(pipe_t pipe, uint8_t id, ascMutexExecuteMode = AS
 }
 #endif
 
-#define TOPROPE_C_CROSS_CORE(name, mode)                                                             \
-    TOPROPE_INLINE void name##_arrive(pipe_t pipe, int64_t id, TOPROPE_SITE) {                       \
-        toprope::abi::set_cross_core_flag(toprope::abi::CrossCoreMode::mode, toprope::to_pipe(pipe), \
-                                          static_cast<uint32_t>(id), site);                          \
-    }                                                                                                \
-    TOPROPE_INLINE void name##_wait(pipe_t, int64_t id, TOPROPE_SITE) {                              \
-        toprope::abi::wait_cross_core_flag(static_cast<uint32_t>(id), site);                         \
+#define TOPROPE_C_CROSS_CORE(name, mode)                                                                       \
+    TOPROPE_INLINE void name##_arrive(pipe_t pipe, int64_t id, TOPROPE_SITE) {                                 \
+        toprope::abi::set_cross_core_flag(toprope::abi::CrossCoreMode::mode, toprope::to_pipe(pipe),           \
+                                          static_cast<uint32_t>(id), site);                                    \
+    }                                                                                                          \
+    TOPROPE_INLINE void name##_wait(pipe_t pipe, int64_t id, TOPROPE_SITE) {                                   \
+        toprope::abi::wait_cross_core_flag(static_cast<uint32_t>(id), site, toprope::abi::CrossCoreMode::mode, \
+                                           toprope::to_pipe(pipe));                                            \
     }
 TOPROPE_C_CROSS_CORE(asc_sync_inter, SameKind)
 TOPROPE_C_CROSS_CORE(asc_sync_subblock, VectorPair)
