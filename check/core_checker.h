@@ -104,7 +104,8 @@ private:
     void leave_deposit(const machine::Operation& operation, const machine::Region& region, const UndefinedFlow& flow);
 
     // deposit_checks.cpp
-    void check_deposit(const Deposit& deposit, Pipe pipe);
+    void send_deposit(uint8_t receiver, Deposit deposit);
+    void check_deposit(const Deposit& deposit, uint8_t receiver, const MemoryLog& log, Pipe pipe);
     void define_deposit(const Deposit& deposit);
     void take_deposits(bool has_ended);
 

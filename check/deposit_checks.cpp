@@ -7,17 +7,25 @@
 
 namespace toprope::check {
 
+void CoreChecker::send_deposit(uint8_t receiver, Deposit deposit) {
+    const MemoryLog* const ended = launch_->kept_log({core_->block, receiver});
+    if (ended == nullptr) return launch_->leave_deposit({core_->block, receiver}, std::move(deposit));
+    for (size_t pipe = 0; pipe < abi::kPipeCount; ++pipe)
+        check_deposit(deposit, receiver, *ended, static_cast<Pipe>(pipe));
+}
+
 // All that the pipe has logged came before it learnt of the write, so what the sender did not wait for is a race.
-void CoreChecker::check_deposit(const Deposit& deposit, Pipe pipe) {
+void CoreChecker::check_deposit(const Deposit& deposit, uint8_t receiver, const MemoryLog& log, Pipe pipe) {
+    const auto name_of = [&](uint8_t member) { return CoreId{core_->block, member}.name(core_->launch->shape()); };
     for (const bool writes : {false, true}) {
         const char* const verb = writes ? "writes" : "reads";
         const auto report = [&](const Run& own, const Interval& overlap) {
             findings_.add(Kind::CoreRace, own.source.where, deposit.run.source.where, [&] {
-                const std::string sender = CoreId{core_->block, deposit.sender}.name(core_->launch->shape());
                 return Finding{
                     Kind::CoreRace, own.source.where.place(),
-                    fmt::format("{} {} {}, which {} writes with nothing to order the two", own.source.call(), verb,
-                                names_.describe(*core_, abi::kNoSlot, overlap), sender),
+                    fmt::format("{} on {} {} {}, which {} writes with nothing to order the two", own.source.call(),
+                                name_of(receiver), verb, names_.describe(*core_, abi::kNoSlot, overlap),
+                                name_of(deposit.sender)),
                     fmt::format("wait on PIPE_{1} for a cross-core flag that the writer sets on PIPE_{0}, and "
                                 "set one on PIPE_{1} before it writes there again",
                                 machine::name_of(deposit.pipe), machine::name_of(pipe))}
@@ -26,7 +34,7 @@ void CoreChecker::check_deposit(const Deposit& deposit, Pipe pipe) {
             });
             return false;
         };
-        local_.logs[MemoryLog::index(pipe, writes)].search(deposit.run, deposit.known[PipeOrder::index(pipe)], report);
+        log.logs[MemoryLog::index(pipe, writes)].search(deposit.run, deposit.known[PipeOrder::index(pipe)], report);
     }
 }
 
@@ -47,7 +55,7 @@ void CoreChecker::take_deposits(bool has_ended) {
                 const Deposit& deposit = queue.deposits[taken];
                 if (!has_ended && known < deposit.run.last_tick) break;
                 // The values count from the first wait on any pipe, so that a wrong pipe is only reported as a race.
-                pipe == Pipe::All ? define_deposit(deposit) : check_deposit(deposit, pipe);
+                pipe == Pipe::All ? define_deposit(deposit) : check_deposit(deposit, core_->member, local_, pipe);
             }
         }
     }

@@ -74,6 +74,20 @@ std::vector<Deposit> LaunchChecker::take_deposits(CoreId receiver) {
     return left ? std::move(left.mapped()) : std::vector<Deposit>();
 }
 
+void LaunchChecker::keep_log(CoreId ended, MemoryLog log, uint32_t members) {
+    const std::scoped_lock lock(mutex_);
+    kept_logs_.emplace(ended, std::move(log));
+    const auto first = kept_logs_.lower_bound({ended.block, 0});
+    const auto end = kept_logs_.lower_bound({ended.block, machine::kMostMembers});
+    if (std::distance(first, end) == members) kept_logs_.erase(first, end);
+}
+
+const MemoryLog* LaunchChecker::kept_log(CoreId core) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = kept_logs_.find(core);
+    return found == kept_logs_.end() ? nullptr : &found->second;
+}
+
 void LaunchChecker::collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs,
                             std::span<const Poll> polls, std::span<const Handover> handovers,
                             std::span<const machine::AllocationPtr> used) {

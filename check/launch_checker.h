@@ -8,6 +8,7 @@
 #include "check/core_races.h"
 #include "check/deposit.h"
 #include "check/host_order.h"
+#include "check/pipe_races.h"
 #include "check/receipts.h"
 #include "machine/launch_spec.h"
 
@@ -36,6 +37,10 @@ public:
     void leave_deposit(CoreId receiver, Deposit deposit);
     // Those that have been left since the last call.
     std::vector<Deposit> take_deposits(CoreId receiver);
+    // A mixed block's cores may write into one that has ended, so its log is kept until all `members` have.
+    void keep_log(CoreId ended, MemoryLog log, uint32_t members);
+    // Null while the core runs.
+    const MemoryLog* kept_log(CoreId core);
     void collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs, std::span<const Poll> polls,
                  std::span<const Handover> handovers, std::span<const machine::AllocationPtr> used);
     static void recycle(std::unique_ptr<CoreChecker> checker);
@@ -57,6 +62,7 @@ private:
     std::map<CoreId, std::vector<Finding>> findings_;
     std::map<CoreId, std::vector<SentSignal>> signals_;
     std::map<CoreId, std::vector<Deposit>> deposits_;
+    std::map<CoreId, MemoryLog> kept_logs_;
     Findings of_launch_;
     LaunchAccesses accesses_;
     std::map<uint64_t, machine::AllocationPtr> used_;  // by serial; keeps the runs' pointers good

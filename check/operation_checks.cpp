@@ -250,7 +250,7 @@ void CoreChecker::leave_deposit(const Operation& operation, const Region& region
             deposit.undefined.emplace_back(deposit.run.piece(index).clipped(bytes), hole.origin);
         }
     }
-    launch_->leave_deposit({core_->block, region.member}, std::move(deposit));
+    send_deposit(region.member, std::move(deposit));
 }
 
 void CoreChecker::operation(const Operation& operation) {

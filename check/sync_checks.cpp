@@ -5,6 +5,7 @@
 #include "check/launch_checker.h"
 #include "machine/bounds.h"
 #include "machine/flags.h"
+#include "machine/launch.h"
 
 namespace toprope::check {
 
@@ -188,6 +189,8 @@ void CoreChecker::finished(bool completed) {
     if (completed) {
         take_deposits(true);
         check_nothing_is_left();
+        if (core_->is_mixed)
+            launch_->keep_log(core_->id(), std::exchange(local_, {}), 1U + core_->launch->shape().vector_cores);
     }
     if (!core_->build.is_instrumented) GlobalShadow::go_blind();
     hand_over_phase();
