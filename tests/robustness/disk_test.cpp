@@ -8,24 +8,18 @@ constexpr int kSystemError = 71;
 
 class Disk : public Toolchain {
 protected:
-    void SetUp() override {
-        if (run("mkdir small && unshare --map-root-user --mount mount -t tmpfs none small").status != 0)
-            GTEST_SKIP() << "this system does not let a user mount";
-        write("main.asc", program_printing("5"));
-    }
+    void SetUp() override { write("main.asc", program_printing("5")); }
 
-    // The folder `small` is a disk of 8 MiB. `fill` fills it up, and removing small/filler makes room again.
-    Outcome run_with_mounts(const std::string& script) const {
-        write("script",
-              "mount -t tmpfs -o size=8m none small\n"
-              "fill() { cat /dev/zero >small/filler 2>/dev/null; }\n" +
-                  script);
-        return run("unshare --map-root-user --mount bash script");
+    // The folder `small` is a disk of its own. `fill` fills it up, and removing small/filler makes room again.
+    Outcome run_with_disk(const std::string& script) const {
+        write("script", "fill() { touch small/filler; }\n" + script);
+        return run("mkdir small && FAULTY_DISK=$(realpath small) LD_PRELOAD=\"$LD_PRELOAD \"" +
+                   shell_path(FAULTY_DISK_LIBRARY) + " bash script");
     }
 };
 
 TEST_F(Disk, AFullCacheSaysSoAndRecovers) {
-    const Outcome outcome = run_with_mounts(R"(export TOPROPE_CACHE=$PWD/small
+    const Outcome outcome = run_with_disk(R"(export TOPROPE_CACHE=$PWD/small
         fill; toprope run main.asc; echo $?
         rm small/filler; toprope run main.asc)");
     EXPECT_THAT(outcome, Prints("71\n5"));
@@ -33,37 +27,37 @@ TEST_F(Disk, AFullCacheSaysSoAndRecovers) {
 }
 
 TEST_F(Disk, AFullTemporaryFolderIsNoCompileError) {
-    EXPECT_THAT(run_with_mounts("fill; TMPDIR=$PWD/small toprope run main.asc"), Fails(kSystemError, "no room"));
+    EXPECT_THAT(run_with_disk("fill; TMPDIR=$PWD/small toprope run main.asc"), Fails(kSystemError, "no room"));
 }
 
 TEST_F(Disk, FindingsThatCannotBeKeptAreNotASuccess) {
     write("main.asc", program_printing("out[1 << 20]"));
-    EXPECT_THAT(run_with_mounts(R"(toprope cc --check main.asc -o main
+    EXPECT_THAT(run_with_disk(R"(toprope cc --check main.asc -o main
         fill; TMPDIR=$PWD/small toprope check -- sh -c './main; exit 0')"),
                 Fails(kSystemError, "the run proves nothing"));
 }
 
 TEST_F(Disk, AReportThatDoesNotFitLeavesTheOldOne) {
     const Outcome outcome =
-        run_with_mounts(R"(toprope check --report small/report.json -- true; cp small/report.json old
+        run_with_disk(R"(toprope check --report small/report.json -- true; cp small/report.json old
         fill; toprope check --report small/report.json main.asc; echo " $?"
         cmp old small/report.json; ls small)");
     EXPECT_THAT(outcome, Prints("5 71\nfiller\nreport.json\n"));
     EXPECT_THAT(outcome.err, HasSubstr("cannot write small/report.json: No space left on device"));
 }
 
-TEST_F(Disk, TheInstallAndTheSourcesMayBeReadOnly) {
+TEST_F(Disk, TheInstallAndTheSourcesAreNotWrittenTo) {
     write("source/main.asc", program_printing("5"));
-    EXPECT_THAT(run_with_mounts("set -e; cmake --install " + shell_path(build_dir()) + R"( --prefix prefix >installed
-        for folder in prefix source; do mount --bind -o ro $folder $folder; done
-        cd source
-        if touch ../prefix/new || touch new; then exit 1; fi
-        ../prefix/bin/toprope check main.asc)"),
+    EXPECT_THAT(run("set -e; cmake --install " + shell_path(build_dir()) + R"( --prefix prefix >installed
+        list() { find prefix source -printf '%p %s %C@\n'; }
+        list >before
+        (cd source; ../prefix/bin/toprope check main.asc)
+        list | diff before -)"),
                 Prints("5"));
 }
 
 TEST_F(Disk, ACacheThatIsReadOnlyIsNamed) {
-    EXPECT_THAT(run_with_mounts("mount -o remount,ro small; TOPROPE_CACHE=$PWD/small toprope run main.asc"),
+    EXPECT_THAT(run_with_disk("touch small/read-only; TOPROPE_CACHE=$PWD/small toprope run main.asc"),
                 Fails(kSystemError, "Read-only file system"));
 }
 

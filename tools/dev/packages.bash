@@ -9,27 +9,30 @@ share_settings_with_pip() {
     export SKBUILD_CMAKE_BUILD_TYPE SKBUILD_CMAKE_ARGS="-C$PWD/settings.cmake" PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1
 }
 
-# Runs a command with the checkout hidden, where the system lets a user mount.
-without_checkout() {
-    if unshare --map-root-user --mount mount -t tmpfs none "$root" 2>/dev/null; then
-        # shellcheck disable=SC2016
-        unshare --map-root-user --mount sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$root" "$@"
-    else
-        "$@"
-    fi
+# An install must work once the checkout is gone, so none of its links, scripts or search paths may lead there.
+require_no_way_back() {
+    local leads
+    leads=$(
+        find "$1" -type l -lname "$root/*"
+        grep -rlIF --exclude=direct_url.json "$root/" "$1" || true
+        find "$1" -type f \( -name toprope -o -name 'lib*.so*' \) -exec readelf --dynamic {} + 2>/dev/null | grep -F "$root/" || true
+    )
+    [[ -z $leads ]] || fail "the install in $1 depends on the checkout: $leads"
 }
 
 try_prefix() {
     say "trying $1"
-    without_checkout "$1/bin/toprope" check "$1/share/toprope/examples/add.asc"
-    without_checkout "$1/bin/toprope" run "$1/share/toprope/examples/gelu_mul_graph.cpp"
+    require_no_way_back "$1"
+    "$1/bin/toprope" check "$1/share/toprope/examples/add.asc"
+    "$1/bin/toprope" run "$1/share/toprope/examples/gelu_mul_graph.cpp"
 }
 
 try_environment() {
     local bin=$PWD/$1/bin
     say "trying what pip installed from $1"
-    without_checkout "$bin/python" examples/add.py
-    without_checkout "$bin/toprope" run examples/add.asc
+    require_no_way_back "$1"/lib/python*/site-packages/toprope
+    "$bin/python" examples/add.py
+    "$bin/toprope" run examples/add.asc
     # The vendor's names for the library are links, which a wheel does not hold.
     "$bin/toprope" run -- "$bin/python" -c '
 import ctypes, acl
@@ -49,7 +52,6 @@ try_system_packages() {
     mkdir tarball
     tar -xzf made/*.tar.gz -C tarball --strip-components 1
     try_prefix tarball
-    # `./dev fresh` installs it with apt, in a system of its own.
     dpkg-deb --extract made/*.deb deb
     try_prefix deb/usr
 }
