@@ -1,6 +1,7 @@
 # The built-in operators are built as a user's are. Nothing in the product waits for them.
 set(package ${TOOLKIT_DIR}/opp/built-in)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.h *.cpp *.asc)
+list(FILTER sources EXCLUDE REGEX /op_api/)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)
 add_custom_command(OUTPUT ${package}/toprope-package.json
     COMMAND ${CMAKE_COMMAND} -E env --unset=TOPROPE_CHECK --unset=TOPROPE_SOC TOPROPE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache

@@ -35,9 +35,10 @@ endfunction()
 
 # Tests are compiled once and run briefly, so optimising them costs more than it saves.
 add_compile_options(-O0)
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt machine/*/CMakeLists.txt highlevel/*/CMakeLists.txt
+    operator_engine/*/CMakeLists.txt)
 if(TOPROPE_MACHINE_ONLY_WITH)
-    list(FILTER suites INCLUDE REGEX "/(runtime|simd|vector|cube|reg|simt|math|nn)/CMakeLists.txt$")
+    list(FILTER suites INCLUDE REGEX "/(runtime|machine/[a-z]+|math|nn)/CMakeLists.txt$")
 endif()
 foreach(suite IN LISTS suites)
     get_filename_component(folder ${suite} DIRECTORY)

@@ -1,4 +1,4 @@
-"""Writes docs/coverage.md from the headers, and drops what they declare from compiler/unimplemented.txt.
+"""Writes docs/coverage.md from the headers, and drops what they declare from src/compiler/unimplemented.txt.
 
 With --check, it only says whether either is out of date.
 """
@@ -105,7 +105,7 @@ def still_unimplemented(listed: str, words: dict[str, Names]) -> str:
 
 def main() -> int:
     words = {arch: declared_words(arch) for arch in CHIPS}
-    names = ROOT / "compiler/unimplemented.txt"
+    names = ROOT / "src/compiler/unimplemented.txt"
     wanted = {ROOT / "docs/coverage.md": coverage_page(words), names: still_unimplemented(names.read_text(), words)}
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     for path in stale:

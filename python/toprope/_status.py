@@ -1,4 +1,4 @@
-"""The exit statuses, as common/exit_status.h has them."""
+"""The exit statuses, as src/base/exit_status.h has them."""
 
 MISMATCH = 1
 USAGE = 64

@@ -44,7 +44,7 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _lasting_vendors() -> Path | None:
-    """Where operator packages outlive an upgrade. cli/environment.cpp has the same place for a read-only toolkit."""
+    """Where operator packages outlive an upgrade. src/cli/environment.cpp has the same place for a read-only toolkit."""
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     with contextlib.suppress(OSError):
         if os.path.isabs(data):
@@ -54,7 +54,7 @@ def _lasting_vendors() -> Path | None:
 
 
 def _lay_out(package: Path, vendors: Path | None, prefix: Path) -> None:
-    """A wheel holds no symbolic links, so the install is made whole in the cache. See cmake/Python.cmake."""
+    """A wheel holds no symbolic links, so the install is made whole in the cache. See tools/cmake/Python.cmake."""
     shutil.copytree(package / "_prefix", prefix, copy_function=_link_or_copy, dirs_exist_ok=True)
     (prefix / _TOOLKIT / "opp").mkdir(exist_ok=True)  # nor does it hold empty folders
     links = dict(line.split("\t") for line in (prefix / "links.tsv").read_text().splitlines())

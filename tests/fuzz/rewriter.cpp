@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/exit_status.h"
+#include "base/exit_status.h"
 #include "compiler/kernel_prologue.h"
 #include "compiler/launch_functions.h"
 #include "tests/fuzz/fuzzer.h"

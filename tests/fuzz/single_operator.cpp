@@ -1,7 +1,7 @@
 // The input is the JSON file of `atc --singleop`, which reaches the built-in operators' inference and tiling.
 #include "acl/acl.h"
 #include "acl/acl_op.h"
-#include "common/files.h"
+#include "base/files.h"
 #include "tests/fuzz/fuzzer.h"
 
 using namespace toprope;

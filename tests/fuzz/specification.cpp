@@ -1,6 +1,6 @@
 // The input is the JSON file of `toprope new` and msopgen.
-#include "common/exit_status.h"
-#include "generator/generator.h"
+#include "base/exit_status.h"
+#include "project/generator/generator.h"
 #include "tests/fuzz/fuzzer.h"
 
 using namespace toprope;

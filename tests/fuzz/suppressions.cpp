@@ -1,7 +1,7 @@
 // The input is a file of suppressions.
-#include "common/suppressions.h"
+#include "base/suppressions.h"
 
-#include "common/exit_status.h"
+#include "base/exit_status.h"
 #include "tests/fuzz/fuzzer.h"
 
 using namespace toprope;

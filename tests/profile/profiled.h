@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tests/toolchain/toolchain_test.h"
+#include "tests/compiler/toolchain_test.h"
 
 namespace toprope::test {
 

@@ -27,12 +27,14 @@ def sources_in(*folders):
 
 def included_by(file):
     for name in re.findall(r'^\s*#\s*include ["<](.*?)[">]', file.read_text(), re.MULTILINE):
-        found = (folder / name for folder in (file.parent, ROOT, ROOT / "include"))
+        found = (folder / name for folder in (file.parent, ROOT / "src", ROOT, ROOT / "include"))
         if header := next((path.resolve() for path in found if path.is_file()), None):
             yield header
 
 
 def part_of(file):
+    if "op_api" in file.relative_to(ROOT).parts:
+        return "src/operator_engine"
     return max((part for part in PARTS if file.is_relative_to(ROOT / part)), key=len, default=None)
 
 
@@ -41,8 +43,8 @@ def shown(pairs):
 
 
 def test_every_folder_of_the_build_is_a_part():
-    built = set(re.findall(r"add_subdirectory\((\w+)\)", (ROOT / "CMakeLists.txt").read_text()))
-    assert "machine" in built and built - {"tests"} <= PARTS.keys()
+    built = set(re.findall(r"add_subdirectory\(([\w/]+)\)", (ROOT / "CMakeLists.txt").read_text()))
+    assert "src/machine" in built and built - {"tests"} <= PARTS.keys()
 
 
 def test_a_part_includes_only_what_it_depends_on():
@@ -59,5 +61,6 @@ def test_no_header_includes_itself_by_a_detour():
 
 def test_what_users_copy_includes_only_public_headers():
     internal = set(sources_in("include/toprope")) - {ROOT / "include/toprope/operators.h"}
-    files = sources_in("examples", "ops", "cmake/toolkit/share/templates", "tests/stored")
+    files = sources_in("examples", "ops", "toolkit/share/templates", "tests/stored")
+    files = [file for file in files if "op_api" not in file.relative_to(ROOT).parts]
     assert shown((file, header) for file in files for header in included_by(file) if header in internal) == []

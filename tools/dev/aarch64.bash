@@ -23,8 +23,8 @@ compare_bits_with_host() {
     local here there
     configure_tests
     cmake --build "$build" --parallel "$jobs" --target simd_digests
-    here=$("$build/tests/simd/simd_digests")
-    there=$("$root/tools/dev/under_qemu.sh" "$aarch64_build/tests/simd/simd_digests")
+    here=$("$build/tests/machine/simd/simd_digests")
+    there=$("$root/tools/dev/under_qemu.sh" "$aarch64_build/tests/machine/simd/simd_digests")
     diff <(tail -n +2 <<<"$here") <(tail -n +2 <<<"$there") || fail "aarch64 gives other bits than this CPU"
     say "${there%%$'\n'*} gives the same bits as ${here%%$'\n'*}"
 }
@@ -33,7 +33,7 @@ test_on_aarch64() {
     install_packages "${test_packages[@]}" g++-aarch64-linux-gnu qemu-user
     build_product
     [[ -d $aarch64_build/packages ]] || unpack_arm64_libraries
-    configure_variant "$aarch64_build" --toolchain "$root/cmake/Aarch64.cmake" \
+    configure_variant "$aarch64_build" --toolchain "$root/tools/cmake/Aarch64.cmake" \
         "-DTOPROPE_MACHINE_ONLY_WITH=$build/bin/toprope"
     local suites=(runtime machine load vector cube cube_950 reg simt math math_3510 nn nn_3510)
     # The compiler joins a mixed kernel's two passes with the ld and objcopy on PATH.

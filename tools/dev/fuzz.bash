@@ -5,7 +5,7 @@ fuzz_target() {
     local target=$1 seconds=$2 work=$address_build
     local corpus=$work/corpus/$target log=$work/corpus/$target.log
     mkdir -p "$corpus" "$work/failures"
-    [[ $target != rewriter ]] || cp "$root"/examples/*.asc "$root"/tests/toolchain/programs/*.asc "$corpus"
+    [[ $target != rewriter ]] || cp "$root"/examples/*.asc "$root"/tests/compiler/programs/*.asc "$corpus"
     if ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 ASCEND_PROCESS_LOG_PATH=$work/log \
         PATH=/usr/lib/llvm-19/bin:$PATH LD_PRELOAD=$(asan_library) "$work/tests/fuzz/fuzz_$target" \
         -max_total_time="$seconds" -timeout=20 -max_len=4096 -close_fd_mask=2 -artifact_prefix="$work/failures/$target-" \

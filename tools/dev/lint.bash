@@ -14,13 +14,13 @@ copy_without_launches() {
 
 tidy_kernel_sources() {
     copy_without_launches
-    local for_950=('*simt*.asc' '*950*.asc' 'tests/reg/*.asc' examples/add_{registers,tensor}.asc tests/math/extended_test.asc
-        tests/nn/later_chip_test.asc tests/toolchain/programs/chips.asc)
+    local for_950=('*simt*.asc' '*950*.asc' 'tests/machine/reg/*.asc' examples/add_{registers,tensor}.asc tests/highlevel/math/extended_test.asc
+        tests/highlevel/nn/later_chip_test.asc tests/compiler/programs/chips.asc)
     # Left out: the forms of the language that only our rewriter can read, and kernels that need generated text.
-    sources '*.asc' ':!tests/toolchain/programs/'{launches,two_passes,gemm}.asc ':!*/op_kernel/*' ':!tests/fuzz/seeds' \
+    sources '*.asc' ':!tests/compiler/programs/'{launches,two_passes,gemm}.asc ':!*/op_kernel/*' ':!tests/fuzz/seeds' \
         "${for_950[@]/#/:!}" |
         tidy_for_chip 2201 220
-    sources tests/toolchain/programs/gemm.asc | tidy_for_chip 2002 200
+    sources tests/compiler/programs/gemm.asc | tidy_for_chip 2002 200
     sources "${for_950[@]}" | tidy_for_chip 3510 310
 }
 

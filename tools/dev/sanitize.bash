@@ -30,7 +30,9 @@ configure_address() {
 choose_leak_checks() {
     local program
     mkdir -p "$address_build/options"
-    for program in "$address_build"/tests/*/*_tests; do echo detect_leaks=1 >"$address_build/options/${program##*/}"; done
+    for program in "$address_build"/tests/{*,*/*}/*_tests; do
+        echo detect_leaks=1 >"$address_build/options/${program##*/}"
+    done
     export ASAN_OPTIONS=detect_leaks=0:include_if_exists=$address_build/options/%b
 }
 

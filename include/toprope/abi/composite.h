@@ -1,4 +1,4 @@
-// High-level calls. Their headers only describe the call; library/ carries it out with basic instructions.
+// High-level calls. Their headers only describe the call; src/highlevel/ carries it out with basic instructions.
 #pragma once
 
 #include "toprope/abi/buffers.h"

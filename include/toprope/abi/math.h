@@ -3,7 +3,7 @@
 
 #include "toprope/abi/composite.h"
 
-// Calls that are a formula on floats. Each name is a function in library/math/.
+// Calls that are a formula on floats. Each name is a function in src/highlevel/math/.
 // clang-format off
 #define TOPROPE_FORMULAS(ROW) \
     ROW(Sin) ROW(Cos) ROW(Tan) ROW(Asin) ROW(Acos) ROW(Atan) \

@@ -1,4 +1,4 @@
-// The Matmul object without its types. The class template only fills this; library/matmul/ carries the calls out.
+// The Matmul object without its types. The class template only fills this; src/highlevel/matmul/ carries the calls out.
 #pragma once
 
 #include "toprope/abi/composite.h"

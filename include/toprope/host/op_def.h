@@ -1,4 +1,5 @@
-// OpDef and OP_ADD. Each setting becomes a member of a JSON object, which operators/model/definition.cpp interprets.
+// OpDef and OP_ADD. Each setting becomes a member of a JSON object, which
+// src/operator_engine/definitions/definition.cpp interprets.
 #pragma once
 
 #include <list>

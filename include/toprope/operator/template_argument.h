@@ -1,5 +1,5 @@
 // Tiling keys that stand for a kernel's template arguments. The declarations become text, which the host and the
-// builder both give to operators/model/template_keys.cpp, so the two cannot disagree about a key.
+// builder both give to src/operator_engine/definitions/template_keys.cpp, so the two cannot disagree about a key.
 #pragma once
 
 #include <cstddef>

@@ -24,7 +24,7 @@ _INTERRUPTED = 130
 
 @dataclass(frozen=True)
 class Options:
-    """As cli/test_command.cpp has read them. One that was not given is empty or 0."""
+    """As src/cli/test_command.cpp has read them. One that was not given is empty or 0."""
 
     folder: str
     reference: str

@@ -1,3 +1,0 @@
-folder_sources(sources)
-add_library(toprope_check OBJECT ${sources})
-target_link_libraries(toprope_check PUBLIC toprope_common Boost::context)

@@ -1,3 +1,0 @@
-folder_sources(sources)
-add_library(toprope_library OBJECT ${sources})
-target_link_libraries(toprope_library PUBLIC toprope_common)

@@ -1,0 +1,14 @@
+// A finding as JSON, for the journal and for reports.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "base/finding.h"
+
+namespace toprope {
+
+nlohmann::ordered_json to_json(const Finding& finding);
+// Bytes that are not UTF-8, as in a GBK path, are replaced.
+std::string json_text(const nlohmann::ordered_json& value, int indent);
+
+}  // namespace toprope

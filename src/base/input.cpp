@@ -1,0 +1,67 @@
+#include "base/input.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/exit_status.h"
+
+namespace toprope {
+namespace {
+
+using nlohmann::json;
+
+class DepthGauge final : public json::json_sax_t {
+public:
+    bool is_too_deep() const { return depth_ > kDeepestJson; }
+
+    bool start_object(size_t /*members*/) override { return ++depth_ <= kDeepestJson; }
+    bool start_array(size_t /*items*/) override { return ++depth_ <= kDeepestJson; }
+    bool end_object() override { return depth_-- != 0; }
+    bool end_array() override { return depth_-- != 0; }
+
+    bool null() override { return true; }
+    bool boolean(bool /*value*/) override { return true; }
+    bool number_integer(number_integer_t /*value*/) override { return true; }
+    bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+    bool string(string_t& /*value*/) override { return true; }
+    bool binary(binary_t& /*value*/) override { return true; }
+    bool key(string_t& /*name*/) override { return true; }
+    bool parse_error(size_t /*at*/, const std::string& /*token*/, const json::exception& /*error*/) override {
+        return false;
+    }
+
+private:
+    size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string read_input(const std::filesystem::path& path, size_t most_bytes) {
+    std::ifstream stream(path, std::ios::binary);
+    std::string content;
+    for (std::array<char, 16384> chunk; stream && content.size() <= most_bytes;) {
+        stream.read(chunk.data(), chunk.size());
+        content.append(chunk.data(), static_cast<size_t>(stream.gcount()));
+    }
+    if (content.size() > most_bytes)
+        throw Failure(kExitUsage,
+                      fmt::format("{} is larger than the limit of {} MiB", path.string(), most_bytes >> 20U));
+    if (!stream.eof())
+        throw Failure(kExitUsage, fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+    return content;
+}
+
+std::optional<std::string> excess_in_json(std::string_view text) {
+    DepthGauge gauge;
+    json::sax_parse(text, &gauge, json::input_format_t::json, true, true);
+    if (!gauge.is_too_deep()) return std::nullopt;
+    return fmt::format("nests more than {} levels deep", kDeepestJson);
+}
+
+}  // namespace toprope

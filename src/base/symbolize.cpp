@@ -1,0 +1,100 @@
+#include "base/symbolize.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "base/exit_status.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+
+namespace toprope::machine {
+namespace {
+
+const link_map* image_of(const void* address) {
+    Dl_info info;
+    void* image = nullptr;
+    return dladdr1(address, &info, &image, RTLD_DL_LINKMAP) == 0 ? nullptr : static_cast<const link_map*>(image);
+}
+
+bool is_library_header(std::string_view file) {
+    return file.find("/include/toprope/") != std::string_view::npos ||
+           file.find("/include/c++/") != std::string_view::npos || file.starts_with("/usr/include/");
+}
+
+// addr2line gives absolute paths; the compiler's own, which other places use, are usually relative.
+std::string as_typed(std::string_view file) {
+    std::error_code ignored;
+    const std::string here = fs::current_path(ignored).string() + "/";
+    const std::string path = fs::path(file).lexically_normal().string();
+    return path.starts_with(here) ? path.substr(here.size()) : path;
+}
+
+// Under an emulator, the link in /proc leads other processes to the emulator. It still serves for a deleted program.
+std::string program_path() {
+    std::error_code error;
+    const fs::path path = fs::read_symlink("/proc/self/exe", error);
+    return fs::exists(path, error) ? path.string() : fmt::format("/proc/{}/exe", getpid());
+}
+
+Place look_up(const void* instruction) {
+    const link_map* image = image_of(instruction);
+    if (image == nullptr || image == image_of(reinterpret_cast<const void*>(&image_of))) return {};
+    const std::string path = *image->l_name == '\0' ? program_path() : image->l_name;
+    if (path.find("/libc.so") != std::string::npos || path.find("/libstdc++.so") != std::string::npos) return {};
+    const std::string offset = fmt::format("{:#x}", reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
+    try {
+        const std::string frames = run_process({"addr2line", "--inlines", "-e", path, offset}, Capture::Both).text;
+        for (std::string_view frame : split(frames, '\n')) {
+            frame = frame.substr(0, frame.rfind(" (discriminator"));
+            const size_t colon = frame.rfind(':');
+            const auto line = parse_integer(frame.substr(colon + 1));
+            if (colon != std::string_view::npos && line.value_or(0) > 0 && !is_library_header(frame)) {
+                return {as_typed(frame.substr(0, colon)), static_cast<uint32_t>(line.value_or(0))};
+            }
+        }
+    } catch (const Failure&) {
+        return {};  // binutils is missing: the report still says what happened
+    }
+    return {};
+}
+
+}  // namespace
+
+Place user_place(std::span<const void* const> instructions) {
+    static auto* const known = new std::map<const void*, Place>;
+    static auto* const mutex = new std::mutex;
+    const std::scoped_lock lock(*mutex);
+    for (const void* instruction : instructions) {
+        const auto [entry, is_new] = known->try_emplace(instruction);
+        if (is_new) entry->second = look_up(instruction);
+        if (!entry->second.file.empty()) return entry->second;
+    }
+    return {};
+}
+
+Place place_of_call(const void* return_address) {
+    if (return_address == nullptr) return {};
+    const void* const call = static_cast<const char*>(return_address) - 1;
+    return user_place({&call, 1});
+}
+
+Place calling_place() {
+    std::array<void*, 24> frames{};
+    const int count = backtrace(frames.data(), frames.size());
+    for (void* frame : std::span(frames).first(static_cast<size_t>(count))) {
+        if (Place place = place_of_call(frame); !place.file.empty()) return place;
+    }
+    return {};
+}
+
+bool is_in_loaded_image(const void* address) { return image_of(address) != nullptr; }
+
+}  // namespace toprope::machine

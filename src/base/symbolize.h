@@ -1,0 +1,23 @@
+// From code addresses to source lines. Slow, so only for reports.
+#pragma once
+
+#include <span>
+
+#include "base/finding.h"
+
+namespace toprope::machine {
+
+// The innermost place in the user's own source, given instruction addresses from the innermost frame outwards.
+// Unknown if the program has no debug information.
+Place user_place(std::span<const void* const> instructions);
+
+// The same for the call that will return to `return_address`.
+Place place_of_call(const void* return_address);
+
+// The same for the calling thread's stack.
+Place calling_place();
+
+// Whether an address lies in the program or one of its libraries, as constants do.
+bool is_in_loaded_image(const void* address);
+
+}  // namespace toprope::machine

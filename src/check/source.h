@@ -1,0 +1,40 @@
+// Where an access came from, in a form cheap enough to keep for every one.
+#pragma once
+
+#include "base/finding.h"
+#include "base/symbolize.h"
+#include "machine/report.h"
+
+namespace toprope::check {
+
+// A site, or a return address that is looked up only for a report.
+class Where {
+public:
+    Where() = default;
+    explicit Where(Site site) : at_(site.file()), line_(site.line()) {}
+    explicit Where(const void* return_address) : at_(return_address) {}
+
+    Place place() const {
+        if (at_ == nullptr) return {};
+        return line_ == 0 ? machine::place_of_call(at_) : Place{static_cast<const char*>(at_), line_};
+    }
+
+    size_t hash() const { return reinterpret_cast<uintptr_t>(at_) + line_; }
+    bool operator==(const Where&) const = default;
+
+private:
+    const void* at_ = nullptr;
+    uint32_t line_ = 0;
+};
+
+struct Source {
+    const char* name;  // of the call; null for a raw pointer
+    Where where;
+    bool is_tensor;  // only these does the compiler's automatic synchronisation see
+    bool is_atomic = false;
+
+    const char* call() const { return name != nullptr ? name : "a pointer"; }
+    bool operator==(const Source&) const = default;
+};
+
+}  // namespace toprope::check

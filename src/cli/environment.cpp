@@ -1,0 +1,72 @@
+#include "cli/environment.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/exit_status.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "compiler/toolchain.h"
+
+namespace toprope::cli {
+namespace {
+
+std::pair<std::string, std::string> prepended(const char* name, const fs::path& folder) {
+    std::string value = folder.string();
+    const std::string old = environment(name);
+    for (const std::string_view entry : split(old, ':')) {
+        if (entry != folder.string()) value += fmt::format(":{}", entry);
+    }
+    return {name, value};
+}
+
+// Where operator packages are installed. Scripts expect that inside the toolkit, which may be read-only.
+fs::path packages_folder(const fs::path& toolkit) {
+    if (const std::string chosen = environment("TOPROPE_OPP_PATH"); !chosen.empty()) return fs::absolute(chosen);
+    // A wheel's toolkit is replaced at each upgrade, so it links to the lasting folder.
+    if (std::error_code error; fs::is_symlink(toolkit / "opp/vendors", error))
+        return (toolkit / "opp" / fs::read_symlink(toolkit / "opp/vendors")).parent_path();
+    if (access((toolkit / "opp").c_str(), W_OK) == 0 || environment("HOME").empty()) return toolkit / "opp";
+    const std::string data = environment("XDG_DATA_HOME");
+    return (data.empty() ? fs::path(environment("HOME")) / ".local/share" : fs::path(data)) / "toprope/opp";
+}
+
+}  // namespace
+
+Variables toolkit_variables() {
+    const fs::path& toolkit = compiler::toolkit();
+    Variables variables;
+    for (const char* name : {"ASCEND_HOME_PATH", "ASCEND_HOME_DIR", "ASCEND_TOOLKIT_HOME", "ASCEND_INSTALL_PATH"})
+        variables.emplace_back(name, toolkit.string());
+    variables.emplace_back("ASCEND_OPP_PATH", packages_folder(toolkit).string());
+    variables.push_back(prepended("PATH", toolkit / "bin"));
+    variables.push_back(prepended("LD_LIBRARY_PATH", toolkit / "lib64"));
+    variables.push_back(prepended("LIBRARY_PATH", toolkit / "lib64"));
+    variables.push_back(prepended("CMAKE_PREFIX_PATH", toolkit));
+    variables.push_back(prepended("PYTHONPATH", toolkit / "python" / "site-packages"));
+    return variables;
+}
+
+std::string python_interpreter() {
+    if (const std::string chosen = environment("TOPROPE_PYTHON"); !chosen.empty()) {
+        if (find_program(chosen)) return chosen;
+        throw Failure(kExitSystemError, fmt::format("TOPROPE_PYTHON is '{}', which is not a program", chosen));
+    }
+    for (const char* name : {"python3", "python"}) {
+        if (find_program(name)) return name;
+    }
+    throw Failure(kExitSystemError,
+                  "no python3 is on PATH; install the packages python3 and python3-numpy, or set TOPROPE_PYTHON");
+}
+
+void export_to_children(const Variables& variables) {
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+}
+
+void print_exports(const Variables& variables) {
+    for (const auto& [name, value] : variables) fmt::print("export {}={}\n", name, shell_quoted(value));
+}
+
+}  // namespace toprope::cli

@@ -1,0 +1,31 @@
+// A whole command's profile, and the forms that it is shown in. docs/profile.md describes summary.json.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+
+namespace toprope::cli {
+
+inline constexpr const char* kProfileFormat = "toprope-profile";
+inline constexpr int kProfileVersion = 1;
+
+// From the lines that the programs appended. Timelines are still in it.
+nlohmann::json gather_profile(const fs::path& lines);
+// `path` is a summary.json or its folder. Throws a Failure that says what is wrong with it.
+nlohmann::json read_profile(const fs::path& path);
+
+// Refuses, before anything runs, a folder in which something that is not a profile would be replaced.
+void check_profile_folder(const fs::path& folder);
+void write_profile(const fs::path& folder, const nlohmann::json& profile);
+
+std::string render_profile(const nlohmann::json& profile);
+std::string format_time(double microseconds);
+
+struct Comparison {
+    std::string text;
+    double worst_slowdown = 0;  // of a kernel, or of all together; 0.1 is 10%
+};
+Comparison compare_profiles(const nlohmann::json& before, const nlohmann::json& after);
+
+}  // namespace toprope::cli

@@ -1,0 +1,116 @@
+// The options of `toprope run`, `check`, `profile` and `env`.
+#include <fmt/format.h>
+
+#include "base/exit_status.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/profile/command.h"
+#include "compiler/options.h"
+
+namespace toprope::cli {
+namespace {
+
+constexpr const char* kArguments =
+    R"(FILE is a source (.asc, .cpp), an object, a library or one Python script, and DIR is a CMake project.
+ARGS go to the program. With neither FILE nor DIR, they are any command.
+Compiler flags such as -D, -I, -O and --npu-arch are those of 'toprope cc'.
+
+Examples:
+)";
+
+// An interpreter runs a script, and the script builds what it needs.
+void take_script(RunRequest& request) {
+    Command& arguments = request.build_arguments;
+    const auto is_script = [](const std::string& word) { return word.ends_with(".py") && !word.starts_with('-'); };
+    const auto script = std::ranges::find_if(arguments, is_script);
+    if (script == arguments.end()) return;
+    if (std::error_code error; !fs::exists(*script, error))
+        throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such file", *script));
+    if (script + 1 != arguments.end()) {
+        throw Failure(kExitUsage, fmt::format("'{}' follows the script; put compiler flags before it, and its own "
+                                              "arguments after '--'",
+                                              script[1]));
+    }
+    request.after_dashes.insert(request.after_dashes.begin(), {python_interpreter(), *script});
+    arguments.pop_back();
+    if (std::ranges::any_of(compiler::parse_options(arguments).inputs,
+                            [](const compiler::Input& input) { return !input.argument.starts_with('-'); }))
+        throw Failure(kExitUsage, "give either source files or a Python script, which loads its kernels itself");
+}
+
+// `start` returns the exit status.
+CLI::App& add_running_command(CLI::App& app, const char* name, const char* description, const char* examples,
+                              const std::shared_ptr<RunRequest>& request, const std::function<int()>& start) {
+    CLI::App& command =
+        add_command(app, name, "[FILE... | DIR] [-- ARGS]", description, std::string(kArguments) + examples);
+    command.allow_extras();
+    add_machine_options(command, request->machine);
+    command.add_option("--target", request->target, "Which of a project's programs to run (default all)")
+        ->type_name("NAME");
+    command
+        .add_option("--timeout", request->timeout_seconds, "Stop the program after this long, and show where it was")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e7));
+    command.callback([&command, request, start] {
+        request->build_arguments = arguments_for_compiler(command);
+        take_script(*request);
+        if (const int status = start(); status != 0) throw Failure(status, "");
+    });
+    return command;
+}
+
+void add_check(CLI::App& app, const std::shared_ptr<RunRequest>& request) {
+    CLI::App& command = add_running_command(app, "check", "Run, and also find races, uninitialised data and misuse",
+                                            R"(  toprope check add.asc
+  toprope check model.py
+  toprope check --report check.sarif --suppress core-race:reduce.asc:42 -- bash run.sh)",
+                                            request, [request] {
+                                                request->checks = true;
+                                                return run(*request);
+                                            });
+    add_list(command, "--report", request->reports, "FILE", "Write the findings as JSON, or as SARIF to a .sarif file");
+    add_list(command, "--suppress", request->suppression_rules, "RULE",
+             "Hide findings, as KIND, KIND:FILE or KIND:FILE:LINE");
+    add_list(command, "--suppressions", request->suppression_files, "FILE", "Read such rules from a file");
+}
+
+void add_profile(CLI::App& app, const std::shared_ptr<RunRequest>& run_request) {
+    const auto request = std::make_shared<ProfileRequest>();
+    CLI::App& command = add_running_command(app, "profile", "Run, and predict each launch's time on the chip",
+                                            R"(  toprope profile add.asc -- 4000000
+  toprope profile --out before model.py
+  toprope profile --out after --compare before --max-slowdown 5 model.py)",
+                                            run_request, [=] { return profile(*run_request, *request); });
+    command.add_option("--out", request->folder, "The folder for the files (default toprope-profile)")
+        ->type_name("DIR");
+    command.add_option("--compare", request->baseline, "An earlier profile's folder or summary.json")
+        ->type_name("PATH");
+    command
+        .add_option("--max-slowdown", request->most_slowdown, "Exit with 1 if a kernel is this much slower than there")
+        ->type_name("PERCENT")
+        ->check(CLI::Range(0.0, 1e6));
+    command.add_option("--recorded", request->recorded)->group("");  // for the Python package
+}
+
+}  // namespace
+
+void add_run_commands(CLI::App& app, const Command& after_dashes) {
+    const auto request = std::make_shared<RunRequest>();
+    request->after_dashes = after_dashes;
+    add_running_command(app, "run", "Build and run; stop at anything that would fault on the chip",
+                        R"(  toprope run add.asc -- 1000003
+  toprope run --soc Ascend910B4 -DTILE=256 kernel.cpp main.cpp
+  toprope run -- bash run.sh -v Ascend910B4)",
+                        request, [request] { return run(*request); });
+    add_check(app, request);
+    add_profile(app, request);
+
+    CLI::App& env = add_command(app, "env", "", "Print the shell exports that existing projects and Python need",
+                                R"sh(Examples:
+  eval "$(toprope env)"
+  toprope env --soc Ascend310P3 | source    # in fish)sh");
+    add_machine_options(env, request->machine);
+    env.callback([request] { print_exports(request->machine.variables()); });
+}
+
+}  // namespace toprope::cli

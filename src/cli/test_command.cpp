@@ -1,0 +1,108 @@
+// `toprope test`, which hands over to python/toprope/testing/.
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "base/exit_status.h"
+#include "base/finding_json.h"
+#include "base/journal.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
+namespace toprope::cli {
+namespace {
+
+// Any Python can read this. The working folder leaves the path, so that no file of the user's hides a module.
+constexpr const char* kStart = R"(import sys
+if sys.version_info < (3, 10):
+    sys.stderr.write("toprope: error: 'toprope test' needs Python 3.10 or newer, and %s is %d.%d; "
+                     "set TOPROPE_PYTHON to another\n" % ((sys.executable,) + sys.version_info[:2]))
+    sys.exit(71)
+sys.path = [folder for folder in sys.path if folder]
+from toprope.testing import _main
+sys.exit(_main(sys.argv[1])))";
+
+struct TestRequest {
+    std::string folder;
+    std::string reference;
+    std::string junit;
+    Command operators;
+    Command types;
+    Command fixed;
+    Command defines;
+    Command includes;
+    Command flags;
+    MachineChoice machine;
+    uint32_t cases = 0;  // as many as it takes to reach every boundary
+    uint32_t seed = 0;
+    double timeout = 300;
+    bool skips_check = false;
+};
+
+// The fields of _command.Options.
+nlohmann::ordered_json options_of(const TestRequest& request) {
+    Command flags;
+    for (const std::string& flag : request.flags) flags.push_back("--flag=" + flag);
+    for (const std::string& macro : request.defines) flags.push_back("-D" + macro);
+    for (const std::string& folder : request.includes) flags.push_back("-I" + folder);
+    return {{"folder", request.folder},
+            {"reference", request.reference},
+            {"junit", request.junit},
+            {"operators", request.operators},
+            {"types", request.types},
+            {"fixed", request.fixed},
+            {"flags", flags},
+            {"soc", request.machine.soc},
+            {"cases", request.cases},
+            {"seed", request.seed},
+            {"timeout", request.timeout},
+            {"no_check", request.skips_check}};
+}
+
+void test(const TestRequest& request) {
+    if (std::error_code error; std::filesystem::is_regular_file(request.folder, error)) {
+        throw Failure(kExitUsage, fmt::format("'{0}' is a file, and 'toprope test' takes an operator project's folder; "
+                                              "'toprope check {0}' checks a program",
+                                              request.folder));
+    }
+    export_to_children(request.machine.variables());
+    export_to_children({{kCheckVariable, request.skips_check ? "0" : "1"}});
+    const ProcessResult result =
+        run_in_foreground({python_interpreter(), "-c", kStart, json_text(options_of(request), -1)});
+    if (result.signal != 0) fmt::print(stderr, "toprope: Python was ended by a signal: {}\n", strsignal(result.signal));
+    if (result.status != 0) throw Failure(result.status, "");
+}
+
+}  // namespace
+
+void add_test_command(CLI::App& app) {
+    const auto request = std::make_shared<TestRequest>();
+    CLI::App& command =
+        add_command(app, "test", "DIR", "Compare an operator project with its Python reference, under the checker",
+                    R"(Examples:
+  toprope test my_add
+  toprope test my_add --type float16 --with 'shape=(4097,)'
+  toprope test my_add --cases 200 --junit results.xml)");
+    command.add_option("DIR", request->folder, "An operator project, or a package")->type_name("DIR")->required();
+    command.add_option("--reference", request->reference, "The reference (default DIR/reference.py)")
+        ->type_name("FILE");
+    add_list(command, "--op", request->operators, "TYPE", "Only this operator");
+    add_list(command, "--type", request->types, "TYPES", "Only this row, or those with this type");
+    add_list(command, "--with", request->fixed, "NAME=VALUE", "Fix one draw of every case");
+    command.add_option("--cases", request->cases, "For each row (default 40)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000'000));
+    command.add_option("--seed", request->seed, "Other values and shapes")->type_name("N");
+    command.add_option("--junit", request->junit, "Write the results as JUnit XML")->type_name("FILE");
+    command.add_flag("--no-check", request->skips_check, "Run without the checker");
+    command.add_option("--timeout", request->timeout, "For one case (default 300)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1e-3, 1e6));
+    add_machine_options(command, request->machine);
+    add_list(command, "-D", request->defines, "MACRO", "Define a macro");
+    add_list(command, "-I", request->includes, "DIR", "Search a folder for headers");
+    add_list(command, "--flag", request->flags, "FLAG", "Any other compiler flag, as --flag=-O2");
+    command.callback([request] { test(*request); });
+}
+
+}  // namespace toprope::cli

@@ -1,0 +1,64 @@
+// A compiler command line, in the vendor compiler's dialect, sorted by the step that needs each flag.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/chip.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "compiler/rewriter.h"
+
+namespace toprope::compiler {
+
+// More flags for every build, one to a line.
+inline constexpr const char* kFlagsVariable = "TOPROPE_FLAGS";
+
+enum class Language : uint8_t {
+    AscendC,
+    Cxx,  // Ascend C too, if it turns out to contain any
+    C,
+    Linkable,  // an object, a library, or a flag for the linker
+};
+
+struct Input {
+    std::string argument;
+    Language language;
+};
+
+enum class Goal : uint8_t {
+    Program,
+    SharedLibrary,
+    StaticLibrary,
+    Object,
+    Assembly,
+    Rewritten,
+    Dependencies,
+    SyntaxCheck,
+    LaunchHeaders
+};
+
+struct Options {
+    Goal goal = Goal::Program;
+    std::string output;
+    std::vector<Input> inputs;  // in order, which matters to the linker
+    Command preprocess;
+    Command common;  // for every step
+    RewriteOptions rewrite;
+    const Chip* chip = &default_chip();
+    bool names_chip = false;
+    bool cpu_mode = false;
+    bool verbose = false;
+};
+
+// Removes a project's folder from the arguments, if one is among them.
+std::optional<fs::path> take_folder(Command& arguments);
+
+// For flags that go to a build in another folder.
+Command with_absolute_folders(Command flags);
+
+// Throws a Failure.
+Options parse_options(std::span<const std::string> arguments);
+
+}  // namespace toprope::compiler

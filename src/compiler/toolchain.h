@@ -1,0 +1,25 @@
+// Where toprope's own files and the C++ compiler are.
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+
+namespace toprope::compiler {
+
+// The folder that stands in for a CANN toolkit. It is found from this program's path, so an install can be moved.
+const fs::path& toolkit();
+
+// False for the headers of toprope and of the system.
+bool is_users_file(std::string_view path);
+
+struct Clang {
+    std::string path;
+    int version;
+    std::string linker;  // LLD if it lies beside the compiler, otherwise empty
+};
+
+// Throws a Failure that says what to install.
+const Clang& clang();
+
+}  // namespace toprope::compiler

@@ -1,0 +1,220 @@
+// One AI core, while it runs one block.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/chip.h"
+#include "base/finding.h"
+#include "machine/core_id.h"
+#include "machine/footprint.h"
+#include "machine/memory/global_memory.h"
+#include "machine/observer.h"
+#include "machine/simd/lookahead.h"
+#include "toprope/abi/buffers.h"
+#include "toprope/abi/composite.h"
+#include "toprope/abi/control.h"
+#include "toprope/abi/launch.h"
+
+namespace toprope::machine {
+
+class Launch;
+class Fiber;
+struct CubeUnit;
+
+// Offsets of a core's on-chip bytes count from UB's start, whichever memory they are in.
+inline constexpr uint32_t kOnChipBytes = (abi::kSpaceCount - 1) * abi::kSpaceStride;
+constexpr uint32_t base_of(abi::Space space) { return (static_cast<uint32_t>(space) - 1) * abi::kSpaceStride; }
+constexpr abi::Space space_at(uint64_t offset) { return static_cast<abi::Space>(offset / abi::kSpaceStride + 1); }
+
+// Between UB and L1, for the temporaries of high-level calls.
+inline constexpr uint32_t kScratchBegin = abi::kSpaceStride / 2;
+// As far behind the start of L0A and of L0B, for the scales of MX operands.
+inline constexpr uint32_t kScalesBegin = abi::kSpaceStride / 2;
+inline constexpr uint32_t kScalesBytes = 4096;
+constexpr bool holds_scales(uint64_t offset) {
+    return (space_at(offset) == abi::Space::L0A || space_at(offset) == abi::Space::L0B) &&
+           offset % abi::kSpaceStride - kScalesBegin < kScalesBytes;
+}
+// A block finds whatever the last kernel left. One fixed pattern keeps runs repeatable, and is finite in every type.
+inline constexpr int kGarbage = 0x4B;
+
+// A piece of on-chip memory with a name: a queue's buffer, a TBuf or an on-chip variable.
+struct alignas(64) Buffer {
+    enum class State : uint8_t { Plain, Free, Held, Queued };  // Plain is not a queue's
+
+    uint32_t begin;
+    uint32_t bytes;
+    State state;
+    bool retired = false;  // its pipe or pool was reset, so the row may be reused
+    bool pooled = false;
+    uint8_t index = 0;  // within its queue
+    abi::Pipe producer = abi::Pipe::V;
+    abi::Pipe consumer = abi::Pipe::V;
+    uint16_t lease = 0;
+    int32_t tag = 0;
+    Site declared;
+    Site changed{};  // the last queue call on it
+    const abi::StaticBuffer* variable = nullptr;
+};
+
+// UB, L1 or one of the others.
+struct OnChipMemory {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+    // What lies above has not been filled with the garbage pattern for this block yet.
+    uint32_t filled_end = 0;
+    uint32_t variables_end = 0;
+    uint32_t claimed_end = 0;  // the highest byte that an allocator has handed out
+    abi::Arena arena;          // the TPipe's
+
+    uint32_t bytes() const { return end - begin; }
+};
+
+struct LocalMemory {
+    char* ub = nullptr;
+    uint32_t ub_bytes = 0;
+    std::array<OnChipMemory, abi::kSpaceCount - 1> memories;
+    void* pipe = nullptr;
+    Site pipe_site;
+    uint32_t pipe_buffers = 0;
+    std::vector<Buffer> buffers;
+    std::vector<uint16_t> variable_slots;
+    uint16_t reuse_cursor = 0;
+
+    OnChipMemory& operator[](abi::Space space) { return memories[static_cast<size_t>(space) - 1]; }
+    const OnChipMemory& operator[](abi::Space space) const { return memories[static_cast<size_t>(space) - 1]; }
+};
+
+struct Registers {
+    std::array<uint64_t, static_cast<size_t>(abi::Register::Count)> values{};
+    LaneMask mask = ~LaneMask{0};
+    LaneMask compare = 0;
+    bool has_pad_value = false;
+    bool has_copy_loops = false;
+    std::array<abi::CopyLoops, 2> copy_loops{};  // by route
+    std::shared_ptr<CubeUnit> cube;              // made on first use
+
+    uint64_t& operator[](abi::Register which) { return values[static_cast<size_t>(which)]; }
+};
+
+inline constexpr uint32_t kMutexCount = 32;
+
+// The event flags between one core's pipes.
+struct Flags {
+    struct Pending {
+        abi::Pipe from;
+        abi::Pipe to;
+        uint8_t id;
+        Site site;
+
+        bool is(abi::Pipe source, abi::Pipe destination, uint32_t number) const {
+            return from == source && to == destination && id == number;
+        }
+    };
+
+    std::vector<Pending> raised;   // set, and not yet waited for
+    std::vector<Pending> awaited;  // waited for, and not yet set
+    uint32_t blocked_pipes = 0;    // one bit for each destination in `awaited`
+    std::array<std::array<uint8_t, abi::kPipeCount>, abi::kPipeCount> reserved_ids{};
+    std::vector<Pending> locked;  // mutexes, each by the pipe `from`
+    uint32_t reserved_mutexes = 0;
+};
+
+struct Core {
+    LocalMemory local;
+    CoreObserver* observer = nullptr;
+    int32_t polls_until_yield = 0;
+    abi::CoreKind kind = abi::CoreKind::Vector;
+    abi::KernelBuild build;
+    bool has_streamed = false;  // made stores that other threads see only after a fence
+    bool is_mixed = false;      // its block has both kinds of core
+    bool has_shape = false;     // the kernel has declared which cores its blocks have
+    uint32_t block = 0;
+    uint8_t member = 0;  // in a mixed block, 0 is the cube core and the vector cores follow
+    uint32_t signals_sent = 0;
+    void* system_workspace = nullptr;
+    const abi::Call* composite = nullptr;  // the high-level call that is being carried out
+    uint32_t scratch_used = 0;
+    std::shared_ptr<void> matmul;  // what its Matmul objects share, made on first use
+    Registers registers;
+    Flags flags;
+    simd::Lookahead lookahead;
+    // The device memory that this core has used, so that most accesses need no lock.
+    std::vector<AllocationPtr> allocations;
+    Launch* launch = nullptr;
+    Fiber* fiber = nullptr;
+    const Architecture* architecture = nullptr;
+    Site kernel_site;
+    std::string output;
+    bool at_line_start = true;
+    std::vector<Site> warned;
+
+    // Leaves the core as a new block finds it.
+    void reset();
+    void reset_registers();
+
+    void publish_stores() {
+        if (std::exchange(has_streamed, false)) std::atomic_thread_fence(std::memory_order_seq_cst);
+    }
+
+    CoreId id() const { return {block, member}; }
+
+    uint32_t offset_of(const char* address) const { return static_cast<uint32_t>(address - local.ub); }
+    bool is_in_ub(const void* address) const {
+        return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(local.ub) < local.ub_bytes;
+    }
+    // The memory that holds the address, or that it has run past the end of. Global for any that is not on chip.
+    abi::Space space_of(const void* address) const {
+        const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(local.ub);
+        return offset < kOnChipBytes ? space_at(offset) : abi::Space::Global;
+    }
+};
+
+// Whether the memory is one that this kind of core has.
+inline bool has_space(const Core& core, abi::Space space) {
+    return space != abi::Space::Global &&
+           ((space == abi::Space::UB) == (core.kind == abi::CoreKind::Vector) || core.architecture->has_combined_cores);
+}
+
+extern __thread Core* running_core __attribute__((tls_model("initial-exec")));
+
+[[noreturn]] void fail_outside_kernel(Site site);
+
+inline Core& core_at(Site site) {
+    Core* core = running_core;
+    if (core == nullptr) [[unlikely]]
+        fail_outside_kernel(site);
+    return *core;
+}
+
+// An instruction within a high-level call, as the user's call.
+template <class Instruction>
+Instruction as_users_call(const Core& core, Instruction instruction) {
+    instruction.name = core.composite->name;
+    instruction.site = core.composite->site;
+    return instruction;
+}
+
+// Whether the instruction has yet to be given the name of the high-level call that it is part of.
+template <class Instruction>
+bool needs_users_name(const Core& core, const Instruction& instruction) {
+    return core.composite != nullptr &&
+           (instruction.name != core.composite->name || instruction.site.file() != core.composite->site.file());
+}
+
+// Stops the core, and with it the program.
+[[noreturn]] void fault(Core& core, Finding finding);
+[[noreturn]] void fault(Core& core, Kind kind, Site site, std::string message, std::string remedy = {});
+
+// For a documented behaviour that is probably not what was meant. Returns whether this site has yet to be warned of.
+bool should_warn(Core& core, Site site);
+void warn(Core& core, Kind kind, Site site, std::string message, std::string remedy);
+
+// "vector core 3 of add_custom"
+std::string describe(const Core& core);
+
+}  // namespace toprope::machine

@@ -1,0 +1,103 @@
+// A stack and a core's memory, which run one block after another. A fiber never moves between threads during a launch.
+#pragma once
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <boost/context/fiber.hpp>
+#include <memory>
+#include <span>
+
+#include "machine/core.h"
+#include "machine/grid/sanitizers.h"
+#include "machine/memory/mapping.h"
+#include "machine/units/simt/block.h"
+
+namespace toprope::machine {
+
+// The calls that a signal has interrupted, innermost first.
+struct Frames {
+    static constexpr size_t kMost = 32;
+
+    std::array<const void*, kMost> instructions{};
+    size_t count = 0;
+
+    std::span<const void* const> all() const { return std::span(instructions).first(count); }
+};
+
+class Fiber {
+public:
+    enum class State : uint8_t {
+        Ready,
+        Spinning,  // runs in a circle that only a store from elsewhere can end
+        Blocked,
+        Faulted,
+        Done,
+    };
+
+    Fiber();
+
+    // From a pool, so that a launch pays only for the cores that are resident at once.
+    static std::unique_ptr<Fiber> acquire();
+    static void recycle(std::unique_ptr<Fiber> fiber);
+    // Frees one whose kernel was cut short, without unwinding it.
+    static void discard(std::unique_ptr<Fiber> fiber);
+
+    // The scheduler's side.
+    void start(Launch& launch, CoreId id);
+    void resume();
+    // A crash leaves its finding to be built here, off the signal's stack.
+    void finish_crash();
+
+    // The core's side.
+    // Sets the variables that tell the kernel which core it is on.
+    void publish_identity() const;
+    void suspend();
+    void yield(Site site);
+    // `execution_state` is a hash of all that decides what the core does next, apart from memory.
+    void take_turn(Site site, uint64_t execution_state);
+    [[noreturn]] void abandon(Finding finding);
+
+    struct Crash {
+        int signal = 0;
+        const void* address = nullptr;
+        Frames frames{};
+    };
+    [[noreturn]] void abandon(const Crash& crash);
+
+    const GuardedMapping& stack() const { return stack_; }
+    const GuardedMapping& on_chip() const { return on_chip_; }
+
+    Core core;
+    simt::Block threads{*this};
+    std::atomic<State> state{State::Done};
+    std::atomic<pthread_t> running_on{};  // zero while it is suspended
+    Site waiting_at;
+    const char* waiting_in = "";  // the call, while it is blocked
+    int32_t waiting_id = -1;      // the flag, if the call has one
+    // The other cores of a mixed block, until the thread's scheduler takes them over.
+    std::vector<std::unique_ptr<Fiber>> companions;
+
+private:
+    void run_blocks();
+    void prepare_block();
+    void run_block();
+    bool repeats_itself(uint64_t execution_state);
+
+    GuardedMapping stack_;
+    GuardedMapping on_chip_;
+    boost::context::fiber self_;
+    boost::context::fiber scheduler_;
+    [[no_unique_address]] StackSwitches switches_;
+    Crash crash_;
+
+    struct Snapshot {
+        uint64_t stack = 0;
+        uint64_t memory = 0;
+    };
+    std::array<Snapshot, 16> history_{};
+    size_t yields_ = 0;
+};
+
+}  // namespace toprope::machine

@@ -1,0 +1,72 @@
+// Mutexes between one core's pipes. In program order no lock ever has to wait, so only the pairing can go wrong.
+#include <fmt/format.h>
+
+#include "machine/pipes/flags.h"
+#include "machine/report.h"
+
+namespace toprope::abi {
+namespace {
+
+using machine::Core;
+using machine::Flags;
+
+// Documented: the last four belong to the system.
+constexpr uint32_t kUsersMutexes = 28;
+
+Core& core_for(const char* call, Pipe pipe, uint32_t id, Site site) {
+    Core& core = machine::core_at(site);
+    if (id >= machine::kMutexCount) {
+        machine::fault(core, Kind::BadParameter, site,
+                       fmt::format("{} is given mutex {}; ids run from 0 to {}", call, id, machine::kMutexCount - 1));
+    }
+    if (pipe == Pipe::All) machine::fault(core, Kind::BadParameter, site, fmt::format("{} cannot take PIPE_ALL", call));
+    return core;
+}
+
+}  // namespace
+
+void lock_mutex(Pipe pipe, uint32_t id, bool blocks, Site site) {
+    Core& core = core_for("Lock", pipe, id, site);
+    std::vector<Flags::Pending>& locked = core.flags.locked;
+    if (const auto held = std::ranges::find(locked, id, &Flags::Pending::id); held != locked.end()) {
+        Finding finding{Kind::EventMisuse, machine::place_of(site),
+                        fmt::format("mutex {} is locked again before it is unlocked, which can hang the core", id),
+                        "unlock it first, or use another id"};
+        finding.notes.push_back({machine::place_of(held->site), "it was locked here"});
+        if (held->is(pipe, pipe, id)) machine::fault(core, std::move(finding));
+        // The reference forbids this on another pipe too, but a published sample does it.
+        // Assumed: the holder's unlock then comes after what that pipe has been given so far.
+        if (core.observer != nullptr) core.observer->mutex_unlocked(held->from, id);
+        if (machine::should_warn(core, site))
+            machine::warn(core, Kind::EventMisuse, site, finding.message, "unlock it first, or use another id");
+    }
+    locked.push_back({pipe, pipe, static_cast<uint8_t>(id), site});
+    if (core.observer != nullptr && blocks) core.observer->mutex_locked(pipe, id, site);
+}
+
+void unlock_mutex(Pipe pipe, uint32_t id, Site site) {
+    Core& core = core_for("Unlock", pipe, id, site);
+    if (std::erase_if(core.flags.locked, [&](const Flags::Pending& lock) { return lock.is(pipe, pipe, id); }) == 0) {
+        machine::fault(core, Kind::EventMisuse, site,
+                       fmt::format("{} unlocks mutex {}, which it has not locked", machine::name_of(pipe), id),
+                       "each Unlock needs a Lock before it, with the same pipe and id");
+    }
+    if (core.observer != nullptr) core.observer->mutex_unlocked(pipe, id);
+}
+
+uint8_t reserve_mutex(Site site) {
+    Core& core = machine::core_at(site);
+    const auto id = static_cast<uint32_t>(std::countr_one(core.flags.reserved_mutexes));
+    if (id >= kUsersMutexes) {
+        machine::fault(core, Kind::EventMisuse, site, fmt::format("all {} mutexes are taken", kUsersMutexes),
+                       "give each id from AllocMutexID back with ReleaseMutexID");
+    }
+    core.flags.reserved_mutexes |= 1U << id;
+    return static_cast<uint8_t>(id);
+}
+
+void release_mutex(uint32_t id, Site site) {
+    core_for("ReleaseMutexID", Pipe::S, id, site).flags.reserved_mutexes &= ~(1U << id);
+}
+
+}  // namespace toprope::abi

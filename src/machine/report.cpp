@@ -1,0 +1,195 @@
+#include "machine/report.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "base/journal.h"
+#include "base/suppressions.h"
+
+namespace toprope::machine {
+namespace {
+
+constexpr size_t kMostQueuedBytes = size_t{1} << 20U;
+
+struct Reports {
+    std::recursive_mutex mutex;
+    std::string output;
+    std::atomic<bool> has_output{false};
+    // Each entry counts the repeats that the journal does not have yet.
+    std::map<FindingIdentity, Finding> shown;
+    std::atomic<uint64_t> launches{0};
+    bool is_holding = false;
+    std::vector<Finding> held;
+};
+
+void close_journal();
+
+// Never destroyed: other threads may still report while the process exits.
+Reports& reports() {
+    static Reports* const instance = [] {
+        std::atexit(close_journal);
+        return new Reports;
+    }();
+    return *instance;
+}
+
+void close_journal() {
+    Reports& all = reports();
+    const std::scoped_lock lock(all.mutex);
+    flush_output();
+    for (auto& [identity, finding] : all.shown) {
+        if (finding.count != 0) journal_finding(finding);
+        finding.count = 0;
+    }
+    if (const uint64_t launches = all.launches.exchange(0); launches != 0) journal_launches(launches);
+}
+
+void show(std::string_view text) {
+    flush_output();
+    std::cout.flush();
+    std::fflush(stdout);
+    std::fwrite(text.data(), 1, text.size(), stderr);
+    std::fflush(stderr);
+}
+
+// Other threads are still running kernels, so destructors must not run.
+[[noreturn]] void leave(int status) {
+    close_journal();
+    std::fflush(nullptr);
+    _exit(status);
+}
+
+void hold(const Finding& finding) {
+    std::vector<Finding>& held = reports().held;
+    const auto same = std::ranges::find(held, identity_of(finding), identity_of);
+    if (same == held.end()) {
+        held.push_back(finding);
+    } else {
+        same->count += finding.count;
+        same->stopped_program |= finding.stopped_program;
+    }
+}
+
+void show_untaken() {
+    int status = 0;
+    for (const Finding& finding : take_findings()) {
+        show(render(finding));
+        if (status == 0 && finding.severity == Severity::Error) status = exit_status_of(finding);
+    }
+    if (status != 0) leave(status);
+}
+
+}  // namespace
+
+Place place_of(Site site) { return site.file() == nullptr ? Place{} : Place{site.file(), site.line()}; }
+
+std::string_view name_of(abi::Pipe pipe) {
+    constexpr std::array kNames = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "FIX"};
+    return kNames.at(static_cast<size_t>(pipe));
+}
+
+std::string_view name_of(abi::Type type) {
+    constexpr std::array kNames = {"nothing",    "register",     "bit",          "int4b_t",    "int8_t",
+                                   "uint8_t",    "int16_t",      "uint16_t",     "half",       "bfloat16_t",
+                                   "int32_t",    "uint32_t",     "float",        "int64_t",    "uint64_t",
+                                   "double",     "struct",       "fp8_e4m3fn_t", "fp8_e5m2_t", "fp8_e8m0_t",
+                                   "hifloat8_t", "fp4x2_e2m1_t", "fp4x2_e1m2_t", "complex32",  "complex64"};
+    return kNames.at(static_cast<size_t>(type));
+}
+
+std::string_view name_of(abi::Space space) {
+    constexpr std::array kNames = {"global memory",     "UB", "L1", "L0A", "L0B", "L0C", "the bias table",
+                                   "the fixpipe buffer"};
+    return kNames.at(static_cast<size_t>(space));
+}
+
+void queue_output(std::string_view text) {
+    Reports& all = reports();
+    const std::scoped_lock lock(all.mutex);
+    all.output += text;
+    all.has_output = true;
+    if (all.output.size() > kMostQueuedBytes) flush_output();
+}
+
+void flush_output() {
+    Reports& all = reports();
+    if (!all.has_output) return;
+    const std::scoped_lock lock(all.mutex);
+    std::fwrite(all.output.data(), 1, all.output.size(), stdout);
+    std::fflush(stdout);
+    all.output.clear();
+    all.has_output = false;
+}
+
+void report(const Finding& finding) {
+    Reports& all = reports();
+    const std::scoped_lock lock(all.mutex);
+    if (all.is_holding && !Suppressions::from_environment().matches(finding)) hold(finding);
+    const auto [entry, is_new] = all.shown.try_emplace(identity_of(finding), finding);
+    if (!is_new) {
+        entry->second.count += finding.count;
+        return;
+    }
+    entry->second.count = 0;
+    if (!all.is_holding && !Suppressions::from_environment().matches(finding)) show(render(finding));
+    journal_finding(finding);
+}
+
+void stop(const Finding& finding) {
+    reports().mutex.lock();  // held to the end, so that only one thread reports
+    show(render(finding));
+    Finding fatal = finding;
+    fatal.stopped_program = true;
+    journal_finding(fatal);
+    leave(exit_status_of(finding));
+}
+
+void exit_with(int status, std::string_view message) {
+    reports().mutex.lock();
+    show(fmt::format("toprope: error: {}\n", message));
+    leave(status);
+}
+
+void show_last_words(std::string_view text) {
+    const std::scoped_lock lock(reports().mutex);
+    show(text);
+    close_journal();
+}
+
+void hold_findings() {
+    const std::scoped_lock lock(reports().mutex);
+    if (!std::exchange(reports().is_holding, true)) std::atexit(show_untaken);
+}
+
+std::vector<Finding> take_findings() {
+    const std::scoped_lock lock(reports().mutex);
+    return std::exchange(reports().held, {});
+}
+
+bool holds_fault() {
+    const std::scoped_lock lock(reports().mutex);
+    return std::ranges::any_of(reports().held, &Finding::stopped_program);
+}
+
+void fail(Finding finding) {
+    const std::scoped_lock lock(reports().mutex);
+    if (!reports().is_holding) stop(finding);
+    finding.stopped_program = true;
+    journal_finding(finding);
+    hold(finding);
+}
+
+void count_checked_launch() { ++reports().launches; }
+
+}  // namespace toprope::machine

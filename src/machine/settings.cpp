@@ -1,0 +1,68 @@
+#include "machine/settings.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <string>
+
+#include "base/exit_status.h"
+#include "base/text.h"
+#include "machine/report.h"
+#include "toprope/abi/launch.h"
+
+namespace toprope::machine {
+namespace {
+
+std::atomic<const char*> built_for{nullptr};
+
+uint32_t number_in(const char* variable, uint32_t least, uint32_t most, uint32_t fallback) {
+    const std::string text = environment(variable);
+    if (text.empty()) return fallback;
+    const auto value = parse_integer(trim(text));
+    if (!value || *value < least || *value > most) {
+        exit_with(kExitUsage,
+                  fmt::format("{} is '{}'; it must be a number from {} to {}", variable, text, least, most));
+    }
+    return static_cast<uint32_t>(*value);
+}
+
+uint32_t usable_cpus() {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? static_cast<uint32_t>(CPU_COUNT(&cpus)) : 1;
+}
+
+const Chip& choose_chip() {
+    std::string name = environment("TOPROPE_SOC");
+    if (name.empty() && built_for != nullptr) name = built_for.load();
+    try {
+        return name.empty() ? default_chip() : chip_named(name);
+    } catch (const Failure& failure) {
+        exit_with(failure.status(), failure.what());
+    }
+}
+
+}  // namespace
+
+Settings& settings() {
+    static Settings chosen{
+        .threads = number_in("TOPROPE_THREADS", 1, 1024, usable_cpus()),
+        .devices = number_in("TOPROPE_DEVICES", 1, 64, 1),
+        .estimates = number_in("TOPROPE_ESTIMATES", 0, 1, 0) != 0,
+        .stall_limit = std::chrono::milliseconds(number_in("TOPROPE_STALL_MS", 1, 86'400'000, 3000)),
+        .saturate = number_in("TOPROPE_SATURATE", 0, 1, 0) != 0,
+    };
+    return chosen;
+}
+
+const Chip& chip() {
+    static const Chip& chosen = choose_chip();
+    return chosen;
+}
+
+}  // namespace toprope::machine
+
+bool toprope::abi::prefer_chip(const char* name) {
+    static const std::string first = name;  // the caller's library may be unloaded
+    machine::built_for = first.c_str();
+    return true;
+}

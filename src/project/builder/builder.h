@@ -1,0 +1,63 @@
+// Builds an operator project into a package. Errors are Failures.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "base/chip.h"
+#include "base/process.h"
+#include "operator_engine/definitions/definition.h"
+
+namespace toprope::builder {
+
+using operators::Definition;
+using operators::Json;
+
+// Paths are absolute.
+struct Project {
+    std::string vendor = "customize";
+    std::vector<fs::path> host_sources;
+    std::vector<fs::path> kernel_folders;
+    // These two go by type or "ALL", which "@FAMILY" may follow.
+    std::map<std::string, fs::path> kernel_sources;  // where the usual name does not find one
+    std::map<std::string, Command> kernel_flags;
+    Command flags;  // for host and kernel
+    Command host_flags;
+    std::multimap<fs::path, fs::path> added_files;  // by their folder in the package
+    std::vector<std::string> families;              // in the order to try when no chip is asked for
+    const Chip* chip = nullptr;
+    bool builds_kernels = true;  // otherwise each is built when it is first used
+    bool has_aclnn = true;
+};
+
+// What a folder with op_host/ and op_kernel/, or with several such folders in it, says about itself.
+Project read_project(const fs::path& folder);
+
+// Sorted, without the folders of builds, tests and examples.
+std::vector<fs::path> paths_under(const fs::path& folder);
+// "TYPE@CHIP" with the chip's family in its place.
+std::string scope_named(const std::string& scope);
+
+struct Built {
+    std::vector<std::string> types;
+    std::set<std::string> inputs;  // the user's files that went into it
+};
+
+// Makes or replaces the package `folder` in one step.
+Built build_package(const Project& project, const fs::path& folder);
+// Writes include/, lib/libcust_opapi.so and lib/libVENDOR.a. Each library carries the whole package.
+void write_libraries(const fs::path& package, const fs::path& folder);
+std::string archive_of(const fs::path& package);
+fs::path unpack_in_cache(const fs::path& archive);
+// Writes a self-extracting installer for a package into `out`, and returns its path.
+fs::path write_installer(const fs::path& package, const fs::path& out);
+
+// One kernel library of a package, built in the cache. It is built for checking under `toprope check`.
+fs::path build_packaged_kernel(const fs::path& package, const std::string& type, size_t combination, const Chip& chip,
+                               std::optional<uint64_t> key);
+
+// Loads a library of host code into this process, and returns what it registers, as JSON.
+std::string describe_host_library(const fs::path& library);
+
+}  // namespace toprope::builder

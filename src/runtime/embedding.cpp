@@ -1,0 +1,222 @@
+// The calls of toprope/abi/embedding.h.
+#include "toprope/abi/embedding.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "base/finding_json.h"
+#include "check/checker.h"
+#include "check/last_stores.h"
+#include "machine/memory/global_memory.h"
+#include "machine/report.h"
+#include "profile/profiler.h"
+#include "runtime/launch.h"
+#include "runtime/stream.h"
+
+namespace toprope::runtime {
+namespace {
+
+using machine::AllocationPtr;
+
+thread_local std::string handed_out;
+
+const char* hand_out(const std::vector<Finding>& findings) {
+    if (findings.empty()) return nullptr;
+    auto list = nlohmann::ordered_json::array();
+    for (const Finding& finding : findings) {
+        list.push_back(to_json(finding));
+        list.back()["text"] = render(finding);
+    }
+    handed_out = json_text(list, -1);
+    return handed_out.c_str();
+}
+
+void tell_checker(machine::Observer::Region dst, machine::Observer::Region src, size_t bytes) {
+    if (machine::Observer* watcher = machine::observer())
+        watcher->host_copy({"copy", nullptr, nullptr, 0}, dst, src, bytes);
+}
+
+// Mapping memory costs more than a small kernel, so buffers are used again. Sizes match exactly, to keep the bounds.
+class SpareBuffers {
+public:
+    AllocationPtr take(size_t bytes) {
+        const auto found = std::ranges::find(spare_, bytes, [](const AllocationPtr& spare) { return spare->bytes; });
+        if (found != spare_.end()) {
+            AllocationPtr buffer = *found;
+            spare_.erase(found);
+            spare_bytes_ -= bytes;
+            return buffer;
+        }
+        AllocationPtr buffer = machine::allocate(bytes, machine::MemoryKind::Device, nullptr);
+        if (!buffer) refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "the device has no room for an array of {} bytes", bytes);
+        return buffer;
+    }
+
+    void give_back(AllocationPtr buffer) {
+        spare_bytes_ += buffer->bytes;
+        spare_.push_back(std::move(buffer));
+        while (spare_.size() > kMostBuffers || spare_bytes_ > kMostBytes) {
+            spare_bytes_ -= spare_.front()->bytes;
+            machine::release(spare_.front(), nullptr);
+            spare_.pop_front();
+        }
+    }
+
+private:
+    static constexpr size_t kMostBuffers = 32;
+    static constexpr size_t kMostBytes = size_t{256} << 20U;
+
+    std::deque<AllocationPtr> spare_;
+    size_t spare_bytes_ = 0;
+};
+
+// Calls take turns, so that each gets its own findings.
+struct Calls {
+    std::mutex mutex;
+    SpareBuffers buffers;
+    std::shared_ptr<Stream> stream = std::make_shared<Stream>(nullptr, 0, false);
+
+    Calls() { streams().add(stream->handle, stream); }
+};
+
+Calls& calls() {
+    static auto* const instance = new Calls;
+    return *instance;
+}
+
+// The device's copies of a call's arrays. Arrays that overlap on the host share a buffer, and so overlap there too.
+class DeviceCopies {
+public:
+    DeviceCopies() = default;
+    DeviceCopies(const DeviceCopies&) = delete;
+    DeviceCopies& operator=(const DeviceCopies&) = delete;
+    ~DeviceCopies() {
+        for (AllocationPtr& buffer : buffers_) calls().buffers.give_back(std::move(buffer));
+    }
+
+    void upload(std::span<const topropeHostArray> arrays, const abi::KernelEntry& entry, char* arguments) {
+        for (const topropeHostArray& array : arrays) copies_.push_back({array});
+        std::ranges::sort(copies_, {}, [](const Copy& copy) { return copy.host.data; });
+        for (auto copy = copies_.begin(); copy != copies_.end();) {
+            const char* const begin = copy->host.data;
+            const char* end = begin + copy->host.bytes;
+            auto after = copy + 1;
+            for (; after != copies_.end() && after->host.data < end; ++after)
+                end = std::max<const char*>(end, after->host.data + after->host.bytes);
+            machine::Allocation& buffer =
+                *buffers_.emplace_back(calls().buffers.take(static_cast<size_t>(end - begin)));
+            if (buffer.bytes != 0) {
+                tell_checker({&buffer, buffer.data}, {nullptr, begin}, buffer.bytes);
+                std::memcpy(buffer.data, begin, buffer.bytes);
+            }
+            for (; copy != after; ++copy) {
+                copy->buffer = &buffer;
+                copy->data = buffer.data + (copy->host.data - begin);
+                std::memcpy(arguments + entry.parameters[copy->host.parameter].offset,
+                            static_cast<const void*>(&copy->data), sizeof copy->data);
+            }
+        }
+    }
+
+    void download(const char* kernel) const {
+        for (const Copy& copy : copies_) {
+            if (copy.host.is_writable == 0 || copy.host.bytes == 0) continue;
+            tell_checker({nullptr, copy.host.data}, {copy.buffer, copy.data}, copy.host.bytes);
+            std::memcpy(copy.host.data, copy.data, copy.host.bytes);
+        }
+        for (const Copy& copy : copies_) {
+            if (copy.host.is_writable != 0 || copy.host.bytes == 0 ||
+                std::memcmp(copy.host.data, copy.data, copy.host.bytes) == 0)
+                continue;
+            machine::report(
+                {Kind::HostMisuse,
+                 {},
+                 fmt::format("{} writes to argument {}, which is read-only", kernel, copy.host.parameter + 1),
+                 "pass an array that can be written"});
+        }
+    }
+
+private:
+    struct Copy {
+        topropeHostArray host;
+        machine::Allocation* buffer = nullptr;
+        char* data = nullptr;
+    };
+
+    std::vector<Copy> copies_;
+    std::vector<AllocationPtr> buffers_;
+};
+
+void call(abi::LaunchRequest request, std::span<const topropeHostArray> arrays) {
+    const std::shared_ptr<Stream> stream = request.stream == nullptr ? calls().stream : streams().get(request.stream);
+    std::string arguments(request.arguments, request.entry.argument_bytes);
+    DeviceCopies copies;
+    copies.upload(arrays, request.entry, arguments.data());
+    request.arguments = arguments.data();
+    request.stream = stream->handle;
+    submit_launch(request);
+    stream->synchronize(stream->last_ticket());
+    // What a kernel that was cut short has stored varies from run to run, so the arrays are left as they were.
+    if (!machine::holds_fault()) copies.download(request.entry.name);
+}
+
+}  // namespace
+}  // namespace toprope::runtime
+
+using namespace toprope;
+using namespace toprope::runtime;
+
+void topropeHoldFindings() { machine::hold_findings(); }
+
+const char* topropeTakeFindings() { return hand_out(machine::take_findings()); }
+
+const char* topropeTakeErrors() {
+    handed_out.clear();
+    for (const Finding& finding : machine::take_findings()) {
+        if (finding.severity == Severity::Error)
+            handed_out += render(finding);
+        else
+            fmt::print(stderr, "{}", render(finding));
+    }
+    return handed_out.empty() ? nullptr : handed_out.c_str();
+}
+
+int topropeIsChecking() { return check::Checker::is_on() ? 1 : 0; }
+
+void topropeSetChecking(int on) {
+    const std::scoped_lock lock(calls().mutex);
+    for (const std::shared_ptr<Stream>& stream : streams().all()) stream->synchronize(stream->last_ticket());
+    check::Checker::switch_to(on != 0);
+}
+
+int topropeProfileTo(const char* path) {
+    const std::scoped_lock lock(calls().mutex);
+    for (const std::shared_ptr<Stream>& stream : streams().all()) stream->synchronize(stream->last_ticket());
+    return profile::record_to(path) ? 1 : 0;
+}
+
+void topropeHostCopied(void* dst, const void* src, size_t bytes) {
+    if (machine::observer() == nullptr || bytes == 0) return;
+    const AllocationPtr to = machine::find_allocation(dst);
+    const AllocationPtr from = machine::find_allocation(src);
+    tell_checker({to.get(), static_cast<const char*>(dst)}, {from.get(), static_cast<const char*>(src)}, bytes);
+}
+
+const char* topropeLaunchCounts() { return (handed_out = json_text(launch_counts(), -1)).c_str(); }
+
+const char* topropeTakeStores() { return (handed_out = check::take_stores()).c_str(); }
+
+const char* topropeCall(const void* entry, const char* arguments, int64_t blocks, uint64_t dynamic_ub_bytes,
+                        aclrtStream stream, const topropeHostArray* arrays, uint32_t array_count) {
+    const auto& kernel = *static_cast<const abi::KernelEntry*>(entry);
+    const std::scoped_lock lock(calls().mutex);
+    try {
+        call({kernel, arguments, blocks, dynamic_ub_bytes, stream, Site(), false, nullptr}, {arrays, array_count});
+    } catch (const Refusal& refusal) {
+        machine::fail({refusal.status == ACL_ERROR_RT_PARAM_INVALID ? Kind::BadParameter : Kind::HostMisuse,
+                       {},
+                       fmt::format("{} cannot be launched: {}", kernel.name, refusal.cause)});
+    }
+    return topropeTakeFindings();
+}
