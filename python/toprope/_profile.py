@@ -19,17 +19,23 @@ _VERSION = 1
 
 @dataclass
 class Profile:
-    """Each launch is its entry in summary.json. The times are predicted by a model, and not measured on a chip."""
+    """Each launch is its entry in summary.json. The times are predicted by a model, and not measured on a chip.
+
+    `note` says how far off the model has been.
+    """
 
     launches: list[dict[str, Any]] = field(default_factory=list)
     text: str = field(default="", repr=False)
+    note: str = ""
 
     @property
     def predicted_us(self) -> float:
         return float(sum(launch["predicted_us"] for launch in self.launches))
 
     def __str__(self) -> str:
-        return self.text or f"{self.predicted_us:.2f} us predicted for {len(self.launches)} launches"
+        return (
+            self.text or f"{self.predicted_us:.2f} us predicted for {len(self.launches)} launches. {self.note}".strip()
+        )
 
 
 def read_profile(path: str | os.PathLike[str]) -> Profile:
@@ -44,7 +50,8 @@ def read_profile(path: str | os.PathLike[str]) -> Profile:
     if summary.get("version") not in range(1, _VERSION + 1):
         raise ValueError(f"{file} has format version {summary.get('version')}, and this toprope reads up to {_VERSION}")
     firsts = {launch["id"]: launch for launch in summary["launches"] if "id" in launch}
-    return Profile([firsts.get(launch.get("same_as"), launch) for launch in summary["launches"]])
+    launches = [firsts.get(launch.get("same_as"), launch) for launch in summary["launches"]]
+    return Profile(launches, note=summary.get("note", ""))
 
 
 @contextlib.contextmanager
@@ -67,5 +74,6 @@ def profiling(out: str | os.PathLike[str] | None = None) -> Iterator[Profile]:
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if result.returncode != 0:
             raise OSError(result.stderr.strip())
-        profile.launches = read_profile(folder).launches
+        stored = read_profile(folder)
+        profile.launches, profile.note = stored.launches, stored.note
         profile.text = result.stderr.replace(f"; see {scratch}/report.html", "").strip()

@@ -44,7 +44,7 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _lasting_vendors() -> Path | None:
-    """Where operator packages outlive an upgrade. src/cli/environment.cpp has the same place for a read-only toolkit."""
+    """Where operator packages outlive an upgrade. src/cli/environment.cpp uses it too, for a read-only toolkit."""
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     with contextlib.suppress(OSError):
         if os.path.isabs(data):
@@ -91,8 +91,13 @@ def command() -> Path:
 
 
 def run_build(arguments: Sequence[str | Path], folder: str | None = None) -> subprocess.CompletedProcess[str]:
-    """The arguments alone decide whether it builds for the checker, whatever `toprope check` has told its children."""
-    environment = {name: value for name, value in os.environ.items() if name != "TOPROPE_CHECK"}
+    """The arguments alone decide whether it builds for the checker, whatever `toprope check` has told its children.
+
+    A failure becomes an exception, so it stays out of that command's journal.
+    """
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("TOPROPE_CHECK", "TOPROPE_JOURNAL")
+    }
     result = subprocess.run(
         [command(), *arguments], capture_output=True, text=True, errors="replace", env=environment, cwd=folder
     )

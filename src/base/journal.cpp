@@ -1,8 +1,11 @@
 #include "base/journal.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 
@@ -38,6 +41,17 @@ void record(const Json& entry) {
     unlink(path.c_str());
 }
 
+fs::path tally_path(fs::path journal) { return journal += "-tally"; }
+
+Tally* map_tally() {
+    const std::string path = environment(kJournalVariable);
+    const int file = path.empty() ? -1 : open(tally_path(path).c_str(), O_RDWR | O_CLOEXEC);
+    if (file < 0) return nullptr;
+    void* const memory = mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return memory == MAP_FAILED ? nullptr : static_cast<Tally*>(memory);
+}
+
 }  // namespace
 
 Json to_json(const Finding& finding) {
@@ -60,7 +74,19 @@ bool is_check_requested() { return environment(kCheckVariable) == "1"; }
 
 void journal_finding(const Finding& finding) { record(to_json(finding)); }
 
-void journal_launches(uint64_t count) { record({{"launches", count}}); }
+void journal_setback(const Setback& setback) {
+    record({{"subject", setback.subject}, {"status", setback.status}, {"cause", setback.cause}});
+}
+
+void journal_count(uint64_t Tally::* counter, uint64_t count) {
+    static Tally* const tally = map_tally();
+    if (tally != nullptr) std::atomic_ref(tally->*counter) += count;
+}
+
+void create_journal(const std::filesystem::path& path) {
+    write_file(path, "");
+    write_file(tally_path(path), std::string(sizeof(Tally), '\0'));
+}
 
 Journal read_journal(const std::filesystem::path& path) {
     Journal journal;
@@ -75,10 +101,22 @@ Journal read_journal(const std::filesystem::path& path) {
         // A program that was killed may have left half a line.
         const Json entry = Json::parse(line, nullptr, false);
         if (!entry.is_object()) continue;
-        journal.launches += entry.value("launches", uint64_t{0});
         if (entry.contains("kind")) journal.findings.push_back(finding_in(entry));
+        if (!entry.contains("subject")) continue;
+        const Setback setback{entry.value("subject", ""), entry.value("status", 0), entry.value("cause", "")};
+        std::erase_if(journal.setbacks, [&](const Setback& earlier) { return earlier.subject == setback.subject; });
+        if (setback.status != 0) journal.setbacks.push_back(setback);
     }
+    read_file(tally_path(path)).copy(reinterpret_cast<char*>(&journal.tally), sizeof(Tally));
     return journal;
+}
+
+void add_to_outer_journal(const Journal& journal) {
+    for (const Finding& finding : journal.findings) journal_finding(finding);
+    for (const Setback& setback : journal.setbacks) journal_setback(setback);
+    for (const auto counter : {&Tally::starts, &Tally::submitted_launches, &Tally::ended_launches,
+                               &Tally::checked_launches, &Tally::crashes})
+        journal_count(counter, journal.tally.*counter);
 }
 
 }  // namespace toprope

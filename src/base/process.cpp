@@ -141,17 +141,21 @@ ProcessResult run_in_foreground(const Command& command, std::optional<std::chron
     const pid_t child = spawn(command, Capture::Nothing, -1);
     const HeldSignals signals;
     give_way_to_signal();
-    for (int passed_on = 0;;) {
-        if (const std::optional<ProcessResult> result = result_if_ended(child)) {
+    for (int passed_on = 0, received = 0;;) {
+        if (std::optional<ProcessResult> result = result_if_ended(child)) {
             // A shell that a signal ends leaves its program running.
             if (passed_on != 0 && result->signal == passed_on) stop_descendants(passed_on);
+            // The program handled the signal and ended well, but was still cut short.
+            if (result->status == 0) result->signal = received;
             return *result;
         }
         const std::chrono::nanoseconds left = deadline ? *deadline - std::chrono::steady_clock::now() : 1h;
         if (left <= 0s) break;
         const siginfo_t info = signals.next(left);
+        if (info.si_signo == 0 || info.si_signo == SIGCHLD) continue;
+        received = info.si_signo;
         // The terminal's signals go to the whole process group, so the program has those already.
-        if (info.si_signo == 0 || info.si_signo == SIGCHLD || info.si_code == SI_KERNEL) continue;
+        if (info.si_code == SI_KERNEL) continue;
         passed_on = info.si_signo;
         kill(child, passed_on);
     }

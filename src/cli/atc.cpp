@@ -7,8 +7,10 @@
 #include "acl/acl_op.h"
 #include "base/chip.h"
 #include "base/exit_status.h"
+#include "base/journal.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/outcome.h"
 #include "compiler/toolchain.h"
 
 namespace toprope::cli {
@@ -48,6 +50,7 @@ void refuse_whole_models(std::span<const std::string> arguments) {
 // The library takes its chip from the environment as it loads.
 void compile(const std::string& description, const std::string& folder, const Chip& chip) {
     setenv("TOPROPE_SOC", chip.name, 1);
+    unsetenv(kCheckVariable);  // a refusal is this command's error, and no finding
     void* const library = dlopen((compiler::toolkit() / "lib64/libtoprope.so").c_str(), RTLD_NOW);
     if (library == nullptr) throw Failure(kExitSystemError, dlerror());
     const aclError status = reinterpret_cast<decltype(&topropeCompileSingleOperators)>(
@@ -77,7 +80,7 @@ int atc(std::span<const std::string> arguments) {
     for (const char* flag : kIgnored) app.add_option(flag)->group("");
     app.footer("Examples:\n  atc --singleop=scale.json --output=models --soc_version=Ascend910B1");
     if (!parse(app, arguments)) return 0;
-    compile(description, folder, chip_named(soc));
+    build_in_journal(description, [&] { compile(description, folder, chip_named(soc)); });
     fmt::print("ATC run success: the models are in {}\n", folder);
     return 0;
 }

@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 
 #include "base/exit_status.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/outcome.h"
 #include "compiler/options.h"
 #include "project/builder/builder.h"
 
@@ -157,7 +159,13 @@ void add_build(CLI::App& app) {
         ->type_name("DIR");
     command.add_option("--stamp", request->stamp, "Touch FILE, and list the sources for make in FILE.d")
         ->type_name("FILE");
-    command.callback([request] { build(*request); });
+    command.callback([request] {
+        if (!request->stamp.empty()) {
+            check_output(request->stamp, Output::Stamp, "--stamp");
+            check_output(request->stamp + ".d", Output::Dependencies, "--stamp");
+        }
+        build_in_journal(request->folder.empty() ? "the operator package" : request->folder, [&] { build(*request); });
+    });
 }
 
 }  // namespace

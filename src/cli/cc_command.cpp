@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/outcome.h"
 #include "compiler/driver.h"
 
 namespace toprope::cli {
@@ -28,6 +29,14 @@ void list_chips(std::span<const std::string> arguments) {
     compiler::parse_options(arguments);  // refuses an unknown --npu-soc
     for (const Chip& chip : chips())
         fmt::print("{} {} {}\n", chip.name, chip.architecture->npu_arch, chip.architecture->cce_aicore);
+}
+
+void build_for_script(const compiler::Options& options) {
+    // Without a file, as in `bisheng -v`, a script only asks about the compiler.
+    const auto file =
+        std::ranges::find_if(options.inputs, [](const auto& input) { return !input.argument.starts_with('-'); });
+    if (file == options.inputs.end()) return compiler::build(options);
+    build_in_journal(options.output.empty() ? file->argument : options.output, [&] { compiler::build(options); });
 }
 
 }  // namespace
@@ -62,7 +71,7 @@ int compile(std::span<const std::string> arguments) {
     else if (has("--list-chips"))
         list_chips(arguments);
     else
-        compiler::build(compiler::parse_options(arguments));
+        build_for_script(compiler::parse_options(arguments));
     return 0;
 }
 

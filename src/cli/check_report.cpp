@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <cctype>
-#include <map>
 
 #include "base/exit_status.h"
-#include "base/files.h"
 #include "base/finding_json.h"
+#include "base/outputs.h"
 #include "base/text.h"
 
 namespace toprope::cli {
@@ -17,18 +16,23 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kReportVersion = 1;
 
-std::string counted(uint64_t count, const char* one, const char* many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 Json own_report(const Outcome& outcome) {
     Json findings = Json::array();
     for (const Finding& finding : outcome.findings) findings.push_back(to_json(finding));
+    // So that a reader which only looks for errors does not take the run for a clean one.
+    const bool needs_error = !outcome.gaps.empty() && outcome.errors == 0;
+    if (needs_error) {
+        findings.push_back(to_json({Kind::HostMisuse, {}, fmt::to_string(fmt::join(outcome.gaps, "; "))}));
+        findings.back()["kind"] = "inconclusive";
+    }
     return {{"format", "toprope-check"},
             {"version", kReportVersion},
+            {"conclusive", outcome.gaps.empty()},
+            {"gaps", outcome.gaps},
+            {"exit_status", outcome.verdict()},
             {"summary",
-             {{"launches", outcome.launches},
-              {"errors", outcome.errors},
+             {{"launches", outcome.tally.checked_launches},
+              {"errors", needs_error ? 1 : outcome.errors},
               {"warnings", outcome.warnings},
               {"suppressed", outcome.suppressed}}},
             {"findings", findings}};
@@ -77,84 +81,53 @@ Json sarif_report(const Outcome& outcome) {
     for (int kind = 0; kind < kKindCount; ++kind) rules.push_back({{"id", name_of(static_cast<Kind>(kind))}});
     Json results = Json::array();
     for (const Finding& finding : outcome.findings) results.push_back(sarif_result(finding));
+    Json notifications = Json::array();
+    for (const std::string& gap : outcome.gaps)
+        notifications.push_back({{"level", "error"}, {"message", {{"text", gap}}}});
+    const Json invocation = {{"executionSuccessful", outcome.gaps.empty()},
+                             {"exitCode", outcome.verdict()},
+                             {"toolExecutionNotifications", notifications}};
     const Json run = {{"tool", {{"driver", {{"name", "toprope"}, {"version", TOPROPE_VERSION}, {"rules", rules}}}}},
+                      {"invocations", Json::array({invocation})},
                       {"results", results}};
     return {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
             {"version", "2.1.0"},
             {"runs", Json::array({run})}};
 }
 
-bool is_replaceable(const std::string& content, const std::string& path) {
-    const Json report = Json::parse(content, nullptr, false);
+void refuse_later_version(const std::string& path) {
+    const Json report = Json::parse(read_file(path), nullptr, false);
     const Json version = report.contains("version") ? report.at("version") : Json();
-    const bool is_own = report.contains("format") && report.at("format") == "toprope-check";
-    if (is_own && version.is_number() && version > kReportVersion) {
+    if (version.is_number() && version > kReportVersion) {
         throw Failure(kExitUsage,
                       fmt::format("{} has format version {}, and this toprope writes {}; give --report another file",
                                   path, version.dump(), kReportVersion));
     }
-    return is_own || (report.contains("runs") && version == "2.1.0");
 }
 
 }  // namespace
 
-Outcome outcome_of(const Journal& journal, const Suppressions& suppressions) {
-    std::vector<Finding> folded;
-    std::map<FindingIdentity, size_t> positions;
-    for (const Finding& finding : journal.findings) {
-        const auto [entry, is_new] = positions.try_emplace(identity_of(finding), folded.size());
-        if (is_new) {
-            folded.push_back(finding);
-        } else {
-            folded[entry->second].count += finding.count;
-            folded[entry->second].stopped_program |= finding.stopped_program;
-        }
+void begin_reports(const std::vector<std::string>& paths) {
+    std::vector<std::string> earlier;
+    for (const std::string& path : paths) {
+        check_output(path, Output::Report, "--report");
+        // A new report waits for the end, since the command may want to make its folder.
+        if (is_stream(path) || !fs::exists(path)) continue;
+        refuse_later_version(path);
+        earlier.push_back(path);
     }
-    Outcome outcome;
-    outcome.launches = journal.launches;
-    for (Finding& finding : folded) {
-        if (suppressions.matches(finding)) {
-            ++outcome.suppressed;
-            continue;
-        }
-        const bool is_error = finding.severity == Severity::Error;
-        ++(is_error ? outcome.errors : outcome.warnings);
-        if (is_error && outcome.status != kExitFinding) outcome.status = exit_status_of(finding);
-        outcome.findings.push_back(std::move(finding));
-    }
-    return outcome;
+    Outcome unfinished;
+    unfinished.add_gap(kExitSystemError, "the check has not reached its end");
+    write_reports(earlier, unfinished);
 }
 
-std::string summary_line(const Outcome& outcome) {
-    if (outcome.launches == 0 && outcome.findings.empty() && outcome.suppressed == 0)
-        return "toprope check: no kernel was launched, so nothing was checked";
-    std::vector<std::string> parts;
-    if (outcome.errors != 0) parts.push_back(counted(outcome.errors, "error", "errors"));
-    if (outcome.warnings != 0) parts.push_back(counted(outcome.warnings, "warning", "warnings"));
-    if (parts.empty()) parts.emplace_back("no findings");
-    return fmt::format("toprope check: {} in {}{}", fmt::join(parts, " and "),
-                       counted(outcome.launches, "launch", "launches"),
-                       outcome.suppressed == 0 ? "" : fmt::format(" ({} suppressed)", outcome.suppressed));
-}
-
-void check_report_path(const std::string& path) {
-    if (fs::is_directory(path))
-        throw Failure(kExitUsage, fmt::format("--report names a file, and {} is a folder", path));
-    for (fs::path folder = fs::path(path).parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
-        if (fs::exists(folder) && !fs::is_directory(folder))
-            throw Failure(kExitUsage,
-                          fmt::format("--report cannot write {}: {} is not a folder", path, folder.string()));
+void write_reports(const std::vector<std::string>& paths, const Outcome& outcome) {
+    for (const std::string& path : paths) {
+        const std::string name = lower_case(path);
+        const bool is_sarif = name.ends_with(".sarif") || name.ends_with(".sarif.json");
+        write_output(path, Output::Report, "--report",
+                     json_text(is_sarif ? sarif_report(outcome) : own_report(outcome), 2) + "\n");
     }
-    if (!fs::is_regular_file(path)) return;
-    const std::string content = read_file(path);
-    if (trim(content).empty() || is_replaceable(content, path)) return;
-    throw Failure(kExitUsage, fmt::format("--report would overwrite {}, which is not a report", path));
-}
-
-void write_report(const std::string& path, const Outcome& outcome) {
-    const std::string name = lower_case(path);
-    const bool is_sarif = name.ends_with(".sarif") || name.ends_with(".sarif.json");
-    write_file(path, json_text(is_sarif ? sarif_report(outcome) : own_report(outcome), 2) + "\n");
 }
 
 }  // namespace toprope::cli

@@ -10,6 +10,7 @@
 #include "base/input.h"
 #include "base/journal.h"
 #include "base/suppressions.h"
+#include "base/text.h"
 #include "cli/check_report.h"
 #include "cli/cmake_project.h"
 #include "compiler/driver.h"
@@ -19,11 +20,29 @@ namespace {
 
 // The status that the `timeout` command gives.
 constexpr int kExitTimeout = 124;
+constexpr int kExitSignalBase = 128;
 
-struct Ending {
-    int status = 0;
-    bool is_cut_short = false;
+// While it lives, the programs that this process starts write to a journal of its own.
+class OwnJournal {
+public:
+    OwnJournal() {
+        create_journal(path());
+        export_to_children({{kJournalVariable, path().string()}});
+    }
+    ~OwnJournal() { setenv(kJournalVariable, outer_.c_str(), 1); }
+    OwnJournal(const OwnJournal&) = delete;
+    OwnJournal& operator=(const OwnJournal&) = delete;
+
+    fs::path path() const { return scratch_.path() / "journal"; }
+
+private:
+    TemporaryDirectory scratch_;
+    std::string outer_ = environment(kJournalVariable);
 };
+
+std::string cause_of(const Failure& failure) {
+    return *failure.what() != '\0' ? failure.what() : "the program could not be built";
+}
 
 Suppressions suppressions_of(const RunRequest& request) {
     Suppressions suppressions;
@@ -71,23 +90,50 @@ Ending run_all(const std::vector<Command>& commands, double timeout_seconds) {
     std::optional<Clock::time_point> deadline;
     if (timeout_seconds > 0)
         deadline = Clock::now() + std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(timeout_seconds));
-    int first_failure = 0;
+    Ending ending;
     for (const Command& command : commands) {
         const std::string name = fs::path(command[0]).filename().string();
         if (commands.size() > 1) fmt::print(stderr, "toprope: running {}\n", name);
         const ProcessResult result = run_in_foreground(command, deadline);
         if (result.is_overdue) {
             fmt::print(stderr, "toprope: error: {} was stopped after the --timeout of {} s\n", name, timeout_seconds);
-            return {kExitTimeout, true};
+            return {
+                kExitTimeout,
+                {name, kExitTimeout, fmt::format("the run was cut short by the --timeout of {} s", timeout_seconds)}};
         }
-        if (result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGPIPE)
-            return {result.status, true};
-        if (result.signal != 0)
-            fmt::print(stderr, "toprope: {} was ended by a signal, outside any kernel: {}\n", name,
-                       strsignal(result.signal));
-        if (first_failure == 0) first_failure = result.status;
+        if (result.signal != 0) {
+            const char* const signal = strsignal(result.signal);
+            const int status = kExitSignalBase + result.signal;
+            if (result.status == 0 || result.signal == SIGINT || result.signal == SIGTERM || result.signal == SIGPIPE)
+                return {result.status, {name, status, fmt::format("the run was cut short by a signal ({})", signal)}};
+            fmt::print(stderr, "toprope: {} was ended by a signal, outside any kernel: {}\n", name, signal);
+            ending.stop = {name, status, fmt::format("{} was ended by a signal ({})", name, signal)};
+        }
+        if (ending.status == 0) ending.status = result.status;
     }
-    return {first_failure};
+    return ending;
+}
+
+std::pair<Journal, Ending> run_with_journal(const RunRequest& request) {
+    const OwnJournal journal;
+    export_to_children(request.machine.variables());
+    const Ending ending = run_all(commands_of(request), request.timeout_seconds);
+    return {read_journal(journal.path()), ending};
+}
+
+Outcome run_hiding(const RunRequest& request, const Suppressions& suppressions) {
+    try {
+        auto [journal, ending] = run_with_journal(request);
+        Outcome outcome = outcome_of(journal, suppressions, ending);
+        journal.findings = outcome.findings;
+        if (ending.stop.status != 0) journal.setbacks.push_back(ending.stop);
+        add_to_outer_journal(journal);
+        return outcome;
+    } catch (const Failure& failure) {
+        const std::string cause = cause_of(failure);
+        journal_setback({cause, failure.status(), cause});
+        throw;
+    }
 }
 
 }  // namespace
@@ -99,30 +145,24 @@ Variables MachineChoice::variables() const {
     return variables;
 }
 
-int run(const RunRequest& request) {
-    const Suppressions suppressions = suppressions_of(request);
-    for (const std::string& path : request.reports) check_report_path(path);
-    const TemporaryDirectory scratch;
-    const fs::path journal = scratch.path() / "journal";
-    write_file(journal, "");
-    export_to_children(request.machine.variables());
-    export_to_children({{kJournalVariable, journal.string()}});
-    if (request.checks) export_to_children({{kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
+Outcome run(const RunRequest& request) { return run_hiding(request, Suppressions::from_environment()); }
 
-    const Ending ending = run_all(commands_of(request), request.timeout_seconds);
-    if (!request.outer_journal.empty()) {
-        const std::optional<std::string> entries = try_read_file(journal);
-        if (!entries || !append_to_file(request.outer_journal, *entries)) fs::remove(request.outer_journal);
+int check(const RunRequest& request) {
+    Outcome outcome;
+    try {
+        const Suppressions suppressions = suppressions_of(request);
+        export_to_children({{kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
+        outcome = run_hiding(request, suppressions);
+    } catch (const Failure& failure) {
+        outcome.add_gap(failure.status(), cause_of(failure));
+        write_reports(request.reports, outcome);
+        throw;
     }
-    const Outcome outcome = outcome_of(read_journal(journal), suppressions);
-    if (request.checks) {
-        fmt::print(
-            stderr, "{}{}\n", summary_line(outcome),
-            ending.is_cut_short ? "; the run was cut short, and a launch that had not ended is not checked" : "");
-    }
-    for (const std::string& path : request.reports) write_report(path, outcome);
-    // A script may swallow its program's status, so the journal has the last word.
-    return outcome.status != 0 ? outcome.status : ending.status;
+    if (outcome.gaps.empty() && outcome.tally.ended_launches != 0 && outcome.tally.checked_launches == 0)
+        outcome.add_gap(kExitUsage, "every launch ran with the checker switched off");
+    fmt::print(stderr, "{}\n", summary_line(outcome));
+    write_reports(request.reports, outcome);
+    return outcome.verdict();
 }
 
 }  // namespace toprope::cli

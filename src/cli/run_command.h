@@ -6,6 +6,7 @@
 
 #include "base/process.h"
 #include "cli/environment.h"
+#include "cli/outcome.h"
 
 namespace toprope::cli {
 
@@ -22,15 +23,15 @@ struct RunRequest {
     MachineChoice machine;
     std::string target;
     double timeout_seconds = 0;  // zero for none
-    std::string outer_journal;   // that of a command around this one, which hears of the findings too
 
-    bool checks = false;
     Command reports;
     Command suppression_files;
     Command suppression_rules;
 };
 
-// Returns the exit status.
-int run(const RunRequest& request);
+// A command around this one hears of what happened too.
+Outcome run(const RunRequest& request);
+// Runs under the checker, shows the summary and writes the reports. Returns the exit status.
+int check(const RunRequest& request);
 
 }  // namespace toprope::cli

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/exit_status.h"
+#include "cli/check_report.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/profile/command.h"
@@ -52,6 +53,7 @@ CLI::App& add_running_command(CLI::App& app, const char* name, const char* descr
         ->type_name("SECONDS")
         ->check(CLI::Range(0.0, 1e7));
     command.callback([&command, request, start] {
+        begin_reports(request->reports);
         request->build_arguments = arguments_for_compiler(command);
         take_script(*request);
         if (const int status = start(); status != 0) throw Failure(status, "");
@@ -64,10 +66,7 @@ void add_check(CLI::App& app, const std::shared_ptr<RunRequest>& request) {
                                             R"(  toprope check add.asc
   toprope check model.py
   toprope check --report check.sarif --suppress core-race:reduce.asc:42 -- bash run.sh)",
-                                            request, [request] {
-                                                request->checks = true;
-                                                return run(*request);
-                                            });
+                                            request, [request] { return check(*request); });
     add_list(command, "--report", request->reports, "FILE", "Write the findings as JSON, or as SARIF to a .sarif file");
     add_list(command, "--suppress", request->suppression_rules, "RULE",
              "Hide findings, as KIND, KIND:FILE or KIND:FILE:LINE");
@@ -101,7 +100,7 @@ void add_run_commands(CLI::App& app, const Command& after_dashes) {
                         R"(  toprope run add.asc -- 1000003
   toprope run --soc Ascend910B4 -DTILE=256 kernel.cpp main.cpp
   toprope run -- bash run.sh -v Ascend910B4)",
-                        request, [request] { return run(*request); });
+                        request, [request] { return run(*request).status; });
     add_check(app, request);
     add_profile(app, request);
 

@@ -6,6 +6,7 @@
 #include "base/exit_status.h"
 #include "base/finding_json.h"
 #include "base/journal.h"
+#include "base/outputs.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 
@@ -21,6 +22,20 @@ if sys.version_info < (3, 10):
 sys.path = [folder for folder in sys.path if folder]
 from toprope.testing import _main
 sys.exit(_main(sys.argv[1])))";
+
+// What the results' file holds until the run has results, so that an earlier run's cannot pass for them.
+constexpr const char* kUnfinished = R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="toprope test" tests="1" failures="0" errors="1" skipped="0">
+  <testsuite name="toprope" tests="1" failures="0" errors="1" skipped="0">
+    <properties>
+      <property name="format_version" value="1" />
+    </properties>
+    <testcase classname="toprope" name="run" time="0.000">
+      <error message="the run did not reach its end" />
+    </testcase>
+  </testsuite>
+</testsuites>
+)";
 
 struct TestRequest {
     std::string folder;
@@ -40,14 +55,14 @@ struct TestRequest {
 };
 
 // The fields of _command.Options.
-nlohmann::ordered_json options_of(const TestRequest& request) {
+nlohmann::ordered_json options_of(const TestRequest& request, const fs::path& junit) {
     Command flags;
     for (const std::string& flag : request.flags) flags.push_back("--flag=" + flag);
     for (const std::string& macro : request.defines) flags.push_back("-D" + macro);
     for (const std::string& folder : request.includes) flags.push_back("-I" + folder);
     return {{"folder", request.folder},
             {"reference", request.reference},
-            {"junit", request.junit},
+            {"junit", request.junit.empty() ? "" : junit.string()},
             {"operators", request.operators},
             {"types", request.types},
             {"fixed", request.fixed},
@@ -60,6 +75,10 @@ nlohmann::ordered_json options_of(const TestRequest& request) {
 }
 
 void test(const TestRequest& request) {
+    const auto write_results = [&](std::string_view text) {
+        if (!request.junit.empty()) write_output(request.junit, Output::TestResults, "--junit", text);
+    };
+    if (!is_stream(request.junit)) write_results(kUnfinished);
     if (std::error_code error; std::filesystem::is_regular_file(request.folder, error)) {
         throw Failure(kExitUsage, fmt::format("'{0}' is a file, and 'toprope test' takes an operator project's folder; "
                                               "'toprope check {0}' checks a program",
@@ -67,8 +86,11 @@ void test(const TestRequest& request) {
     }
     export_to_children(request.machine.variables());
     export_to_children({{kCheckVariable, request.skips_check ? "0" : "1"}});
+    const TemporaryDirectory scratch;
+    const fs::path results = scratch.path() / "junit.xml";
     const ProcessResult result =
-        run_in_foreground({python_interpreter(), "-c", kStart, json_text(options_of(request), -1)});
+        run_in_foreground({python_interpreter(), "-c", kStart, json_text(options_of(request, results), -1)});
+    write_results(try_read_file(results).value_or(kUnfinished));
     if (result.signal != 0) fmt::print(stderr, "toprope: Python was ended by a signal: {}\n", strsignal(result.signal));
     if (result.status != 0) throw Failure(result.status, "");
 }

@@ -79,7 +79,6 @@ RunRequest request_to_run(Command application, const char* tool) {
         application.front().insert(0, "./");
     RunRequest request;
     request.after_dashes = std::move(application);
-    request.outer_journal = environment(kJournalVariable);
     return request;
 }
 
@@ -128,9 +127,8 @@ int mssanitizer(std::span<const std::string> arguments) {
         if (is_one_of(name, {"-t", "--tool"}) || value == "no") continue;
         fmt::print(stderr, "toprope: warning: mssanitizer {} is not implemented, and changes nothing\n", name);
     }
-    RunRequest request = request_to_run(application, "mssanitizer");
-    request.checks = true;
-    return is_observed() ? run_in_foreground(request.after_dashes).status : run(request);
+    const RunRequest request = request_to_run(application, "mssanitizer");
+    return is_observed() ? run_in_foreground(request.after_dashes).status : check(request);
 }
 
 }  // namespace toprope::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/exit_status.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "compiler/launch_functions.h"
 #include "compiler/steps.h"
@@ -25,7 +26,7 @@ void write_launch_headers(const Steps& steps, const Input& source, const fs::pat
         if (!has_launch_function(function)) continue;
         const fs::path path = folder / fmt::format("aclrtlaunch_{}.h", tokens[function.name].text);
         const std::string header = launch_header(tokens, function);
-        if (try_read_file(path) != header) write_file(path, header);
+        if (try_read_file(path) != header) write_output(path, Output::Header, "--launch-headers", header);
     }
 }
 
@@ -42,7 +43,24 @@ void build_one(const Options& options, const Steps& steps, const Input& source) 
         write_file(output, translated.text);
 }
 
-void check_output(const Options& options, size_t sources) {
+void check_outputs_of(const Options& options, const Input& source) {
+    if (options.goal == Goal::SyntaxCheck || options.goal == Goal::LaunchHeaders) return;
+    const Output kind = options.goal == Goal::Assembly       ? Output::Assembly
+                        : options.goal == Goal::Rewritten    ? Output::Preprocessed
+                        : options.goal == Goal::Dependencies ? Output::Dependencies
+                                                             : Output::Binary;
+    const bool is_linked = options.goal <= Goal::StaticLibrary;
+    const fs::path output = is_linked && options.output.empty()
+                                ? "a.out"
+                                : output_for(options, source, kind == Output::Assembly ? ".s" : ".o");
+    if (!options.output.empty() || kind == Output::Binary || kind == Output::Assembly)
+        check_output(output, kind, "the output");
+    const auto has = [&](const char* flag) { return std::ranges::count(options.preprocess, flag) != 0; };
+    if ((has("-MD") || has("-MMD")) && !has("-MF"))
+        check_output(fs::path(output).replace_extension(".d"), Output::Dependencies, "-MD");
+}
+
+void check_outputs(const Options& options, size_t sources) {
     const bool is_per_source =
         options.goal == Goal::Object || options.goal == Goal::Assembly || options.goal == Goal::Rewritten;
     if (is_per_source && sources > 1 && !options.output.empty())
@@ -56,12 +74,10 @@ void check_output(const Options& options, size_t sources) {
             throw Failure(kExitUsage, fmt::format("the output '{}' would overwrite an input", options.output));
         }
     }
-    // As in `-o main.cpp kernel.cpp`, where the output's name was forgotten.
-    const bool is_source = is_one_of(lower_case(fs::path(options.output).extension().string()),
-                                     {".asc", ".cce", ".cpp", ".cc", ".cxx", ".c", ".h", ".hpp"});
-    if (std::error_code error;
-        is_source && options.goal != Goal::Rewritten && fs::is_regular_file(options.output, error))
-        throw Failure(kExitUsage, fmt::format("the output '{}' would overwrite a source", options.output));
+    for (const Input& input : options.inputs) {
+        if (input.language != Language::Linkable || options.goal <= Goal::StaticLibrary)
+            check_outputs_of(options, input);
+    }
 }
 
 }  // namespace
@@ -71,7 +87,7 @@ void build(const Options& options) {
     if (std::ranges::all_of(sources, [](const Input& input) { return input.argument.starts_with('-'); }))
         throw Failure(kExitUsage, "no input files");
     std::erase_if(sources, [](const Input& input) { return input.language == Language::Linkable; });
-    check_output(options, sources.size());
+    check_outputs(options, sources.size());
 
     const Steps steps(options);
     if (options.goal > Goal::StaticLibrary) {

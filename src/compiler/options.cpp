@@ -7,6 +7,7 @@
 #include "base/exit_status.h"
 #include "base/files.h"
 #include "base/journal.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "compiler/response_file.h"
 
@@ -196,6 +197,7 @@ private:
     bool parse_routed_flag() {
         for (const std::string_view flag : kPreprocessorFlags) {
             if (const auto value = value_of(flag)) {
+                if (flag == "-MF") check_output(*value, Output::Dependencies, flag);
                 append(options_.preprocess, {std::string(flag), *value});
                 return true;
             }
@@ -207,6 +209,8 @@ private:
                 return true;
             }
         }
+        if (argument_.starts_with("-Wp,-MD,") || argument_.starts_with("-Wp,-MMD,"))
+            check_output(argument_.substr(argument_.rfind(',') + 1), Output::Dependencies, "-MD");
         if (is_one_of(argument_, {"-MD", "-MMD", "-MP"}) || argument_.starts_with("-Wp,"))
             options_.preprocess.push_back(argument_);
         else if (argument_.starts_with("-Wl,") || argument_.starts_with("-fuse-ld="))

@@ -28,7 +28,6 @@ struct Reports {
     std::atomic<bool> has_output{false};
     // Each entry counts the repeats that the journal does not have yet.
     std::map<FindingIdentity, Finding> shown;
-    std::atomic<uint64_t> launches{0};
     bool is_holding = false;
     std::vector<Finding> held;
 };
@@ -52,7 +51,6 @@ void close_journal() {
         if (finding.count != 0) journal_finding(finding);
         finding.count = 0;
     }
-    if (const uint64_t launches = all.launches.exchange(0); launches != 0) journal_launches(launches);
 }
 
 void show(std::string_view text) {
@@ -158,6 +156,7 @@ void stop(const Finding& finding) {
 void exit_with(int status, std::string_view message) {
     reports().mutex.lock();
     show(fmt::format("toprope: error: {}\n", message));
+    journal_setback({std::string(message), status, std::string(message)});
     leave(status);
 }
 
@@ -190,6 +189,6 @@ void fail(Finding finding) {
     hold(finding);
 }
 
-void count_checked_launch() { ++reports().launches; }
+void count_checked_launch() { journal_count(&Tally::checked_launches); }
 
 }  // namespace toprope::machine

@@ -146,8 +146,6 @@ json roofline_of(const Prediction& prediction) {
 json caveats_of(const Prediction& prediction) {
     const std::span<const Trace> traces = prediction.recording().traces;
     json caveats = json::array();
-    if (!prediction.recording().timing.is_validated)
-        caveats.push_back("The model has not been validated for this chip.");
     if (std::ranges::any_of(traces, &Trace::has_simt))
         caveats.push_back("The model has not been validated for SIMT, whose time here is only a rough guess.");
     if (std::ranges::any_of(traces, &Trace::has_unmodelled_wait))
@@ -215,6 +213,7 @@ json summarize(const Prediction& prediction) {
             {"buffers", buffers_of(prediction)},
             {"roofline", roofline_of(prediction)},
             {"extrapolated", is_cut},
+            {"accuracy", prediction.recording().timing.accuracy},
             {"caveats", caveats_of(prediction)}};
 }
 

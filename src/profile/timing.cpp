@@ -3,7 +3,9 @@
 namespace toprope::profile {
 namespace {
 
-constexpr Timing kDav2201{.is_validated = true,
+constexpr Timing kDav2201{.accuracy =
+                              "The median error is 45% on timings that the model was not fitted to (77 timings of 11 "
+                              "third-party vector kernels on an A2).",
                           .launch_us = 1.4,
                           .launch_us_per_core = 0.08,
                           .call_cycles = 2,
@@ -37,7 +39,7 @@ constexpr Timing kDav2201{.is_validated = true,
 
 constexpr Timing dav3510() {
     Timing timing = kDav2201;
-    timing.is_validated = false;  // its copies and Matmul are, but not its register arithmetic
+    timing.accuracy = "The median error is 35% on timings that the model was not fitted to (60 timings on the 950).";
     timing.launch_us = 1.3;
     timing.launch_us_per_core = 0.015;
     timing.element_cycles = 10;
@@ -66,7 +68,7 @@ Timing timing_of(const Chip& chip) {
     Timing timing = kDav2201;
     if (!architecture.has_combined_cores) return timing;
     // Assumed: A2's cores, behind the memory rates that the platform gives for one core.
-    timing.is_validated = false;
+    timing.accuracy = "The model has not been validated for this chip.";
     const double cores_by_clock = static_cast<double>(chip.cube_cores) * chip.clock_mhz;
     timing.memory_bytes_per_cycle = architecture.memory_bytes_per_cycle;
     timing.l2_bytes_per_cycle = architecture.l2_bytes_per_cycle;

@@ -9,7 +9,7 @@ namespace toprope::profile {
 
 // Times are in cycles of a core.
 struct Timing {
-    bool is_validated;  // against published timings
+    const char* accuracy;  // every output of a prediction says this
 
     double launch_us;
     double launch_us_per_core;

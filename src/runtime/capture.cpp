@@ -1,12 +1,13 @@
 #include "runtime/capture.h"
 
 #include <algorithm>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <span>
 #include <thread>
 #include <utility>
 
+#include "base/exit_status.h"
+#include "base/outputs.h"
 #include "runtime/context.h"
 
 namespace toprope::runtime {
@@ -249,8 +250,11 @@ aclError aclmdlRIDebugJsonPrint(aclmdlRI modelRI, const char* path, uint32_t /*f
             events.push_back(
                 {{"name", step.name}, {"ph", "X"}, {"pid", 0}, {"tid", step.lane}, {"ts", events.size()}, {"dur", 1}});
         }
-        if (!(std::ofstream(&required(path, "path")) << events.dump(1) << std::flush))
-            refuse(ACL_ERROR_INVALID_FILE, "cannot write {}", path);
+        try {
+            toprope::write_output(&required(path, "path"), toprope::Output::CaptureDump, "the dump", events.dump(1));
+        } catch (const toprope::Failure& failure) {
+            refuse(ACL_ERROR_INVALID_FILE, "{}", failure.what());
+        }
     });
 }
 

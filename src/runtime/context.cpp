@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "base/journal.h"
 #include "base/text.h"
 #include "machine/report.h"
 #include "machine/settings.h"
@@ -58,6 +59,7 @@ void check_device(int64_t device) {
 }
 
 std::shared_ptr<Context> create_context(int32_t device, bool is_primary) {
+    journal_count(&Tally::starts);
     check_device(device);
     auto context = std::make_shared<Context>(Context{new_handle(), device, is_primary, nullptr});
     context->default_stream = std::make_shared<Stream>(context->handle, device, true);
@@ -141,6 +143,7 @@ using namespace toprope;
 using namespace toprope::runtime;
 
 aclError aclInit(const char* configPath) {
+    journal_count(&Tally::starts);
     return acl_call(__func__, [&] {
         const std::scoped_lock lock(process().mutex);
         if (process().is_initialised) refuse(ACL_ERROR_REPEAT_INITIALIZE, "ACL is initialised already");

@@ -12,6 +12,7 @@
 #include "machine/report.h"
 #include "profile/profiler.h"
 #include "runtime/launch.h"
+#include "runtime/refusals.h"
 #include "runtime/stream.h"
 
 namespace toprope::runtime {
@@ -167,11 +168,18 @@ void call(abi::LaunchRequest request, std::span<const topropeHostArray> arrays) 
 using namespace toprope;
 using namespace toprope::runtime;
 
-void topropeHoldFindings() { machine::hold_findings(); }
+void topropeHoldFindings() {
+    machine::hold_findings();
+    defer_refusals();
+}
 
-const char* topropeTakeFindings() { return hand_out(machine::take_findings()); }
+const char* topropeTakeFindings() {
+    report_deferred_refusals();
+    return hand_out(machine::take_findings());
+}
 
 const char* topropeTakeErrors() {
+    report_deferred_refusals();
     handed_out.clear();
     for (const Finding& finding : machine::take_findings()) {
         if (finding.severity == Severity::Error)

@@ -1,5 +1,6 @@
 #include "runtime/launch.h"
 
+#include "base/journal.h"
 #include "base/symbolize.h"
 #include "machine/core.h"
 #include "machine/grid/launch_spec.h"
@@ -42,10 +43,12 @@ void check_blocks(const abi::LaunchRequest& request) {
 
 void submit(Stream& stream, machine::LaunchSpec given) {
     count_launch(given.name);
+    journal_count(&Tally::submitted_launches);
     given.stream = stream.handle;
     stream.submit([spec = std::move(given)](uint64_t ticket) mutable {
         spec.ticket = ticket;
         machine::run_launch(spec);
+        journal_count(&Tally::ended_launches);
     });
 }
 
@@ -61,7 +64,9 @@ void run_in_cpu_mode(const abi::LaunchRequest& request) {
     spec.shape = chosen.is_declared() ? chosen : has_cube_code ? abi::KernelShape{1, 2} : spec.shape;
     spec.tiling_key = cpu_mode_tiling_key;
     const machine::HostWait waiting;
+    journal_count(&Tally::submitted_launches);
     machine::run_launch(spec);
+    journal_count(&Tally::ended_launches);
     machine::flush_output();
 }
 

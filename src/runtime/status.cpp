@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/refusals.h"
+
 namespace toprope::runtime {
 namespace {
 
@@ -19,6 +21,7 @@ aclError record_failure(const char* call, const Refusal& refusal) {
     if (recent_messages.size() > kMostKeptBytes) recent_messages.clear();
     recent_messages += (recent_messages.empty() ? "" : "\n") + message;
     last_error = refusal.status;
+    report_refusal(call, refusal);
     return refusal.status;
 }
 
@@ -27,6 +30,7 @@ aclError record_failure(const char* call, const Refusal& refusal) {
 const char* aclGetRecentErrMsg() {
     thread_local std::string handed_out;
     handed_out = std::exchange(toprope::runtime::recent_messages, {});
+    toprope::runtime::forget_deferred_refusal();
     return handed_out.empty() ? nullptr : handed_out.c_str();
 }
 

@@ -39,9 +39,9 @@ TEST(Text, FoldsRepeatsAcrossRoundsCoresAndLaunches) {
 
 TEST(Text, EndsInASummaryThatMatchesTheStatus) {
     const std::vector<std::tuple<std::string, std::string, int>> cases = {
-        {"", "no kernel was launched, so nothing was checked", 0},
+        {"", "no findings in the host's calls; no kernel was launched", 0},
         {"clean", "no findings in 1 launch", 0},
-        {"clean fail", "no findings in 1 launch", 3},
+        {"clean fail", "inconclusive: the command ended with status 3; otherwise no findings in 1 launch", 3},
         {"twice clean", "1 warning in 2 launches", 0},
         {"race fail", "1 error in 1 launch", kFound},
         {"race leak twice", "2 errors and 1 warning in 3 launches", kFound},

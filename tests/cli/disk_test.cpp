@@ -27,13 +27,13 @@ TEST_F(Disk, AFullCacheSaysSoAndRecovers) {
 }
 
 TEST_F(Disk, AFullTemporaryFolderIsNoCompileError) {
-    EXPECT_THAT(run_with_disk("fill; TMPDIR=$PWD/small toprope run main.asc"), Fails(kSystemError, "no room"));
+    EXPECT_THAT(run_with_disk("fill; TMPDIR=$PWD/small toprope cc main.asc"), Fails(kSystemError, "no room"));
 }
 
 TEST_F(Disk, FindingsThatCannotBeKeptAreNotASuccess) {
     write("main.asc", program_printing("out[1 << 20]"));
     EXPECT_THAT(run_with_disk(R"(toprope cc --check main.asc -o main
-        fill; TMPDIR=$PWD/small toprope check -- sh -c './main; exit 0')"),
+        TMPDIR=$PWD/small toprope check -- sh -c 'touch small/filler; ./main; exit 0')"),
                 Fails(kSystemError, "the run proves nothing"));
 }
 
@@ -41,7 +41,7 @@ TEST_F(Disk, AReportThatDoesNotFitLeavesTheOldOne) {
     const Outcome outcome = run_with_disk(R"(toprope check --report small/report.json -- true; cp small/report.json old
         fill; toprope check --report small/report.json main.asc; echo " $?"
         cmp old small/report.json; ls small)");
-    EXPECT_THAT(outcome, Prints("5 71\nfiller\nreport.json\n"));
+    EXPECT_THAT(outcome, Prints(" 71\nfiller\nreport.json\n"));
     EXPECT_THAT(outcome.err, HasSubstr("cannot write small/report.json: No space left on device"));
 }
 
@@ -63,7 +63,7 @@ TEST_F(Disk, ACacheThatIsReadOnlyIsNamed) {
 TEST_F(Toolchain, AForgottenOutputNameCostsNoSource) {
     write("main.cpp", "int main() {}\n");
     write("other.cpp", "int main() { return 1; }\n");
-    EXPECT_THAT(run("toprope cc -o main.cpp other.cpp"), Fails(kUsage, "would overwrite a source"));
+    EXPECT_THAT(run("toprope cc -o main.cpp other.cpp"), Fails(kUsage, "would overwrite main.cpp"));
     EXPECT_EQ(read("main.cpp"), "int main() {}\n");
 }
 

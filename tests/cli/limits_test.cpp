@@ -42,8 +42,8 @@ TEST_F(Limits, DeepJsonIsRefused) {
 TEST_F(Limits, TooManySuppressionsAreRefused) {
     EXPECT_THAT(run("seq -f 'pipe-race kernel.asc:%g' 10000 >rules; toprope check --suppressions rules -- true"),
                 Fails(kUsage, "limit of 120 KiB"));
-    EXPECT_THAT(run("seq -f 'pipe-race kernel.asc:%g' 4000 >rules; toprope check --suppressions rules -- true"),
-                Prints(""));
+    EXPECT_THAT(run("seq -f 'pipe-race kernel.asc:%g' 4000 >rules; toprope check --suppressions rules -- echo ran").out,
+                "ran\n");
 }
 
 }  // namespace

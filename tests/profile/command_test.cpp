@@ -19,6 +19,22 @@ TEST_F(Profile, SaysThatTheTimeIsPredictedAndWhereItGoes) {
     }
 }
 
+TEST_F(Profile, EveryOutputGivesTheModelsError) {
+    EXPECT_THAT(profile("banks 1").err, HasSubstr("median error is 45%"));
+    for (const char* file : {"out/summary.json", "out/trace.json", "out/report.html"})
+        EXPECT_THAT(read(file), HasSubstr("median error is 45%")) << file;
+}
+
+TEST_F(Profile, KeepsItsBaseline) {
+    ASSERT_EQ(profile("banks 1 tiles=100").status, 0);
+    const std::string baseline = read("out/summary.json");
+    for (const char* spelling : {"out", "out/./summary.json"}) {
+        EXPECT_THAT(profile("banks 1 tiles=200", "--max-slowdown 5 --compare " + shell_path(path() / spelling)),
+                    Fails(1, "out/latest/report.html"));
+    }
+    EXPECT_EQ(read("out/summary.json"), baseline);
+}
+
 TEST_F(Profile, SaysWhenAChipIsNotValidated) {
     EXPECT_THAT(profile("banks 1", "--soc Ascend310P3").err, HasSubstr("not been validated for this chip"));
 }
@@ -75,7 +91,7 @@ TEST_F(Profile, RefusesABadBaselineBeforeRunning) {
 
 TEST_F(Profile, ReplacesOnlyItsOwnFiles) {
     write("out/report.html", "mine");
-    EXPECT_THAT(profile("banks 1"), Fails(kUsage, "would be replaced"));
+    EXPECT_THAT(profile("banks 1"), Fails(kUsage, "would overwrite"));
     EXPECT_EQ(read("out/report.html"), "mine");
 }
 

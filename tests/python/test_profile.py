@@ -22,6 +22,7 @@ def test_a_block_of_calls_is_profiled_and_stored(tmp_path):
     assert one["advice"][0]["kind"] == "idle-cores"
     assert again == many
     assert "predicted" in str(profile)
+    assert all("median error is 45%" in str(one) for one in (profile, toprope.read_profile(tmp_path)))
     assert toprope.read_profile(tmp_path).launches == profile.launches
 
 

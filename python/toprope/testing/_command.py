@@ -28,7 +28,7 @@ class Options:
 
     folder: str
     reference: str
-    junit: str
+    junit: str  # a scratch file, which the command puts in its place
     operators: list[str]
     types: list[str]
     fixed: list[str]
@@ -127,14 +127,13 @@ def _conclude(options: Options, results: list[Result], stop: Stop | None) -> int
 def run(request: str) -> int:
     options = Options(**json.loads(request))
     try:
-        junit = Path(options.junit).absolute()
-        if options.junit and (junit.is_dir() or not os.access(junit.parent, os.W_OK)):
-            raise Stop(USAGE, f"cannot write {options.junit}")
         results: list[Result] = []
         try:
             _test(options, results)
         except (Stop, SetupError) as error:
             return _conclude(options, results, error if isinstance(error, Stop) else Stop(SYSTEM_ERROR, str(error)))
+        except KeyboardInterrupt:
+            return _conclude(options, results, Stop(_INTERRUPTED, "the run was interrupted"))
         return _conclude(options, results, None)
     except (Stop, OSError) as error:
         if str(error):

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/exit_status.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "cli/profile/profile.h"
 #include "compiler/toolchain.h"
@@ -14,7 +15,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr const char* kFiles[] = {"summary.json", "trace.json", "report.html"};
+constexpr const char* kFiles[] = {kSummaryName, "trace.json", "report.html"};
 constexpr const char* kNote = "Times are predicted by a model of the chip, and were not measured on one.";
 constexpr size_t kMostTimelines = 32;
 constexpr size_t kLargestSource = size_t{1} << 20U;
@@ -75,7 +76,7 @@ json trace_of(const json& profile) {
     }
     return {{"traceEvents", std::move(events)},
             {"displayTimeUnit", "ns"},
-            {"otherData", {{"note", kNote}, {"folded", is_folded}}}};
+            {"otherData", {{"note", profile["note"]}, {"folded", is_folded}}}};
 }
 
 std::string report_of(json profile) {
@@ -109,6 +110,7 @@ std::string report_of(json profile) {
 
 json gather_profile(const fs::path& lines) {
     json launches = json::array();
+    std::string note = kNote;
     double total = 0;
     size_t timelines = 0;
     std::ifstream stream(lines);
@@ -116,18 +118,24 @@ json gather_profile(const fs::path& lines) {
         json launch = json::parse(line, nullptr, false);
         if (launch.is_discarded()) continue;  // its program was killed as it wrote
         if (launch.contains("timeline") && ++timelines > kMostTimelines) launch.erase("timeline");
+        if (const std::string accuracy = launch.value("accuracy", ""); note.find(accuracy) == std::string::npos)
+            note += ' ' + accuracy;
         total += launch["predicted_us"].get<double>();
         launches.push_back(std::move(launch));
     }
-    return {{"note", kNote},
+    return {{"note", note},
             {"toprope", TOPROPE_VERSION},
             {"predicted_us", std::round(total * 1e4) / 1e4},
             {"launches", std::move(launches)}};
 }
 
-json read_profile(const fs::path& path) {
+fs::path summary_at(const fs::path& path) {
     std::error_code error;
-    const fs::path file = fs::is_directory(path, error) ? path / kFiles[0] : path;
+    return fs::is_directory(path, error) ? path / kSummaryName : path;
+}
+
+json read_profile(const fs::path& path) {
+    const fs::path file = summary_at(path);
     const std::optional<std::string> text = try_read_file(file);
     const auto refuse = [&](const std::string& cause) {
         return Failure(kExitUsage, fmt::format("{} {}", file.string(), cause));
@@ -151,18 +159,7 @@ json read_profile(const fs::path& path) {
 }
 
 void check_profile_folder(const fs::path& folder) {
-    constexpr size_t kMarkerWithin = 256;
-    if (std::error_code error; fs::exists(folder, error) && !fs::is_directory(folder, error))
-        throw Failure(kExitUsage, fmt::format("--out names a folder, and {} is a file", folder.string()));
-    for (const char* name : kFiles) {
-        const std::optional<std::string> text = try_read_file(folder / name);
-        if (text && text->substr(0, kMarkerWithin).find(kProfileFormat) == std::string::npos) {
-            throw Failure(
-                kExitUsage,
-                fmt::format("{} is not from a profile, and would be replaced; choose another folder with --out",
-                            (folder / name).string()));
-        }
-    }
+    for (const char* name : kFiles) check_output(folder / name, Output::Profile, "the profile");
 }
 
 void write_profile(const fs::path& folder, const json& profile) {

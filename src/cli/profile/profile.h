@@ -9,10 +9,13 @@ namespace toprope::cli {
 
 inline constexpr const char* kProfileFormat = "toprope-profile";
 inline constexpr int kProfileVersion = 1;
+inline constexpr const char* kSummaryName = "summary.json";
 
 // From the lines that the programs appended. Timelines are still in it.
 nlohmann::json gather_profile(const fs::path& lines);
-// `path` is a summary.json or its folder. Throws a Failure that says what is wrong with it.
+// `path` is a summary.json or its folder.
+fs::path summary_at(const fs::path& path);
+// Throws a Failure that says what is wrong with it.
 nlohmann::json read_profile(const fs::path& path);
 
 // Refuses, before anything runs, a folder in which something that is not a profile would be replaced.

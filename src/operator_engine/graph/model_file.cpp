@@ -8,6 +8,7 @@
 
 #include "base/exit_status.h"
 #include "base/input.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "machine/settings.h"
 #include "operator_engine/graph/model.h"
@@ -242,15 +243,9 @@ aclError topropeCompileSingleOperators(const char* description, const char* fold
             runtime::refuse(ACL_ERROR_INVALID_FILE, "{}", failure.what());
         }
         const auto files = graph::at(path, [&] { return graph::compile(text); });
-        for (const auto& [name, bytes] : files) {
-            // Such as a model for a real chip, which toprope could not make again.
-            if (const auto old = try_read_file(out / name);
-                old && !graph::kMagic.starts_with(old->substr(0, graph::kMagic.size())))
-                runtime::refuse(ACL_ERROR_WRITE_FILE,
-                                "{} exists and is not a model that toprope made; move it, or choose another --output",
-                                (out / name).string());
-        }
         try {
+            // A model for a real chip, for one, could not be made again.
+            for (const auto& [name, bytes] : files) check_output(out / name, Output::Model, "--output");
             for (const auto& [name, bytes] : files) write_file(out / name, bytes);
         } catch (const Failure& failure) {
             runtime::refuse(ACL_ERROR_WRITE_FILE, "{}", failure.what());

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/exit_status.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "ge/ge_ir_build.h"
 #include "graph/array_ops.h"
@@ -419,7 +420,8 @@ graphStatus aclgrphDumpGraph(const Graph& graph, const char* file, size_t length
         std::string path(&toprope::runtime::required(file, "file"), strnlen(Name(file).text, length));
         if (!path.ends_with(".txt")) path += ".txt";
         try {
-            toprope::write_file(toprope::fs::absolute(path), text_of(dump(Access::outline(graph)), 1) + '\n');
+            toprope::write_output(toprope::fs::absolute(path), toprope::Output::GraphDump, "the dump",
+                                  text_of(dump(Access::outline(graph)), 1) + '\n');
         } catch (const toprope::Failure& failure) {
             refuse(ACL_ERROR_WRITE_FILE, "{}", failure.what());
         }

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/exit_status.h"
+#include "base/outputs.h"
 #include "base/text.h"
 #include "project/builder/builder.h"
 
@@ -32,6 +33,9 @@ vendors=$(cd "$root/vendors" && pwd)
 target=$vendors/$vendor
 if [ -e "$target" ] && [ ! -f "$target/toprope-package.json" ] && [ -n "$(ls -A "$target")" ]; then
     fail 64 "$target exists and is not a package that toprope built; move it, or choose another place"
+fi
+if [ -f "$target/scripts/files.txt" ] && extra=$(cd "$target" && find . ! -type d | grep -m1 -avxFf scripts/files.txt); then
+    fail 64 "$target/${extra#./} is not part of the installed package, and would be lost; move it"
 fi
 staging=$(mktemp -d "$vendors/.install.XXXXXX")
 trap '[ -e "$target" ] || [ ! -e "$staging/old" ] || mv "$staging/old" "$target"; rm -rf "$staging"' EXIT
@@ -67,11 +71,9 @@ std::string installer_name() {
 
 fs::path write_installer(const fs::path& package, const fs::path& out) {
     fs::path path = out / installer_name();
-    if (const auto old = try_read_file(path); old && !old->starts_with(kHeading))
-        throw Failure(kExitUsage, fmt::format("'{}' is not an installer that toprope wrote; move it, or pass --out",
-                                              path.string()));
     const std::string vendor = operators::read_manifest(package).at("vendor");
-    write_file(path, fmt::format("{}vendor={}\n{}{}", kHeading, shell_quoted(vendor), kScript, archive_of(package)));
+    write_output(path, Output::Installer, "the installer",
+                 fmt::format("{}vendor={}\n{}{}", kHeading, shell_quoted(vendor), kScript, archive_of(package)));
     fs::permissions(path, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                     fs::perm_options::add);
     return path;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/exit_status.h"
+#include "base/outputs.h"
 #include "compiler/driver.h"
 #include "project/builder/aclnn_source.h"
 #include "project/builder/builder.h"
@@ -39,6 +40,9 @@ fs::path unpack_in_cache(const fs::path& archive) {
 
 void write_libraries(const fs::path& package, const fs::path& folder) {
     const Json manifest = operators::read_manifest(package);
+    const fs::path shared = folder / "lib/libcust_opapi.so";
+    const fs::path archived = folder / fmt::format("lib/lib{}.a", manifest.at("vendor").get<std::string>());
+    for (const fs::path& library : {shared, archived}) check_output(library, Output::Binary, "--libraries");
     const TemporaryDirectory scratch;
     const auto temporary = [&](const char* name) { return (scratch.path() / name).string(); };
     std::string functions;
@@ -56,13 +60,13 @@ void write_libraries(const fs::path& package, const fs::path& folder) {
     const compiler::Steps steps(options);
     steps.compile(options.inputs.front(), steps.translate(options.inputs.front(), ""), temporary("aclnn.o"));
     make_directories(folder / "lib");
-    steps.link({temporary("aclnn.o")}, (folder / "lib/libcust_opapi.so").string());
+    steps.link({temporary("aclnn.o")}, shared.string());
     options.goal = compiler::Goal::StaticLibrary;
-    steps.link({temporary("aclnn.o")},
-               (folder / fmt::format("lib/lib{}.a", manifest.at("vendor").get<std::string>())).string());
+    steps.link({temporary("aclnn.o")}, archived.string());
     for (const char* headers : {"op_api/include", "op_proto/inc"}) {
         for (const auto& header : fs::directory_iterator(package / headers))
-            write_file(folder / "include" / header.path().filename(), read_file(header.path()));
+            write_output(folder / "include" / header.path().filename(), Output::Header, "--libraries",
+                         read_file(header.path()));
     }
     make_directories(folder / "include");
 }

@@ -31,6 +31,10 @@ constexpr const char* kUninstall = R"sh(#!/bin/bash
 set -eu
 package=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 [ -f "$package/toprope-package.json" ] || { echo "$0: error: $package is not a package" >&2; exit 64; }
+if extra=$(cd "$package" && find . ! -type d | grep -m1 -avxFf scripts/files.txt); then
+    echo "$0: error: $package/${extra#./} is not part of the package, and would be lost; move it" >&2
+    exit 64
+fi
 name=${package##*/}
 config=${package%/*}/config.ini
 [ ! -f "$config" ] || sed -i -E "/^load_priority/{s/([=,]) *$name *(,|\$)/\1/;s/,\$//}" "$config"
@@ -217,10 +221,34 @@ void add_kernels(const Project& project, Json& manifest, const fs::path& package
     manifest["sources"] = sources;
 }
 
+// By this list, whatever replaces or removes a package knows a file that the user has put into it.
+constexpr const char* kFileList = "scripts/files.txt";
+
+std::set<std::string> files_in(const fs::path& package) {
+    std::set<std::string> files{std::string("./") + kFileList};
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(package)) {
+        if (entry.is_symlink() || !entry.is_directory())
+            files.insert("./" + entry.path().lexically_relative(package).string());
+    }
+    return files;
+}
+
+void refuse_added_files(const fs::path& package) {
+    const std::optional<std::string> list = try_read_file(package / kFileList);
+    if (!list) return;
+    std::set<std::string> added = files_in(package);
+    for (const std::string_view file : split(*list, '\n')) added.erase(std::string(file));
+    if (!added.empty()) {
+        throw Failure(kExitUsage, fmt::format("'{}' is not part of the package, and would be lost; move it",
+                                              (package / *added.begin()).lexically_normal().string()));
+    }
+}
+
 // Only a package is ever replaced, or empty folders, which build tools make for their outputs.
 void check_replaceable(const fs::path& folder) {
     std::error_code error;
-    if (!fs::exists(folder, error) || fs::exists(folder / operators::kManifestName, error)) return;
+    if (!fs::exists(folder, error)) return;
+    if (fs::exists(folder / operators::kManifestName, error)) return refuse_added_files(folder);
     const auto is_folder = [](const fs::directory_entry& entry) { return entry.is_directory(); };
     if (!fs::is_directory(folder) || !std::ranges::all_of(fs::recursive_directory_iterator(folder), is_folder))
         throw Failure(
@@ -230,6 +258,7 @@ void check_replaceable(const fs::path& folder) {
 }
 
 void put_in_place(const fs::path& staged, const fs::path& folder) {
+    write_file(staged / kFileList, fmt::format("{}\n", fmt::join(files_in(staged), "\n")));
     check_replaceable(folder);
     if (renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) return;
     if (fs::exists(folder)) fs::rename(folder, fs::path(staged) += ".old");

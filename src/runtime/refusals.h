@@ -1,0 +1,15 @@
+// Under the checker, a call that is refused for the program's own mistake is a finding, as the status may go unread.
+#pragma once
+
+#include "runtime/status.h"
+
+namespace toprope::runtime {
+
+void report_refusal(const char* call, const Refusal& refusal);
+
+// For Python, where a status becomes an exception: a refusal waits, and is no finding if its message is asked for.
+void defer_refusals();
+void forget_deferred_refusal();  // the calling thread's last
+void report_deferred_refusals();
+
+}  // namespace toprope::runtime
