@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from ctypes import c_char_p, c_int
 from dataclasses import dataclass, field
@@ -27,15 +28,18 @@ class Profile:
     launches: list[dict[str, Any]] = field(default_factory=list)
     text: str = field(default="", repr=False)
     note: str = ""
+    # Calls of PyTorch's operators on npu that ran on the CPU, and so are not in the predicted time.
+    cpu_operators: Counter[str] = field(default_factory=Counter)
 
     @property
     def predicted_us(self) -> float:
         return float(sum(launch["predicted_us"] for launch in self.launches))
 
     def __str__(self) -> str:
-        return (
-            self.text or f"{self.predicted_us:.2f} us predicted for {len(self.launches)} launches. {self.note}".strip()
-        )
+        total = f"{self.predicted_us:.2f} us predicted for {len(self.launches)} launches"
+        if on_cpu := ", ".join(f"{name} x {calls}" for name, calls in self.cpu_operators.most_common()):
+            total += f". These ran on the CPU, and are not in the predicted time: {on_cpu}"
+        return self.text or f"{total}. {self.note}".strip()
 
 
 def read_profile(path: str | os.PathLike[str]) -> Profile:
@@ -51,7 +55,7 @@ def read_profile(path: str | os.PathLike[str]) -> Profile:
         raise ValueError(f"{file} has format version {summary.get('version')}, and this toprope reads up to {_VERSION}")
     firsts = {launch["id"]: launch for launch in summary["launches"] if "id" in launch}
     launches = [firsts.get(launch.get("same_as"), launch) for launch in summary["launches"]]
-    return Profile(launches, note=summary.get("note", ""))
+    return Profile(launches, note=summary.get("note", ""), cpu_operators=Counter(summary.get("cpu_operators", {})))
 
 
 @contextlib.contextmanager
@@ -75,5 +79,5 @@ def profiling(out: str | os.PathLike[str] | None = None) -> Iterator[Profile]:
         if result.returncode != 0:
             raise OSError(result.stderr.strip())
         stored = read_profile(folder)
-        profile.launches, profile.note = stored.launches, stored.note
+        profile.launches, profile.note, profile.cpu_operators = stored.launches, stored.note, stored.cpu_operators
         profile.text = result.stderr.replace(f"; see {scratch}/report.html", "").strip()

@@ -5,7 +5,11 @@
 #include <cstring>
 #include <span>
 
+#include "base/exit_status.h"
+#include "base/files.h"
 #include "base/finding_json.h"
+#include "base/journal.h"
+#include "base/text.h"
 #include "check/checker.h"
 #include "check/last_stores.h"
 #include "machine/memory/global_memory.h"
@@ -36,6 +40,12 @@ const char* hand_out(const std::vector<Finding>& findings) {
 void tell_checker(machine::Observer::Region dst, machine::Observer::Region src, size_t bytes) {
     if (machine::Observer* watcher = machine::observer())
         watcher->host_copy({"copy", nullptr, nullptr, 0}, dst, src, bytes);
+}
+
+// The file that the profiler appends to, or none.
+std::string& profile_path() {
+    static auto* const path = new std::string(is_check_requested() ? "" : environment(kProfileVariable));
+    return *path;
 }
 
 // Mapping memory costs more than a small kernel, so buffers are used again. Sizes match exactly, to keep the bounds.
@@ -201,7 +211,15 @@ void topropeSetChecking(int on) {
 int topropeProfileTo(const char* path) {
     const std::scoped_lock lock(calls().mutex);
     for (const std::shared_ptr<Stream>& stream : streams().all()) stream->synchronize(stream->last_ticket());
-    return profile::record_to(path) ? 1 : 0;
+    if (!profile::record_to(path)) return 0;
+    profile_path() = path;
+    return 1;
+}
+
+void topropeRanOnCpu(const char* name) {
+    const std::string& path = profile_path();
+    if (!path.empty() && !append_to_file(path, json_text({{"cpu_operator", name}}, -1) + "\n"))
+        machine::exit_with(kExitSystemError, fmt::format("cannot write the profile to {}", path));
 }
 
 void topropeHostCopied(void* dst, const void* src, size_t bytes) {

@@ -23,6 +23,8 @@ ACL_FUNC_VISIBILITY int topropeIsChecking(void);
 ACL_FUNC_VISIBILITY void topropeSetChecking(int on);
 // The same for the profiler, which appends to this file, or stops for "". Returns 0 while the checker is on.
 ACL_FUNC_VISIBILITY int topropeProfileTo(const char* path);
+// Tells the profile, if one is being recorded, of an operator that the chip would have run and the CPU ran instead.
+ACL_FUNC_VISIBILITY void topropeRanOnCpu(const char* name);
 // Tells the checker that the host moved bytes without aclrtMemcpy. Either side may be null.
 ACL_FUNC_VISIBILITY void topropeHostCopied(void* dst, const void* src, size_t bytes);
 

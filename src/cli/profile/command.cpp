@@ -30,6 +30,12 @@ int without_profile(const Outcome& outcome, const ProfileRequest& request, const
     return outcome.verdict() == 0 && request.most_slowdown ? kExitSlower : outcome.verdict();
 }
 
+std::string left_out(const nlohmann::json& profile) {
+    size_t all = 0;
+    for (const nlohmann::json& calls : profile["cpu_operators"]) all += calls.get<size_t>();
+    return all == 0 ? "" : fmt::format(", without {} operator call{} on the CPU", all, all == 1 ? "" : "s");
+}
+
 }  // namespace
 
 int profile(const RunRequest& run_request, const ProfileRequest& request) {
@@ -46,7 +52,7 @@ int profile(const RunRequest& run_request, const ProfileRequest& request) {
     nlohmann::json result =
         gather_profile(request.recorded.empty() ? scratch.path() / "launches" : fs::path(request.recorded));
     const size_t launches = result["launches"].size();
-    if (launches == 0) return without_profile(outcome, request, folder);
+    if (launches == 0 && result["cpu_operators"].empty()) return without_profile(outcome, request, folder);
     if (outcome.errors != 0) outcome.add_gap(outcome.status, "a program faulted");
     const int status = outcome.verdict();
     result["gaps"] = outcome.gaps;
@@ -57,9 +63,11 @@ int profile(const RunRequest& run_request, const ProfileRequest& request) {
     fmt::print(stderr, "{}", render_profile(result));
     write_profile(folder, result);
     const Comparison comparison = baseline.is_null() ? Comparison{} : compare_profiles(baseline, result);
-    fmt::print(stderr, "{}\n{}\ntoprope profile: {} predicted for {} launch{}, by a model and not on a chip; see {}\n",
+    fmt::print(stderr,
+               "{}\n{}\ntoprope profile: {} predicted for {} launch{}, by a model and not on a chip{}; see {}\n",
                comparison.text, result["note"].get<std::string>(), format_time(result["predicted_us"]), launches,
-               launches == 1 ? "" : "es", (folder / "report.html").string());
+               launches == 1 ? "" : "es", left_out(result), (folder / "report.html").string());
+    if (launches == 0 && status == 0 && request.most_slowdown) return kExitSlower;
     if (status != 0 || !request.most_slowdown || comparison.worst_slowdown * 100 <= *request.most_slowdown)
         return status;
     fmt::print(stderr, "toprope: error: the predicted time has grown by {:.1f}%, and --max-slowdown allows {}%\n",

@@ -113,10 +113,15 @@ json gather_profile(const fs::path& lines) {
     std::string note = kNote;
     double total = 0;
     size_t timelines = 0;
+    std::map<std::string, size_t> cpu_operators;
     std::ifstream stream(lines);
     for (std::string line; std::getline(stream, line);) {
         json launch = json::parse(line, nullptr, false);
         if (launch.is_discarded()) continue;  // its program was killed as it wrote
+        if (launch.contains("cpu_operator")) {
+            ++cpu_operators[launch["cpu_operator"]];
+            continue;
+        }
         if (launch.contains("timeline") && ++timelines > kMostTimelines) launch.erase("timeline");
         if (const std::string accuracy = launch.value("accuracy", ""); note.find(accuracy) == std::string::npos)
             note += ' ' + accuracy;
@@ -126,6 +131,7 @@ json gather_profile(const fs::path& lines) {
     return {{"note", note},
             {"toprope", TOPROPE_VERSION},
             {"predicted_us", std::round(total * 1e4) / 1e4},
+            {"cpu_operators", cpu_operators},
             {"launches", std::move(launches)}};
 }
 

@@ -101,6 +101,16 @@ std::string render_launch(const json& launch, size_t count) {
     return launch.contains("advice") ? text + render_advice(launch) : text;
 }
 
+std::string render_cpu_operators(const json& profile) {
+    std::multimap<size_t, std::string, std::greater<>> by_calls;
+    for (const auto& [name, calls] : profile["cpu_operators"].items()) by_calls.emplace(calls.get<size_t>(), name);
+    if (by_calls.empty()) return "";
+    std::string text = "\nThese operators ran on the CPU, and are not in the predicted time:\n";
+    for (const auto& [calls, name] : by_calls)
+        text += fmt::format("  {:>8} call{} {}\n", calls, calls == 1 ? " " : "s", name);
+    return text;
+}
+
 struct Total {
     double microseconds = 0;
     size_t launches = 0;
@@ -144,7 +154,7 @@ std::string render_profile(const json& profile) {
     if (all > kMostLaunches)
         text += fmt::format("\nThese are the costliest {} of {} different launches; summary.json has them all.\n",
                             kMostLaunches, all);
-    return text;
+    return text + render_cpu_operators(profile);
 }
 
 Comparison compare_profiles(const json& before, const json& after) {
