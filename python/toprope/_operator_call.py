@@ -94,6 +94,11 @@ class OperatorCall(contextlib.ExitStack):
         devices = {tensor.device for tensor in tensors if not tensor.is_cpu}
         if len(devices) > 1 or any(device.type != "npu" for device in devices):
             raise ValueError(f"tensors must be on the CPU or on one npu, and are on {sorted(map(str, devices))}")
+        if devices and any(tensor.is_cpu and tensor.dim() != 0 for tensor in tensors):
+            raise RuntimeError(
+                f"Expected all tensors to be on the same device, but found at least two devices, {min(devices)} and "
+                f"cpu! (when checking the arguments of {definition.name})"
+            )
         self._device = devices.pop() if devices else "cpu" if tensors else None
         self._stream: int | None = None
 

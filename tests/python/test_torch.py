@@ -148,6 +148,14 @@ def test_a_fault_in_an_extension_arrives_at_the_next_wait(extension):
     assert x.sum().item() == 8
 
 
+def test_an_extensions_kernel_cannot_read_a_cpu_tensor(extension):
+    x, y = torch.ones(8), torch.empty(8, device="npu")
+    pointers = [ctypes.c_void_p(one.data_ptr()) for one in (x, y)]
+    extension.launch_negate(torch.npu.current_stream(), *pointers, ctypes.c_int64(8))
+    with pytest.raises(toprope.KernelError, match="host"):
+        torch.npu.synchronize()
+
+
 def test_testing():
     from torch_npu.testing.testcase import TestCase
 

@@ -22,6 +22,13 @@ void throw_findings();
 
 // Gives the calling thread the current device's context, and returns that device.
 c10::DeviceIndex use_current_device();
+// Whether this process was forked from one that had used the device, whose streams' threads it lacks.
+bool is_in_bad_fork();
+
+// These throw PyTorch's "same device" error.
+void require_device(c10::Device device, const at::Tensor& tensor, const std::string& op, const std::string& argument);
+// The device of the call on the stack, if it has a tensor that decides it.
+std::optional<c10::Device> common_device(const c10::OperatorHandle& op, const torch::jit::Stack& stack);
 
 c10::Allocator* device_allocator();
 c10::Allocator* pinned_allocator();

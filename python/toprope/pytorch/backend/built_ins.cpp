@@ -245,9 +245,8 @@ at::Tensor npu_gelu_mul(const at::Tensor& input, std::optional<std::string> appr
 }
 
 std::tuple<at::Tensor, at::Tensor> npu_rms_norm(const at::Tensor& self, const at::Tensor& gamma, double epsilon) {
+    require_device(self.device(), gamma, "npu_rms_norm", "gamma");
     require_floats(self, "npu_rms_norm");
-    TORCH_CHECK(gamma.device() == self.device(), "npu_rms_norm: gamma is on ", gamma.device(), ", and the input on ",
-                self.device());
     TORCH_CHECK(ends_with(self.sizes(), gamma.sizes()), "npu_rms_norm: the input's shape ", self.sizes(),
                 " must end with gamma's, ", gamma.sizes());
     const at::Tensor out = self.new_empty(self.sizes());

@@ -34,7 +34,7 @@ Ledger& ledger() {
 
 // A tensor may be dropped as soon as its kernel is launched, so this waits. What the kernel did is thrown later.
 void free_block(void* data) {
-    if (data == nullptr) return;
+    if (data == nullptr || is_in_bad_fork()) return;
     std::unique_lock lock(ledger().mutex);
     const Block block = ledger().blocks.extract(data).mapped();
     if (!block.device.is_cpu()) ledger().usage.at(block.device.index()).now -= block.bytes;

@@ -29,8 +29,13 @@ std::mutex fallback_mutex;
 std::map<std::string, uint64_t> fallback_counts;
 
 void count_fallback(const std::string& name) {
-    const std::scoped_lock lock(fallback_mutex);
-    ++fallback_counts[name];
+    topropeRanOnCpu(name.c_str());
+    std::unique_lock lock(fallback_mutex);
+    const bool is_first = ++fallback_counts[name] == 1;
+    lock.unlock();
+    // Its author may believe that a kernel was tested.
+    if (is_first && name.rfind("aten::", 0) != 0)
+        TORCH_WARN(name, " has no kernel for npu, and falls back to the CPU, where it is neither checked nor timed");
 }
 
 at::Tensor empty(c10::IntArrayRef size, std::optional<c10::ScalarType> type, std::optional<c10::Layout> /*layout*/,
@@ -67,6 +72,7 @@ void tell_checker(const at::Tensor& src, const at::Tensor& dst) {
 
 at::Tensor copy_from(const at::Tensor& src, const at::Tensor& dst, bool /*non_blocking*/) {
     if (dst.numel() == 0 || copy_with_built_in(src, dst)) return dst;
+    if (src.device() == dst.device()) topropeRanOnCpu("aten::copy_");
     seen_from_host(dst).copy_(seen_from_host(src));
     if (topropeIsChecking() != 0) tell_checker(src, dst);
     return dst;
@@ -85,6 +91,14 @@ void use_cpu_kernel(const c10::OperatorHandle& op, Stack* stack) {
     op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
 }
 
+// For a call that fills a CPU tensor with a value from the device.
+void fetch_and_use_cpu_kernel(const c10::OperatorHandle& op, Stack* stack) {
+    for (auto argument = stack->end() - op.schema().arguments().size(); argument != stack->end(); ++argument) {
+        if (argument->isTensor() && argument->toTensor().defined()) *argument = argument->toTensor().cpu();
+    }
+    use_cpu_kernel(op, stack);
+}
+
 // The CPU's kernel grows a storage with the storage's own allocator, and copies what it held.
 void resize(const c10::OperatorHandle& op, Stack* stack) {
     const at::Tensor tensor = torch::jit::peek(*stack, 0, op.schema().arguments().size()).toTensor();
@@ -95,31 +109,54 @@ void resize(const c10::OperatorHandle& op, Stack* stack) {
     if (tensor.storage().nbytes() != bytes) topropeHostCopied(tensor.storage().mutable_data(), nullptr, bytes);
 }
 
+// The fallback copies back only what a schema marks as written, and these schemas leave their statistics out.
+bool is_updated_unannounced(const c10::OperatorHandle& op, const c10::Argument& parameter) {
+    const std::string& name = op.operator_name().name;
+    return (name == "aten::native_batch_norm" || name == "aten::batch_norm_update_stats") &&
+           (parameter.name() == "running_mean" || parameter.name() == "running_var");
+}
+
 void fall_back(const c10::OperatorHandle& op, Stack* stack) {
     const std::vector<c10::Argument>& parameters = op.schema().arguments();
     const auto is_viewed = [](const c10::Argument& one) {
         return one.alias_info() != nullptr && !one.alias_info()->isWrite();
     };
     if (std::any_of(parameters.begin(), parameters.end(), is_viewed)) return use_cpu_kernel(op, stack);
+    const c10::Device device = common_device(op, *stack).value_or(c10::Device(kNpu, c10_npu::current_device()));
+    if (device.is_cpu()) return fetch_and_use_cpu_kernel(op, stack);
     if (run_built_in(op, stack)) return;
     count_fallback(op.operator_name().name);
 
-    c10::DeviceIndex device = -1;
-    for (const c10::IValue& argument : torch::jit::last(*stack, parameters.size())) {
-        if (argument.isTensor() && argument.toTensor().is_privateuseone())
-            device = argument.toTensor().device().index();
-    }
-    for (size_t index = 0; index < parameters.size(); ++index) {
-        c10::IValue& argument = torch::jit::peek(*stack, index, parameters.size());
-        if (parameters[index].name() == "generator")
-            argument = cpu_generator(argument.toOptional<at::Generator>(), device);
-    }
     struct Scope {
         bool before = std::exchange(is_falling_back, true);
         ~Scope() { is_falling_back = before; }
     };
     const Scope scope;
+    std::vector<std::pair<at::Tensor, at::Tensor>> statistics;  // on the CPU, and on the device
+    for (size_t index = 0; index < parameters.size(); ++index) {
+        c10::IValue& argument = torch::jit::peek(*stack, index, parameters.size());
+        if (parameters[index].name() == "generator")
+            argument = cpu_generator(argument.toOptional<at::Generator>(), device.index());
+        if (is_updated_unannounced(op, parameters[index]) && argument.isTensor() && argument.toTensor().defined())
+            argument = statistics.emplace_back(argument.toTensor().cpu(), argument.toTensor()).first;
+    }
     at::native::cpu_fallback(op, stack);
+    for (const auto& [on_cpu, on_device] : statistics) copy_from(on_cpu, on_device, false);
+    // That puts new tensors where the first argument is, which may be a number on the CPU.
+    for (auto result = stack->end() - op.schema().returns().size(); result != stack->end(); ++result) {
+        if (result->isTensor() && result->toTensor().defined() && result->toTensor().is_cpu())
+            *result = result->toTensor().to(device);
+    }
+}
+
+// Whether `tensor.data = other` is allowed, which is how a module moves its parameters in place. PyTorch's own answer
+// knows only the devices that are built into it.
+bool can_take_data_of(const at::Tensor& tensor, const at::Tensor& other) {
+    const auto is_dense = [](const at::Tensor& one) {
+        return one.key_set().has(c10::DispatchKey::Dense) && (one.is_cpu() || one.is_cuda() || one.is_privateuseone());
+    };
+    return (is_dense(tensor) && is_dense(other)) ||
+           tensor.unsafeGetTensorImpl()->has_compatible_shallow_copy_type(other.key_set());
 }
 
 // A device is asked for a convolution under another name, which the CPU has no kernel for.
@@ -149,6 +186,7 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
     library.impl("_copy_from", copy_from);
     library.impl("_copy_from_and_resize", copy_from_and_resize);
     library.impl("record_stream", record_stream);
+    library.impl("_has_compatible_shallow_copy_type", can_take_data_of);
     library.impl("resize_", torch::CppFunction::makeFromBoxedFunction<resize>());
     library.impl("convolution_overrideable", torch::CppFunction::makeFromBoxedFunction<convolve>());
     // Otherwise PyTorch would compose it from other operators.
@@ -156,6 +194,10 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
     for (const char* name :
          {"set_.source_Storage", "set_.source_Storage_storage_offset", "set_.source_Tensor", "is_set_to"})
         library.impl(name, torch::CppFunction::makeFromBoxedFunction<use_cpu_kernel>());
+}
+
+TORCH_LIBRARY_IMPL(aten, AutogradPrivateUse1, library) {
+    library.impl("_has_compatible_shallow_copy_type", can_take_data_of);
 }
 
 // Resolving a lazy conjugate or negation is itself a copy, so copy_from must see them as they are.

@@ -1,5 +1,6 @@
 // Devices, streams and events: c10_npu's functions, and the same for PyTorch itself.
 #include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <pthread.h>
 
 #include <array>
 #include <atomic>
@@ -19,6 +20,7 @@ constexpr c10::StreamId kPooledStreams = 32;
 thread_local c10::DeviceIndex this_device = 0;
 thread_local c10::DeviceIndex device_with_context = -1;
 thread_local std::array<c10::StreamId, kMostDevices> current_streams{};
+bool was_forked = false;
 
 c10::DeviceIndex checked_device(c10::DeviceIndex device) {
     if (device == -1) return this_device;
@@ -124,7 +126,13 @@ void throw_findings() {
     TORCH_CHECK(report == nullptr, report);
 }
 
+bool is_in_bad_fork() { return was_forked; }
+
 c10::DeviceIndex use_current_device() {
+    [[maybe_unused]] static const int kWatchesForks = pthread_atfork(nullptr, nullptr, [] { was_forked = true; });
+    TORCH_CHECK(!was_forked,
+                "Cannot re-initialize NPU in forked subprocess. To use npu with multiprocessing, you must use the "
+                "'spawn' start method");
     if (device_with_context != this_device) check_acl(aclrtSetDevice(this_device));
     return device_with_context = this_device;
 }
@@ -197,7 +205,9 @@ void setCurrentNPUStream(NPUStream stream) { backend::current_streams.at(stream.
 
 }  // namespace c10_npu
 
-// Python has checked the devices and the ids.
+TOPROPE_NPU_EXPORT int toprope_npu_is_in_bad_fork() { return toprope::pytorch::is_in_bad_fork() ? 1 : 0; }
+
+// Python has checked the devices and the ids, and that this is no bad fork.
 TOPROPE_NPU_EXPORT int toprope_npu_current_device() { return c10_npu::current_device(); }
 TOPROPE_NPU_EXPORT void toprope_npu_set_device(int device) {
     c10_npu::set_device(static_cast<c10::DeviceIndex>(device));
