@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -158,9 +159,12 @@ class Kernel:
 
 @functools.cache
 def _current_stream() -> Callable[[int, int], int]:
-    from .pytorch import _backend
+    from .pytorch import npu
 
-    return _backend.library().toprope_npu_stream_handle
+    return npu._library_for_work().toprope_npu_stream_handle
+
+
+os.register_at_fork(after_in_child=_current_stream.cache_clear)  # so that the child is refused
 
 
 class Kernels(Namespace[Kernel]):

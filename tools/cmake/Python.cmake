@@ -6,8 +6,8 @@ set(PYTHON_PATH ${TOOLKIT_PATH}/python/site-packages)
 foreach(name toprope _toprope_finder.py sitecustomize.py)
     toolkit_link(python/site-packages/${name} ${python_source}/${name})
 endforeach()
-# Bare `import torch` looks for devices among the installed distributions. This one stands in for the wheel's.
-set(metadata ${PROJECT_BINARY_DIR}/${PYTHON_PATH}/toprope_toolkit-${PROJECT_VERSION}.dist-info)
+# sitecustomize.py shows this to bare `import torch`, which looks for devices among the distributions.
+set(metadata ${TOOLKIT_DIR}/python/toprope_toolkit.dist-info)
 file(CONFIGURE OUTPUT ${metadata}/METADATA
     CONTENT "Metadata-Version: 2.1\nName: toprope-toolkit\nVersion: ${PROJECT_VERSION}\n")
 file(CONFIGURE OUTPUT ${metadata}/entry_points.txt CONTENT "[torch.backends]\ntoprope = toprope.pytorch:autoload\n")

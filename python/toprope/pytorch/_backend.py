@@ -14,9 +14,9 @@ import torch
 
 from .. import _cache, _runtime, _toolkit
 from .._errors import SetupError
+from . import OLDEST_TORCH, torch_version
 
 _HERE = Path(__file__).resolve().parent
-_OLDEST_TORCH = (2, 6)
 
 # Found before the C++ library's own header of this name, by anything that is built with torch_npu's include folder.
 _ABI_HEADER = """\
@@ -26,10 +26,6 @@ _ABI_HEADER = """\
 #define _GLIBCXX_USE_CXX11_ABI {abi}
 #include_next <bits/c++config.h>
 """
-
-
-def _version() -> tuple[int, ...]:
-    return tuple(int(part) for part in torch.__version__.split(".")[:2])
 
 
 def _compiler() -> list[str]:
@@ -46,7 +42,7 @@ def _compiler() -> list[str]:
 def compile_flags() -> list[str]:
     includes = [_HERE / "include", Path(torch.__file__).parent / "include", _toolkit.toolkit() / "include"]
     return [
-        "-std=c++17" if _version() < (2, 10) else "-std=c++20",
+        "-std=c++17" if torch_version() < (2, 10) else "-std=c++20",
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
         *(f"-isystem{folder}" for folder in includes),
     ]
@@ -78,7 +74,7 @@ def _make(package: Path) -> None:
 
 @functools.cache
 def folder() -> Path:
-    if _version() < _OLDEST_TORCH:
+    if torch_version() < OLDEST_TORCH:
         raise SetupError(f"the npu device needs PyTorch 2.6 or newer, and this is {torch.__version__}")
     sources = [Path(__file__), *sorted(_HERE.rglob("*.cpp")), *sorted(_HERE.rglob("*.h"))]
     identity = [torch.__version__, _cache.stamp(Path(torch._C.__file__)), str(_toolkit.toolkit())]

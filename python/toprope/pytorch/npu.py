@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import sys
 import threading
 import types
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from typing import Any, TypeAlias
 
 import torch
 
+from _toprope_finder import is_library
+
 from .. import _runtime
 from .._errors import raise_findings
-from . import _backend
+from . import _backend, become_accelerator
 
 Device: TypeAlias = torch.device | str | int | None
 
@@ -25,18 +28,19 @@ conv = types.SimpleNamespace(allow_hf32=False)
 default_generators: list[torch.Generator] = []
 
 _lock = threading.RLock()
-_is_loaded = False
+_initialized = False  # torch.utils.checkpoint reads this name, to know whether to restore the generators
 _early_seeds: dict[int | None, int] = {}
 
 
 def _lazy_init() -> None:
     """PyTorch calls this before it first uses the device."""
-    global _is_loaded
+    global _initialized
     with _lock:
-        if _is_loaded:
+        if _initialized:
             return
         library = _backend.library()
-        _is_loaded = True
+        _initialized = True
+        become_accelerator()
         from . import _operators
 
         _operators.register()
@@ -51,9 +55,23 @@ def _lazy_init() -> None:
 
 
 def _library() -> ctypes.CDLL:
-    if not _is_loaded:
+    if not _initialized:
         _lazy_init()
     return _backend.library()
+
+
+def _library_for_work() -> ctypes.CDLL:
+    if _is_in_bad_fork():
+        raise RuntimeError(
+            "Cannot re-initialize NPU in forked subprocess. To use npu with multiprocessing, you must use the 'spawn' "
+            "start method"
+        )
+    return _library()
+
+
+def _is_hidden_from(caller: types.FrameType) -> bool:
+    """A library that asks would choose the device for a program that has not. torch.load asks about a named one."""
+    return not _initialized and is_library(caller) and caller.f_globals.get("__name__") != "torch.serialization"
 
 
 def _index(device: Device) -> int:
@@ -64,7 +82,7 @@ def _index(device: Device) -> int:
         return _index(named.index)
     if device is None:
         return current_device()
-    if not 0 <= device < device_count():
+    if not 0 <= device < _count():
         raise ValueError(f"there is no device npu:{device}; TOPROPE_DEVICES sets how many exist")
     return int(device)
 
@@ -74,15 +92,15 @@ def init() -> None:
 
 
 def is_initialized() -> bool:
-    return _is_loaded
+    return _initialized
 
 
 def is_available() -> bool:
-    return True
+    return not _is_hidden_from(sys._getframe(1))
 
 
 def _is_in_bad_fork() -> bool:
-    return False
+    return _initialized and bool(_backend.library().toprope_npu_is_in_bad_fork())
 
 
 def is_bf16_supported() -> bool:
@@ -97,18 +115,22 @@ def set_compile_mode(jit_compile: bool = False) -> None:
     """There is one way to run an operator here, so this changes nothing."""
 
 
-def device_count() -> int:
+def _count() -> int:
     count = c_uint32()
     _runtime.check_status(_runtime.library().aclrtGetDeviceCount(byref(count)))
     return count.value
 
 
+def device_count() -> int:
+    return 0 if _is_hidden_from(sys._getframe(1)) else _count()
+
+
 def current_device() -> int:
-    return int(_backend.library().toprope_npu_current_device()) if _is_loaded else 0
+    return int(_backend.library().toprope_npu_current_device()) if _initialized else 0
 
 
 def set_device(device: Device) -> None:
-    _library().toprope_npu_set_device(_index(device))
+    _library_for_work().toprope_npu_set_device(_index(device))
 
 
 class device:
@@ -154,6 +176,8 @@ def get_device_name(device: Device = None) -> str:
 
 def synchronize(device: Device = None) -> None:
     """Waits for the device, and raises toprope.KernelError for what its kernels were found to do."""
+    if _is_hidden_from(sys._getframe(1)):  # as from PyTorch's timer, which does not ask first
+        return
     with _on_device(device):
         _runtime.check_status(_runtime.library().aclrtSynchronizeDevice())
     raise_findings(_runtime.take_findings())
@@ -169,7 +193,7 @@ class Stream(torch.Stream):
     @property
     def npu_stream(self) -> int:
         """Its aclrtStream."""
-        return int(_library().toprope_npu_stream_handle(self.device_index, self.stream_id))
+        return int(_library_for_work().toprope_npu_stream_handle(self.device_index, self.stream_id))
 
     @property
     def _as_parameter_(self) -> c_void_p:
@@ -230,7 +254,7 @@ def _generator(device: Device) -> torch.Generator:
 
 
 def manual_seed(seed: int) -> None:
-    if _is_loaded:
+    if _initialized:
         _generator(None).manual_seed(int(seed))
     else:
         _early_seeds[0] = int(seed)
@@ -265,7 +289,7 @@ def set_rng_state(new_state: torch.Tensor, device: Device = None) -> None:
 
 
 def get_rng_state_all() -> list[torch.Tensor]:
-    return [get_rng_state(index) for index in range(device_count())]
+    return [get_rng_state(index) for index in range(_count())]
 
 
 def set_rng_state_all(new_states: list[torch.Tensor]) -> None:

@@ -7,6 +7,8 @@ import torch
 from toprope import pytorch
 from toprope.pytorch import _backend, npu
 
+from . import _missing, contrib, testing, utils  # noqa: F401
+
 pytorch.register()
 npu.init()
 sys.modules[f"{__name__}.npu"] = npu
@@ -26,6 +28,9 @@ def npu_rms_norm(self: torch.Tensor, gamma: torch.Tensor, epsilon: float = 1e-6)
     """Normalises over gamma's dimensions. Also returns each row's 1 / sqrt(mean(x * x) + epsilon), in float32."""
     y, rstd = torch.ops.npu.npu_rms_norm(self, gamma, epsilon)
     return y, rstd
+
+
+_missing.add_to(sys.modules[__name__])
 
 
 def __getattr__(name: str) -> object:

@@ -1,0 +1,1 @@
+"""Modules and functions for particular models."""
