@@ -1,10 +1,10 @@
 """Builds a source into a shared library in the cache, and reads its list of kernels."""
 
 import ctypes
-import os
-import subprocess
+import hashlib
+import shutil
 import sys
-from collections.abc import Sequence
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,16 +13,10 @@ from ._errors import CompileError
 from ._signature import ListedKernel, read_listing
 
 
-def _cc(arguments: Sequence[str | Path], folder: str) -> subprocess.CompletedProcess[str]:
-    result = _toolkit.run_build(["cc", *arguments], folder)
-    if result.returncode != 0:
-        raise CompileError(result.stderr.strip(), result.returncode)
-    return result
-
-
 def file_with(text: str) -> Path:
     """Reports show their lines from a file, so a string is given one."""
-    return _cache.entry("python-sources", [text], lambda new: (new / "source.asc").write_text(text)) / "source.asc"
+    data = text.encode(errors="surrogateescape")  # it may hold a path that is not UTF-8
+    return _cache.entry("python-sources", [text], lambda new: (new / "source.asc").write_bytes(data)) / "source.asc"
 
 
 @dataclass(frozen=True)
@@ -38,15 +32,15 @@ class Source:
             listed = f'static const toprope::listing::Kernel toprope_instance(R"({instance})", "", {instance});'
             path = file_with(f'#include "{self.path}"\n{listed}\n')
         flags = ["--list-kernels", f"--npu-soc={_runtime.soc_name()}", *["--check"] * checked, "-x", "asc", str(path)]
-        flags += self.flags
-
-        def make(folder: Path) -> None:
-            # A kernel's name must not be bound to the C library's function of that name.
-            result = _cc([*flags, "-shared", "-Wl,-Bsymbolic,-z,defs", "-o", folder / "kernels.so"], self.folder)
+        # A kernel's name must not be bound to the C library's function of that name.
+        flags += [*self.flags, "-shared", "-Wl,-Bsymbolic,-z,defs"]
+        with tempfile.TemporaryDirectory() as scratch:
+            library = Path(scratch, "kernels.so")
+            result = _toolkit.run_build(["cc", "--cached", *flags, "-o", library], self.folder)
+            if result.returncode != 0:
+                raise CompileError(result.stderr.strip(), result.returncode)
             sys.stderr.write(result.stderr)
-
-        identity = [_cc([*flags, "-E"], self.folder).stdout, self.folder, _cache.stamp(_toolkit.command()), *flags]
-        identity += [os.environ.get(name, "") for name in ("TOPROPE_CLANG", "TOPROPE_FLAGS")]
-        linked = (Path(self.folder, flag) for flag in self.flags if flag.endswith((".o", ".a", ".so")))
-        identity += [_cache.stamp(file) for file in linked if file.exists()]
-        return read_listing(ctypes.CDLL(str(_cache.entry("python-kernels", identity, make) / "kernels.so")))
+            # A process cannot load one path twice, so each version of a library gets a path of its own.
+            identity = [hashlib.sha256(library.read_bytes()).hexdigest()]
+            kept = _cache.entry("python-kernels", identity, lambda new: shutil.copy(library, new))
+        return read_listing(ctypes.CDLL(str(kept / library.name)))

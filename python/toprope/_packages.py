@@ -16,8 +16,9 @@ MANIFEST = "toprope-package.json"
 
 def _kept(package: Path) -> Path:
     """A process cannot load one path twice, so each version of a package gets a path of its own."""
-    files = [package / MANIFEST, *sorted(file for file in (package / "op_impl").rglob("*") if file.is_file())]
-    identity = [str(_toolkit.toolkit()), *(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)]
+    identity = [str(_toolkit.toolkit())]
+    for file in sorted(file for file in package.rglob("*") if file.is_file()):
+        identity += [str(file.relative_to(package)), hashlib.sha256(file.read_bytes()).hexdigest()]
     return _cache.entry("python-packages", identity, lambda new: shutil.copytree(package, new, dirs_exist_ok=True))
 
 

@@ -44,7 +44,7 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _lasting_vendors() -> Path | None:
-    """Where operator packages outlive an upgrade. src/cli/environment.cpp uses it too, for a read-only toolkit."""
+    """Where packages outlive an upgrade. src/cli/environment.cpp uses it too, for a read-only toolkit."""
     data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     with contextlib.suppress(OSError):
         if os.path.isabs(data):

@@ -57,6 +57,24 @@ std::string read_input(const std::filesystem::path& path, size_t most_bytes) {
     return content;
 }
 
+std::string read_text_input(const std::filesystem::path& path) {
+    std::string text = read_input(path);
+    if (text.find('\0') != std::string::npos)
+        throw Failure(kExitUsage, fmt::format("{} is UTF-16 or not text; save it as UTF-8", path.string()));
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+    return text;
+}
+
+std::string as_utf8(const std::string& text) {
+    return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
+}
+
+std::string json_fault(const std::exception& error) {
+    const std::string_view text = error.what();
+    return std::string(text.substr(text.find(' ') + 1));
+}
+
 std::optional<std::string> excess_in_json(std::string_view text) {
     DepthGauge gauge;
     json::sax_parse(text, &gauge, json::input_format_t::json, true, true);

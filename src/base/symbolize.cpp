@@ -13,6 +13,7 @@
 #include "base/exit_status.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/source_folders.h"
 #include "base/text.h"
 
 namespace toprope::machine {
@@ -33,7 +34,8 @@ bool is_library_header(std::string_view file) {
 std::string as_typed(std::string_view file) {
     std::error_code ignored;
     const std::string here = fs::current_path(ignored).string() + "/";
-    const std::string path = fs::path(file).lexically_normal().string();
+    const std::string path =
+        fs::path(source_path(file.substr(file.starts_with("./") ? 2 : 0))).lexically_normal().string();
     return path.starts_with(here) ? path.substr(here.size()) : path;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/outcome.h"
 #include "compiler/options.h"
+#include "compiler/response_file.h"
 #include "project/builder/builder.h"
 
 namespace toprope::cli {
@@ -22,6 +23,7 @@ struct BuildRequest {
     std::string vendor;
     std::string libraries;
     std::string stamp;
+    std::string settings;
     Command families;
     Command host_flags;
     Command added_files;
@@ -34,6 +36,7 @@ struct BuildRequest {
     Command kernel_flags;
     bool is_lazy = false;
     bool omits_aclnn = false;
+    bool omits_cmake = false;
 };
 
 fs::path existing(const std::string& path) {
@@ -51,14 +54,17 @@ std::pair<std::string, std::string> type_and_value(const std::string& argument) 
 }
 
 builder::Project project_of(const BuildRequest& request) {
-    if (request.folder.empty() && request.host_sources.empty())
+    if (request.folder.empty() && request.host_sources.empty() && request.settings.empty())
         throw Failure(kExitUsage, "give the project's folder: toprope build DIR");
     if (std::error_code error; fs::is_regular_file(request.folder, error)) {
         throw Failure(kExitUsage, fmt::format("'{}' is a file, and 'toprope build' takes an operator project's folder; "
                                               "'toprope cc' compiles a file",
                                               request.folder));
     }
-    builder::Project project = request.folder.empty() ? builder::Project() : builder::read_project(request.folder);
+    builder::Project project = request.folder.empty()
+                                   ? builder::Project()
+                                   : builder::read_project(request.folder, !request.omits_cmake, request.vendor);
+    if (!request.settings.empty()) builder::add_cmake_settings(project, request.settings);
     for (const std::string& file : request.host_sources) project.host_sources.push_back(existing(file));
     for (const std::string& folder : request.kernel_folders) {
         if (std::ranges::count(project.kernel_folders, existing(folder)) == 0)
@@ -72,19 +78,20 @@ builder::Project project_of(const BuildRequest& request) {
         project.added_files.emplace(place, existing(file));
     }
     for (const std::string& unit : request.families) project.families.push_back(operators::family_of(unit));
-    project.host_flags = request.host_flags;
+    append(project.host_flags, compiler::expand_response_files(request.host_flags));
     for (const std::string& argument : request.kernel_sources) {
         const auto [type, file] = type_and_value(argument);
-        project.kernel_sources[builder::scope_named(type)] = existing(file);
+        project.kernel_sources.emplace_back(type, existing(file).string());
     }
     for (const std::string& argument : request.kernel_flags) {
         const auto [type, flag] = type_and_value(argument);
-        project.kernel_flags[builder::scope_named(type)].push_back(flag);
+        for (const std::string& word : compiler::expand_response_files({&flag, 1}))
+            project.kernel_flags.emplace_back(type, word);
     }
     for (const std::string& define : request.defines) project.flags.push_back("-D" + define);
     for (const std::string& folder : request.includes)
         project.flags.push_back("-I" + fs::absolute(folder).lexically_normal().string());
-    append(project.flags, request.flags);
+    append(project.flags, compiler::expand_response_files(request.flags));
     if (!request.vendor.empty()) project.vendor = request.vendor;
     if (!request.soc.empty()) project.chip = &chip_named(request.soc);
     project.builds_kernels = !request.is_lazy;
@@ -142,6 +149,8 @@ void add_build(CLI::App& app) {
     add_list(command, "--flag", request->flags, "FLAG", "Any other compiler flag, as --flag=-O2");
     command.add_flag("--lazy", request->is_lazy, "Build each kernel on first use");
     command.add_flag("--no-aclnn", request->omits_aclnn, "Generate no aclnn functions");
+    command.add_flag("--no-cmake", request->omits_cmake, "Take no source and no option from the CMake files");
+    command.add_option("--cmake-settings", request->settings)->group("");
     command.add_option("--package", request->package, "Write only the package, as this folder")
         ->type_name("DIR")
         ->excludes(install);
@@ -174,14 +183,12 @@ void add_build_commands(CLI::App& app) {
     add_build(app);
     const auto words = std::make_shared<Command>();
     CLI::App& kernel = *app.add_subcommand("build-kernel")->group("");
-    kernel.add_option("PACKAGE-TYPE-COMBINATION-CHIP-KEY", *words)->required()->expected(4, 5);
+    kernel.add_option("PACKAGE-TYPE-COMBINATION-CHIP-KEY", *words)->required()->expected(5);
     kernel.callback([words] {
         const Command& given = *words;
-        const std::optional<uint64_t> key =
-            given.size() > 4 ? std::optional<uint64_t>(std::stoull(given[4])) : std::nullopt;
-        fmt::print("{}\n",
-                   builder::build_packaged_kernel(given[0], given[1], std::stoul(given[2]), chip_named(given[3]), key)
-                       .string());
+        fmt::print("{}\n", builder::build_packaged_kernel(given[0], given[1], std::stoul(given[2]),
+                                                          chip_named(given[3]), std::stoull(given[4]))
+                               .string());
     });
     CLI::App& unpack = *app.add_subcommand("unpack-package")->group("");
     unpack.add_option("ARCHIVE", *words)->required()->expected(1);

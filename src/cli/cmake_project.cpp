@@ -1,15 +1,20 @@
 #include "cli/cmake_project.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <thread>
 
 #include "base/exit_status.h"
+#include "base/input.h"
 #include "base/journal.h"
 #include "base/text.h"
 #include "compiler/driver.h"
+#include "compiler/linked_files.h"
+#include "compiler/response_file.h"
 #include "compiler/toolchain.h"
 
 namespace toprope::cli {
@@ -49,18 +54,103 @@ Command definitions_for(const Command& flags) {
     return definitions;
 }
 
-// From CMake's file API.
-std::map<std::string, fs::path> programs_in(const fs::path& build) {
+// Without hidden folders and those of builds.
+std::set<fs::path> files_in(const fs::path& folder) {
+    std::set<fs::path> files;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+         entry != fs::end(entry); entry.increment(error)) {
+        if (!entry->is_directory(error))
+            files.insert(entry->path());
+        else if (entry->path().filename().string().starts_with('.') || fs::exists(entry->path() / "CMakeFiles", error))
+            entry.disable_recursion_pending();
+    }
+    return files;
+}
+
+// What CMake reads only once, or make never looks at: the tools, their variables, and the defaults of cached options.
+std::string settings_of(const std::set<fs::path>& files) {
+    std::string text = compiler::toolchain_stamp();
+    for (const char* name : {kCheckVariable, compiler::kFlagsVariable, "TOPROPE_SOC", "CC", "CXX", "CFLAGS", "CXXFLAGS",
+                             "ASCFLAGS", "LDFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
+                             "CMAKE_PREFIX_PATH", "CMAKE_BUILD_TYPE", "CMAKE_GENERATOR", "CMAKE_TOOLCHAIN_FILE"})
+        text += environment(name) + '\n';
+    for (const auto& [variable, usual] : {std::pair("CC", "cc"), std::pair("CXX", "c++")}) {
+        const std::string chosen = environment(variable);
+        const std::optional<fs::path> program =
+            find_program(chosen.empty() ? usual : chosen.substr(0, chosen.find(' ')));
+        if (program) text += compiler::stamp_of(fs::canonical(*program));
+    }
+    for (const fs::path& file : files) {
+        if (file.filename() == "CMakeLists.txt" || file.extension() == ".cmake")
+            text += try_read_file(file).value_or("");
+    }
+    return text;
+}
+
+// make goes by the time of the last write, which a file that was restored or unpacked has from before the last build.
+bool has_backdated_file(const std::set<fs::path>& files, const fs::path& mark) {
+    struct stat built{};
+    if (stat(mark.c_str(), &built) != 0) return false;
+    const auto is_later = [&](const timespec& time) {
+        return std::tie(time.tv_sec, time.tv_nsec) > std::tie(built.st_mtim.tv_sec, built.st_mtim.tv_nsec);
+    };
+    return std::ranges::any_of(files, [&](const fs::path& file) {
+        struct stat status{};
+        return stat(file.c_str(), &status) == 0 && is_later(status.st_ctim) && !is_later(status.st_mtim);
+    });
+}
+
+struct Target {
+    bool is_program;
+    fs::path file;
+    fs::path folder;  // where it is linked
+};
+
+// By name. They are looked for, since CMake's file API garbles a folder's name that is not UTF-8.
+std::map<std::string, fs::path> target_folders(const fs::path& build) {
+    std::map<std::string, fs::path> folders;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(build)) {
+        const fs::path parent = entry.path().parent_path();
+        if (entry.path().extension() == ".dir" && parent.filename() == "CMakeFiles")
+            folders[entry.path().stem().string()] = parent.parent_path();
+    }
+    return folders;
+}
+
+// Those that are linked, from CMake's file API.
+std::map<std::string, Target> targets_in(const fs::path& build) {
     const fs::path replies = build / ".cmake" / "api" / "v1" / "reply";
-    std::map<std::string, fs::path> programs;
+    std::map<std::string, fs::path> folders = target_folders(build);
+    std::map<std::string, Target> targets;
     for (const fs::directory_entry& entry : fs::directory_iterator(replies)) {
         if (!entry.path().filename().string().starts_with("target-")) continue;
-        const json target = json::parse(read_file(entry.path()));
-        if (target.at("type") != "EXECUTABLE" || !target.contains("artifacts")) continue;
-        programs[target.at("name").get<std::string>()] =
-            build / target.at("artifacts").at(0).at("path").get<std::string>();
+        const json target = json::parse(as_utf8(read_file(entry.path())), nullptr, false);
+        if (target.is_discarded())
+            throw Failure(kExitSystemError, fmt::format("cannot read CMake's {}", entry.path().string()));
+        if (!target.contains("artifacts") || !target.contains("link")) continue;
+        const std::string name = target.at("name");
+        const fs::path said = build / target.at("paths").at("build").get<std::string>();
+        const fs::path file = build / target.at("artifacts").at(0).at("path").get<std::string>();
+        const fs::path& folder = folders.try_emplace(name, said).first->second;
+        targets[name] = {target.at("type") == "EXECUTABLE", (folder / file.lexically_relative(said)).lexically_normal(),
+                         folder};
     }
-    return programs;
+    return targets;
+}
+
+// make does not know which file an -l names. Without make's record of the command, the target is always linked again.
+void remove_if_libraries_changed(const std::string& name, const Target& target, const fs::path& build) {
+    const std::optional<std::string> command =
+        try_read_file(target.folder / "CMakeFiles" / (name + ".dir") / "link.txt");
+    std::string stamps;
+    for (const fs::path& file : compiler::linked_files(compiler::words_in(command.value_or(""), name), target.folder)) {
+        if (!file.native().starts_with(build.native())) stamps += compiler::stamp_of(file);
+    }
+    const fs::path note = build / "toprope-libraries" / name;
+    if (command && try_read_file(note) == stamps) return;
+    if (std::error_code error; fs::is_regular_file(target.file, error)) fs::remove(target.file, error);
+    write_file(note, stamps);
 }
 
 [[noreturn]] void refuse_operators(const fs::path& folder) {
@@ -80,24 +170,25 @@ std::vector<fs::path> build_cmake_project(const fs::path& folder, const Command&
             fmt::format("'{}' is a folder without a CMakeLists.txt; name its source files instead", folder.string()));
     }
     const Command definitions = definitions_for(compiler::with_absolute_folders(flags));
-    const compiler::CacheWorkspace workspace(
-        "projects", fmt::format("{}\n{}\n{}", fs::canonical(folder).string(), fmt::join(definitions, "\n"),
-                                environment(kCheckVariable)));
+    const std::set<fs::path> files = files_in(folder);
+    const compiler::CacheWorkspace workspace("projects", fmt::format("{}\n{}\n{}", fs::canonical(folder).string(),
+                                                                     fmt::join(definitions, "\n"), settings_of(files)));
     const fs::path& build = workspace.path();
     write_file(build / ".cmake" / "api" / "v1" / "query" / "codemodel-v2", "");
     Command configure{"cmake", "-S", folder.string(), "-B", build.string(), "--no-warn-unused-cli"};
     append(configure, definitions);
     run_step(configure, "configure", folder);
 
-    const std::map<std::string, fs::path> programs = programs_in(build);
     std::vector<std::string> names;
     std::vector<fs::path> chosen;
-    for (const auto& [name, path] : programs) {
+    for (const auto& [name, one] : targets_in(build)) {
+        remove_if_libraries_changed(name, one, build);
+        if (!one.is_program) continue;
         names.push_back(name);
-        if (target.empty() || name == target) chosen.push_back(path);
+        if (target.empty() || name == target) chosen.push_back(one.file);
     }
-    if (programs.empty() && fs::is_directory(folder / "op_kernel")) refuse_operators(folder);
-    if (programs.empty()) throw Failure(kExitUsage, fmt::format("{} builds no program", folder.string()));
+    if (names.empty() && fs::is_directory(folder / "op_kernel")) refuse_operators(folder);
+    if (names.empty()) throw Failure(kExitUsage, fmt::format("{} builds no program", folder.string()));
     if (chosen.empty())
         throw Failure(kExitUsage, fmt::format("{} has no program '{}'; it has {}", folder.string(), target,
                                               fmt::join(names, ", ")));
@@ -108,7 +199,10 @@ std::vector<fs::path> build_cmake_project(const fs::path& folder, const Command&
                  std::to_string(std::max(1U, std::thread::hardware_concurrency())),
                  "--target"};
     append(make, target.empty() ? names : Command{target});
+    const fs::path mark = build / "toprope-built";
+    if (has_backdated_file(files, mark)) make.emplace_back("--clean-first");
     run_step(make, "build", folder);
+    write_file(mark, "");
     return chosen;
 }
 

@@ -12,9 +12,11 @@
 #include <future>
 #include <set>
 
+#include "base/cache_place.h"
 #include "base/exit_status.h"
 #include "base/text.h"
 #include "compiler/driver.h"
+#include "compiler/linked_files.h"
 #include "compiler/steps.h"
 #include "compiler/toolchain.h"
 
@@ -24,10 +26,8 @@ namespace {
 constexpr auto kKeptFor = std::chrono::days(14);
 
 fs::path cache_root() {
-    if (const std::string path = environment("TOPROPE_CACHE"); !path.empty()) return fs::absolute(path);
-    const std::string base = environment("XDG_CACHE_HOME");
-    const std::string home = environment("HOME");
-    const fs::path preferred = (!base.empty() ? fs::path(base) : fs::path(home) / ".cache") / "toprope";
+    const fs::path preferred = cache_place();
+    if (!environment("TOPROPE_CACHE").empty()) return preferred;
     std::error_code error;
     if (preferred.is_absolute()) fs::create_directories(preferred, error);
     if (!preferred.is_absolute() || access(preferred.c_str(), W_OK) != 0) {
@@ -51,10 +51,16 @@ void drop_old_entries(const fs::path& folder) {
     }
 }
 
-std::string stamp_of(const fs::path& file) {
-    std::error_code error;
-    return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, error),
-                       fs::last_write_time(file, error).time_since_epoch().count());
+// The command, the tools, and the files that its words name, as in -fplugin=FILE.
+std::string identity_of(const Command& command) {
+    // The working directory goes into the debug information.
+    std::string identity =
+        fmt::format("{}\n{}{}\n", fmt::join(command, "\n"), toolchain_stamp(), fs::current_path().string());
+    for (const std::string& word : command) {
+        const fs::path file = word.substr(word.starts_with('-') ? word.find('=') + 1 : 0);
+        if (std::error_code error; fs::is_regular_file(file, error)) identity += stamp_of(file);
+    }
+    return identity;
 }
 
 std::string hash_of(std::string_view text) {
@@ -97,13 +103,16 @@ fs::path cached_file(std::string_view purpose, std::string_view identity, const 
 }  // namespace
 
 std::string cached_object(const Steps& steps, const Input& source, const Translation& translated) {
-    // The working directory goes into the debug information.
+    // The text stands for the source, whose time does not matter.
+    Command command = steps.compile_command(source);
+    std::erase(command, source.argument);
     const std::string identity =
-        fmt::format("{}\n{}{}{}\n{}{}", fmt::join(steps.compile_command(source), "\n"), stamp_of(clang().path),
-                    stamp_of("/proc/self/exe"), fs::current_path().string(), translated.text, translated.cube_text);
+        fmt::format("{}\n{}{}{}", source.argument, identity_of(command), translated.text, translated.cube_text);
+    // Only the assembler knows which file that reads.
+    const bool reuses = translated.text.find(".incbin") == std::string::npos;
     bool is_new = false;
     const fs::path object =
-        cached_file("objects", identity, fs::path(source.argument).stem() += ".o", true, [&](const fs::path& path) {
+        cached_file("objects", identity, fs::path(source.argument).stem() += ".o", reuses, [&](const fs::path& path) {
             is_new = true;
             write_file(path.parent_path().parent_path() / "warnings", steps.compile(source, translated, path.string()));
         });
@@ -111,10 +120,13 @@ std::string cached_object(const Steps& steps, const Input& source, const Transla
     return object.string();
 }
 
-fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects, const fs::path& name, bool reuses) {
-    const std::string identity =
-        fmt::format("{}\n{}", fmt::join(steps.link_command(objects), "\n"), fs::current_path().string());
-    return cached_file("programs", identity, name, reuses,
+fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects, const fs::path& name) {
+    // A process cannot load one path twice, so a changed library also changes the path.
+    const Command command = steps.link_command(objects);
+    std::string identity = identity_of(command);
+    for (const fs::path& file : linked_files(command)) identity += stamp_of(file);
+    // Only the linker knows all the files that libraries bring, so there is no telling that none has changed.
+    return cached_file("programs", identity, name, !steps.links_other_files(),
                        [&](const fs::path& file) { steps.link(objects, file.string()); });
 }
 
@@ -158,12 +170,8 @@ fs::path build_cached(const Options& options) {
     std::vector<std::future<std::string>> builds;
     std::vector<std::string> objects;
     fs::path name;
-    bool links_other_files = false;
     for (const Input& input : options.inputs) {
-        if (input.language == Language::Linkable) {
-            links_other_files = true;
-            continue;
-        }
+        if (input.language == Language::Linkable) continue;
         if (name.empty()) name = fs::path(input.argument).stem();
         if (builds.size() - objects.size() >= std::max(1U, std::thread::hardware_concurrency()))
             objects.push_back(builds[objects.size()].get());
@@ -171,9 +179,7 @@ fs::path build_cached(const Options& options) {
             std::async(std::launch::async, [&] { return cached_object(steps, input, steps.translate(input, "")); }));
     }
     while (objects.size() < builds.size()) objects.push_back(builds[objects.size()].get());
-
-    // Only the linker knows which files the libraries are, so there is no telling whether they have changed.
-    return cached_link(steps, objects, name.empty() ? "program" : name, !links_other_files);
+    return cached_link(steps, objects, name.empty() ? "program" : name);
 }
 
 }  // namespace toprope::compiler

@@ -27,8 +27,17 @@ const std::vector<std::string_view>& unimplemented_entries() {
     return entries;
 }
 
+bool opens_vendors_namespace(const Tokens& tokens) {
+    for (Index at = 0; at < tokens.size(); ++at) {
+        if (tokens[at] == "using" && tokens[at + 1] == "namespace" &&
+            tokens[at + (tokens[at + 2] == "::" ? 3 : 2)] == "AscendC")
+            return true;
+    }
+    return false;
+}
+
 // The documented name that the message says is missing, if toprope lacks it.
-std::optional<std::string> unimplemented_name(const Message& message, std::string_view compiled) {
+std::optional<std::string> unimplemented_name(const Message& message, const Tokens& tokens) {
     const std::vector<std::string_view>& entries = unimplemented_entries();
     if (message.text.find("file not found") != kAbsent) {
         const std::string_view header = quoted_after(message.text, "");
@@ -45,8 +54,7 @@ std::optional<std::string> unimplemented_name(const Message& message, std::strin
         const bool is_distinctive = name.find_first_of("_ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1) != kAbsent;
         const bool is_member = message.text.find(" in ") != kAbsent;
         const bool names_vendor = message.text.find("AscendC") != kAbsent || message.text.find("Tensor") != kAbsent;
-        if (is_member ? names_vendor : is_distinctive || compiled.find("using namespace AscendC") != kAbsent)
-            return std::string(name);
+        if (is_member ? names_vendor : is_distinctive || opens_vendors_namespace(tokens)) return std::string(name);
     }
     return std::nullopt;
 }
@@ -110,7 +118,7 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
         std::optional<std::string> name;
         if (head.label == "error") {
             name = move_to_macro(head, macros);
-            if (!name) name = unimplemented_name(head, compiled);
+            if (!name) name = unimplemented_name(head, tokens);
         }
         if (name) {
             if (!has_error) diagnosis.failure_status = kExitUnimplemented;

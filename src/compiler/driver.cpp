@@ -94,8 +94,9 @@ void build(const Options& options) {
         for (const Input& source : sources) build_one(options, steps, source);
         return;
     }
-    const TemporaryDirectory folder;
     const std::string output = options.output.empty() ? "a.out" : options.output;
+    if (options.is_cached) return write_file(output, read_file(build_cached(options)));
+    const TemporaryDirectory folder;
     std::vector<std::string> objects;
     for (const Input& source : sources) {
         objects.push_back(

@@ -15,6 +15,6 @@ fs::path build_cached(const Options& options);
 
 // The two halves of that, for a caller that adds to a translation or links several ways.
 std::string cached_object(const Steps& steps, const Input& source, const Translation& translated);
-fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects, const fs::path& name, bool reuses);
+fs::path cached_link(const Steps& steps, const std::vector<std::string>& objects, const fs::path& name);
 
 }  // namespace toprope::compiler

@@ -156,6 +156,8 @@ private:
             options_.preprocess.emplace_back("-DTOPROPE_NO_RESERVED_UB");
         } else if (argument_ == "--launch-functions") {
             options_.rewrite.launch_functions = true;
+        } else if (argument_ == "--cached") {
+            options_.is_cached = true;
         } else if (argument_ == "--list-kernels") {
             options_.rewrite.lists_kernels = true;
             append(options_.preprocess, {"-include", "toprope/language/listing.h"});

@@ -50,6 +50,9 @@ struct Options {
     bool names_chip = false;
     bool cpu_mode = false;
     bool verbose = false;
+    bool is_cached = false;     // the output is copied from the cache
+    bool hides_errors = false;  // for a trial, whose failure is an answer
+    bool has_run_path = true;   // to this toolkit's library
 };
 
 // Removes a project's folder from the arguments, if one is among them.

@@ -59,7 +59,7 @@ std::optional<Precompiled> precompile_headers(const Command& command, std::strin
     if (headers.size() < kFewestBytes) return std::nullopt;
     try {
         const CacheWorkspace workspace("headers",
-                                       fmt::format("{}\n{}\n{}", fmt::join(command, "\n"), TOPROPE_VERSION, headers));
+                                       fmt::format("{}\n{}\n{}", fmt::join(command, "\n"), toolchain_stamp(), headers));
         const fs::path& folder = workspace.path();
         const fs::path header = folder / "headers.pch";
         std::error_code error;

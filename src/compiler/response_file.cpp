@@ -20,7 +20,7 @@ void expand_into(Command& expanded, std::span<const std::string> arguments, int 
             const std::string file = argument.substr(1);
             if (std::error_code error; !fs::exists(file, error))
                 throw Failure(kExitUsage, fmt::format("cannot read the response file '{}'", file));
-            expand_into(expanded, words_in(read_input(file), file), depth + 1);
+            expand_into(expanded, words_in(read_text_input(file), file), depth + 1);
         } else {
             throw Failure(kExitUsage, fmt::format("the response file '{}' includes itself", argument.substr(1)));
         }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
+#include <set>
 
 #include "base/exit_status.h"
 #include "base/input.h"
@@ -11,7 +13,6 @@
 #include "compiler/diagnostics.h"
 #include "compiler/kernel_prologue.h"
 #include "compiler/precompiled.h"
-#include "compiler/source_encoding.h"
 #include "compiler/toolchain.h"
 
 namespace toprope::compiler {
@@ -94,6 +95,14 @@ std::string show(const ProcessResult& result, const Command& command, std::strin
     return std::move(diagnosis.text);
 }
 
+// A source is preprocessed for each kind of core, combination of types and trial, and says the same each time.
+bool is_first_time(const std::string& messages) {
+    static std::mutex mutex;
+    static std::set<std::string> seen;
+    const std::scoped_lock lock(mutex);
+    return seen.insert(messages).second;
+}
+
 }  // namespace
 
 std::string Steps::run(const Command& command, std::string_view compiled) const {
@@ -103,16 +112,11 @@ std::string Steps::run(const Command& command, std::string_view compiled) const 
 
 Command Steps::base_command(const Input& source) const {
     // The user's flags come later, and win.
-    Command command{clang().path,
-                    "-O1",
-                    "-fPIC",
-                    "-fno-plt",
-                    "-pthread",
-                    "-fno-caret-diagnostics",
-                    "-fno-color-diagnostics",
-                    "-Wno-unused-command-line-argument",
-                    "-Wno-unknown-warning-option",
-                    "-Wno-invalid-source-encoding"};
+    Command command{clang().path, "-O1", "-fPIC", "-fno-plt", "-pthread", "-fno-caret-diagnostics",
+                    "-fno-color-diagnostics", "-Wno-unused-command-line-argument", "-Wno-unknown-warning-option",
+                    "-Wno-invalid-source-encoding",
+                    // The second byte of some GBK characters is a backslash, which joins the next line to a comment.
+                    "-Wcomment"};
     if (source.language != Language::C) command.emplace_back("-std=gnu++17");
 #if defined(__x86_64__)
     // Without it, each operation on a half is a library call.
@@ -146,12 +150,11 @@ Command Steps::preprocess_command(const Input& source, bool with_builtins, Pass 
     return command;
 }
 
-std::string Steps::run_preprocessor(const Input& source, const std::string& object, bool with_builtins, Pass pass,
-                                    const Command& extra) const {
+std::string Steps::run_preprocessor(const Input& source, const std::string& object, bool with_builtins,
+                                    Pass pass) const {
     const TemporaryDirectory folder(scratch_.path());
     const fs::path output = folder.path() / "preprocessed.ii";
     Command command = preprocess_command(source, with_builtins, pass);
-    append(command, extra);
     // These would otherwise be named after the temporary file.
     if (has_flag(options_.preprocess, "-MD") || has_flag(options_.preprocess, "-MMD")) {
         if (!has_flag(options_.preprocess, "-MF"))
@@ -161,26 +164,26 @@ std::string Steps::run_preprocessor(const Input& source, const std::string& obje
     }
     append(command, {"-E", source.argument, "-o", output.string()});
     refuse_if_huge(source.argument, source, "");
-    run(command, "");
+    if (options_.verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
+    const ProcessResult result = run_process(command, Capture::Errors);
+    if (result.status != 0 && result.signal == 0 && options_.hides_errors) {
+        refuse_if_no_room(result.text);
+        throw HiddenErrors();
+    }
+    if (result.status != 0 || is_first_time(result.text)) show(result, command, "");
     refuse_if_huge(output, source, " once it is preprocessed");
     return read_file(output);
 }
 
 std::string Steps::preprocess(const Input& source, const std::string& object, Pass pass) const {
-    bool with_builtins = source.language == Language::AscendC;
-    std::string text = run_preprocessor(source, object, with_builtins, pass, {});
-    if (source.language == Language::C) return text;
+    std::string text = run_preprocessor(source, object, source.language == Language::AscendC, pass);
+    if (source.language != Language::Cxx) return text;
 
-    const Tokens tokens(text);
-    const TemporaryDirectory mended(scratch_.path());
-    const Command remapping = mend_gbk_comments(tokens.files(), mended.path());
     // Plain C++ is spared the language's names. A .cpp file that has Ascend C in it and no header for it gets them.
+    const Tokens tokens(text);
     const auto is_builtins = [](const std::string& file) { return file.ends_with(kBuiltinsHeader); };
-    const bool lacks_builtins =
-        !with_builtins && std::ranges::none_of(tokens.files(), is_builtins) && uses_ascend_c(tokens);
-    with_builtins |= lacks_builtins;
-    return lacks_builtins || !remapping.empty() ? run_preprocessor(source, object, with_builtins, pass, remapping)
-                                                : text;
+    const bool lacks_builtins = std::ranges::none_of(tokens.files(), is_builtins) && uses_ascend_c(tokens);
+    return lacks_builtins ? run_preprocessor(source, object, true, pass) : text;
 }
 
 Translation Steps::translate(const Input& source, const std::string& object) const {
@@ -300,8 +303,13 @@ Command Steps::link_command(const std::vector<std::string>& objects) const {
     if (options_.goal == Goal::SharedLibrary) command.emplace_back("-shared");
     append(command, options_.common);
     append(command, inputs);
-    append(command, {"-L" + libraries, "-Xlinker", "-rpath", "-Xlinker", libraries, "-ltoprope"});
+    if (options_.has_run_path) append(command, {"-Xlinker", "-rpath", "-Xlinker", libraries});
+    append(command, {"-L" + libraries, "-ltoprope"});
     return command;
+}
+
+bool Steps::links_other_files() const {
+    return std::ranges::count(options_.inputs, Language::Linkable, &Input::language) != 0;
 }
 
 void Steps::link(const std::vector<std::string>& objects, const std::string& output) const {

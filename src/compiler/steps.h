@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/exit_status.h"
 #include "base/files.h"
 #include "compiler/options.h"
 
@@ -13,6 +14,11 @@ namespace toprope::compiler {
 struct Translation {
     std::string text;
     std::string cube_text{};  // empty unless cube cores need a pass of their own
+};
+
+// The preprocessor refused a source, and the options ask for no message.
+struct HiddenErrors : Failure {
+    HiddenErrors() : Failure(kExitCompileError, "") {}
 };
 
 class Steps {
@@ -30,6 +36,7 @@ public:
 
     // `objects` replace the sources among the inputs, in order.
     Command link_command(const std::vector<std::string>& objects) const;
+    bool links_other_files() const;
     void link(const std::vector<std::string>& objects, const std::string& output) const;
 
     void list_dependencies(const Input& source) const;
@@ -40,8 +47,7 @@ private:
     Command base_command(const Input& source) const;
     Command preprocess_command(const Input& source, bool with_builtins, Pass pass) const;
     std::string compile_text(const Input& source, const std::string& translated, const std::string& output) const;
-    std::string run_preprocessor(const Input& source, const std::string& object, bool with_builtins, Pass pass,
-                                 const Command& extra) const;
+    std::string run_preprocessor(const Input& source, const std::string& object, bool with_builtins, Pass pass) const;
     std::string run(const Command& command, std::string_view compiled) const;
 
     const Options& options_;

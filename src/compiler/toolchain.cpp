@@ -28,7 +28,10 @@ std::optional<Clang> ask_version(const std::string& name) {
     if (at == std::string::npos) return std::nullopt;
     const std::string_view number = std::string_view(text).substr(at + kLabel.size());
     const auto version = static_cast<int>(parse_integer(number.substr(0, number.find('.'))).value_or(0));
-    return version >= kOldestClang ? std::optional(clang_at(*path, version)) : std::nullopt;
+    if (version < kOldestClang) return std::nullopt;
+    Clang found = clang_at(*path, version);
+    found.banner = text;
+    return found;
 }
 
 Clang find_clang() {
@@ -65,6 +68,8 @@ const fs::path& toolkit() {
 }
 
 bool is_users_file(std::string_view path) {
+    // Packages are installed into the toolkit.
+    if (path.find("/op_impl/source/") != std::string_view::npos) return true;
     return !path.starts_with(toolkit().native()) && !path.starts_with('<') && !path.starts_with("/usr/include/") &&
            !path.starts_with("/usr/lib/") && path.find("/include/c++/") == std::string_view::npos;
 }
@@ -72,6 +77,18 @@ bool is_users_file(std::string_view path) {
 const Clang& clang() {
     static const Clang found = find_clang();
     return found;
+}
+
+std::string stamp_of(const fs::path& file) {
+    std::error_code error;
+    return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, error),
+                       fs::last_write_time(file, error).time_since_epoch().count());
+}
+
+const std::string& toolchain_stamp() {
+    static const std::string stamp = stamp_of("/proc/self/exe") + stamp_of(fs::canonical(clang().path)) +
+                                     stamp_of(clang().linker) + clang().banner + environment("CCC_OVERRIDE_OPTIONS");
+    return stamp;
 }
 
 }  // namespace toprope::compiler

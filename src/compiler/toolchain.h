@@ -16,10 +16,15 @@ bool is_users_file(std::string_view path);
 struct Clang {
     std::string path;
     int version;
-    std::string linker;  // LLD if it lies beside the compiler, otherwise empty
+    std::string linker;    // LLD if it lies beside the compiler, otherwise empty
+    std::string banner{};  // its answer to --version, where that was asked for
 };
 
 // Throws a Failure that says what to install.
 const Clang& clang();
+
+// Each changes when the file does, or when toprope, the compiler or the linker does.
+std::string stamp_of(const fs::path& file);
+const std::string& toolchain_stamp();
 
 }  // namespace toprope::compiler

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "base/journal.h"
+#include "base/source_folders.h"
 #include "base/suppressions.h"
 
 namespace toprope::machine {
@@ -90,7 +91,7 @@ void show_untaken() {
 
 }  // namespace
 
-Place place_of(Site site) { return site.file() == nullptr ? Place{} : Place{site.file(), site.line()}; }
+Place place_of(Site site) { return site.file() == nullptr ? Place{} : Place{source_path(site.file()), site.line()}; }
 
 std::string_view name_of(abi::Pipe pipe) {
     constexpr std::array kNames = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "FIX"};

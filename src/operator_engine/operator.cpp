@@ -12,11 +12,13 @@
 #include "base/exit_status.h"
 #include "base/journal.h"
 #include "base/process.h"
+#include "base/source_folders.h"
 #include "base/text.h"
 #include "machine/report.h"
 #include "machine/settings.h"
 #include "operator_engine/bound_tiling.h"
 #include "operator_engine/context_storage.h"
+#include "operator_engine/definitions/package_sources.h"
 #include "operator_engine/definitions/template_keys.h"
 #include "runtime/status.h"
 #include "runtime/stream.h"
@@ -74,13 +76,21 @@ void each_tensor(const Definition& definition, const Call& call, Visit visit) {
 // Python switches the checker on while it runs, and a kernel built without checks would hide its stores from it.
 bool wants_checked_build() { return is_check_requested() || topropeIsChecking() != 0; }
 
+// A release's number does not change with each build, so the aliases show that the kernels have today's table.
+bool has_usable_kernels(const Json& manifest) {
+    return manifest.at("toprope") == TOPROPE_VERSION && manifest.contains("aliases");
+}
+
 // A package holds kernels for one chip, without checks. Any other is built from its sources, through the cache.
-fs::path kernel_library(const Operator& owner, size_t combination, std::optional<uint64_t> key, bool is_checked) {
+fs::path kernel_library(const Operator& owner, size_t combination, uint64_t key, bool is_checked) {
     const Json& manifest = owner.package->manifest;
     const Json& entry = manifest.at("operators").at(owner.definition.type);
     const Json& built = entry.at("kernels");
-    if (!is_checked && manifest.at("toprope") == TOPROPE_VERSION && combination < built.size() &&
+    if (!is_checked && has_usable_kernels(manifest) && combination < built.size() &&
         entry.at("family") == family_of(machine::chip().name)) {
+        const PackageSources sources(owner.package->folder, manifest);
+        for (const auto& alias : manifest.at("aliases").items())
+            add_source_folder(alias.key(), sources.locate(alias.value().get<std::string>()).string());
         return owner.package->folder / built[combination].get<std::string>();
     }
     Command command{(toolkit_folder() / "bin/toprope").string(),
@@ -88,15 +98,30 @@ fs::path kernel_library(const Operator& owner, size_t combination, std::optional
                     owner.package->folder.string(),
                     owner.definition.type,
                     std::to_string(combination),
-                    machine::chip().name};
+                    machine::chip().name,
+                    std::to_string(key)};
     if (is_checked) command.insert(command.begin(), {"/usr/bin/env", "TOPROPE_CHECK=1"});
-    if (key) command.push_back(std::to_string(*key));
     const ProcessResult result = run_process(command, Capture::Output);
     const std::string message =
         fmt::format("the kernel of {} does not build for {}", owner.definition.type, machine::chip().name);
     if (result.status == kExitUnimplemented) machine::exit_with(kExitUnimplemented, message);
     if (result.status != 0) refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "{}", message);
     return trim(result.text);
+}
+
+const KernelTable& load_table(const fs::path& file, const std::string& type) {
+    void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_NODELETE);
+    void* const function = library != nullptr ? dlsym(library, "toprope_kernel_table") : nullptr;
+    if (function == nullptr)
+        refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "cannot load the kernel of {}: {}", type, dlerror());
+    return *reinterpret_cast<const KernelTable* (*)()>(function)();
+}
+
+const abi::KernelEntry* entry_in(const KernelTable& table, uint64_t key) {
+    for (const KeyedKernel* kernel = table.kernels; kernel->entry.invoke != nullptr; ++kernel) {
+        if (kernel->takes_any_key || kernel->key == key) return &kernel->entry;
+    }
+    return nullptr;
 }
 
 }  // namespace
@@ -131,26 +156,29 @@ size_t Operator::combination_for(const Call& call) const {
 
 const abi::KernelEntry& Operator::kernel_for(size_t combination, uint64_t key) const {
     static std::mutex mutex;
-    static auto* const tables =
-        new std::map<std::tuple<const Operator*, size_t, std::optional<uint64_t>, bool>, const KeyedKernel*>;
+    // One table serves every key, unless the kernel needs its key as a constant.
+    static auto* const loaded =
+        new std::map<std::tuple<const Operator*, size_t, bool>, std::vector<const KernelTable*>>;
     const std::scoped_lock lock(mutex);
     const Json& entry = package->manifest.at("operators").at(definition.type);
-    const std::optional<uint64_t> only_key = entry.at("is_built_by_key") ? std::optional(key) : std::nullopt;
-    if (!entry.value("uses_types", true) && entry.at("family") == family_of(machine::chip().name)) combination = 0;
+    if (has_usable_kernels(package->manifest) && !entry.value("uses_types", true) &&
+        entry.at("family") == family_of(machine::chip().name))
+        combination = 0;
     const bool is_checked = wants_checked_build();
-    const KeyedKernel*& table = (*tables)[{this, combination, only_key, is_checked}];
-    if (table == nullptr) {
-        void* const library =
-            dlopen(kernel_library(*this, combination, only_key, is_checked).c_str(), RTLD_NOW | RTLD_NODELETE);
-        void* const function = library != nullptr ? dlsym(library, "toprope_kernel_table") : nullptr;
-        if (function == nullptr)
-            refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "cannot load the kernel of {}: {}", definition.type, dlerror());
-        table = reinterpret_cast<const KeyedKernel* (*)()>(function)();
-    }
-    for (const KeyedKernel* kernel = table; kernel->entry.invoke != nullptr; ++kernel) {
-        if (kernel->takes_any_key || kernel->key == key) return kernel->entry;
-    }
-    refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "{} has no kernel for the tiling key {}", definition.type, key);
+    std::vector<const KernelTable*>& tables = (*loaded)[{this, combination, is_checked}];
+    const auto found =
+        std::ranges::find_if(tables, [&](const KernelTable* one) { return entry_in(*one, key) != nullptr; });
+    const KernelTable& table = found != tables.end()
+                                   ? **found
+                                   : load_table(kernel_library(*this, combination, key, is_checked), definition.type);
+    if (std::ranges::count(tables, &table) == 0) tables.push_back(&table);
+    const abi::KernelEntry* const kernel = entry_in(table, key);
+    if (kernel == nullptr)
+        refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "{} has no kernel for the tiling key {}", definition.type, key);
+    if (const char* const cause = table.refusal(key))
+        refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "{} has no kernel for the tiling key {}: {}", definition.type, key,
+               cause);
+    return *kernel;
 }
 
 void Operator::infer(Call& call) const {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "machine/settings.h"
 #include "operator_engine/operator.h"
+#include "operator_engine/vendor_order.h"
 #include "runtime/status.h"
 
 namespace toprope::operators {
@@ -119,12 +120,7 @@ std::vector<fs::path> package_folders() {
     for (const std::string_view entry : split(custom, ':')) folders.emplace_back(entry);
     const std::string opp = environment("ASCEND_OPP_PATH");
     const fs::path vendors = (opp.empty() ? toolkit_folder() / "opp" : fs::path(opp)) / "vendors";
-    const std::string config = try_read_file(vendors / "config.ini").value_or("");
-    for (const std::string_view line : split(config, '\n')) {
-        if (!line.starts_with("load_priority")) continue;
-        for (const std::string_view name : split(line.substr(line.find('=') + 1), ','))
-            folders.push_back(vendors / trim(name));
-    }
+    for (const std::string& name : vendor_order(vendors / "config.ini")) folders.push_back(vendors / name);
     folders.push_back(built_in_folder());
     std::erase_if(folders, [](const fs::path& folder) {
         std::error_code error;
@@ -150,10 +146,17 @@ std::shared_ptr<const Package> package_of(const Library& library) {
            library.file.string());
 }
 
-Json definition_of(Registered& registered) {
-    Json json = Json::parse(registered.texts[HostText::Definition].front(), nullptr, false);
-    for (const std::string& config : registered.texts[HostText::Config]) json["configs"].push_back(Json::parse(config));
-    return json;
+Json definition_of(const std::string& type, Registered& registered) {
+    try {
+        Json json = Json::parse(registered.texts[HostText::Definition].front());
+        for (const std::string& config : registered.texts[HostText::Config])
+            json["configs"].push_back(Json::parse(config));
+        return json;
+    } catch (const Json::exception&) {
+        refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
+               "the definition of {} has a name or a value that is not UTF-8; save its source in op_host/ as UTF-8",
+               type);
+    }
 }
 
 const Operator* complete(Library& library, const std::string& type) {
@@ -166,7 +169,7 @@ const Operator* complete(Library& library, const std::string& type) {
     if (registered.complete) return registered.complete.get();
     if (!library.package) library.package = package_of(library);
     auto made = std::make_unique<Operator>();
-    made->definition = read_definition(definition_of(registered), family_of(machine::chip().name));
+    made->definition = read_definition(definition_of(type, registered), family_of(machine::chip().name));
     for (const std::string& index : registered.texts[HostText::ValueInput])
         made->definition.inputs.at(std::stoul(index)).depends_on_values = true;
     made->package = library.package;
@@ -266,7 +269,7 @@ void embed_package(std::string_view archive) {
 Json describe_library(const fs::path& path) {
     Json json{{"operators", Json::object()}, {"structs", Json::object()}};
     for (auto& [type, registered] : open_library(path).types) {
-        if (registered.texts.contains(HostText::Definition)) json["operators"][type] = definition_of(registered);
+        if (registered.texts.contains(HostText::Definition)) json["operators"][type] = definition_of(type, registered);
         if (registered.texts.contains(HostText::TilingStruct))
             json["structs"][type] = registered.texts[HostText::TilingStruct].front();
     }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "base/input.h"
 #include "base/journal.h"
 #include "base/text.h"
 #include "machine/report.h"
@@ -112,7 +113,7 @@ std::optional<int32_t> default_device_in(const char* path) {
     if (!text) refuse(ACL_ERROR_INVALID_FILE, "cannot read the configuration file {}", path);
     if (trim(*text).empty()) return std::nullopt;
     try {
-        const auto config = nlohmann::json::parse(*text);
+        const auto config = nlohmann::json::parse(as_utf8(*text));
         if (!config.contains("defaultDevice")) return std::nullopt;
         const nlohmann::json& value = config.at("defaultDevice").at("default_device");
         const auto device = value.is_string() ? parse_integer(value.get<std::string>()) : value.get<long long>();
@@ -120,7 +121,7 @@ std::optional<int32_t> default_device_in(const char* path) {
         check_device(*device);
         return static_cast<int32_t>(*device);
     } catch (const nlohmann::json::exception& error) {
-        refuse(ACL_ERROR_PARSE_FILE, "{}: {}", path, error.what());
+        refuse(ACL_ERROR_PARSE_FILE, "{}: {}", path, json_fault(error));
     }
 }
 

@@ -153,9 +153,8 @@ TEST_F(CommandLine, TheCacheSeesEditedHeadersAndFlags) {
     EXPECT_EQ(run("toprope run a.cpp -DEXTRA=10").status, 12);
 }
 
-// The GBK character that ends the comment has a backslash for its second byte, which would swallow the next line.
 TEST_F(CommandLine, TakesSourcesFromWindowsInAnyFolder) {
-    write("我的 算子/头 文件.h", "// \xD6\xD0\xCE\xC4 \xD5\x5C\r\n#define VALUE \\\r\n 6\r\n");
+    write("我的 算子/头 文件.h", "// \xD6\xD0\xCE\xC4\r\n#define VALUE \\\r\n 6\r\n");
     std::string source;
     for (const char c : program_printing("VALUE", "\xEF\xBB\xBF#include \"头 文件.h\"\n")) {
         if (c == '\n') source += '\r';
@@ -166,11 +165,21 @@ TEST_F(CommandLine, TakesSourcesFromWindowsInAnyFolder) {
     EXPECT_THAT(outcome, Prints("6"));
     EXPECT_EQ(outcome.err, "");
 
-    write("我的 算子/错.asc", "\xEF\xBB\xBF// \xD5\x5C\r\nint a;\r\nint b = a + oops;\r\n");
+    write("我的 算子/错.asc", "\xEF\xBB\xBF// \xD6\xD0\r\nint a;\r\nint b = a + oops;\r\n");
     EXPECT_THAT(run("toprope run '我的 算子/错.asc'"),
                 Fails(kDoesNotCompile,
                       "我的 算子/错.asc:3:13: error: use of undeclared identifier 'oops'\n"
                       "    3 | int b = a + oops;\n"));
+}
+
+// The GBK character that ends the comment has a backslash for its second byte.
+TEST_F(CommandLine, NamesACommentThatSwallowsTheNextLine) {
+    write("a.asc", "int main() {\n    int value = 1;  // \xD5\x5C\r\n    value = 2;\n    return value;\n}\n");
+    for (int cached = 0; cached < 2; ++cached) {
+        const Outcome outcome = run("toprope run a.asc");
+        EXPECT_THAT(outcome, Fails(1, "a.asc:2:"));
+        EXPECT_THAT(outcome, Fails(1, "warning: multi-line // comment"));
+    }
 }
 
 TEST_F(CommandLine, GdbStopsInAKernel) {

@@ -12,6 +12,39 @@ struct KeyedKernel {
     abi::KernelEntry entry;
 };
 
+struct KernelTable {
+    const KeyedKernel* kernels;
+    const char* (*refusal)(uint64_t key);  // why the chip would have no kernel for the key, or null
+};
+
+// The keys that TILING_KEY_IS names, listed as the library loads, so that a key may be any constant.
+struct NamedKey {
+    static inline const NamedKey* first = nullptr;
+
+    explicit NamedKey(uint64_t value) : key(value), next(first) { first = this; }
+
+    static bool exists(uint64_t value) {
+        const NamedKey* one = first;
+        while (one != nullptr && one->key != value) one = one->next;
+        return one != nullptr;
+    }
+
+    uint64_t key;
+    const NamedKey* next;
+};
+
+template <uint64_t kKey>
+inline const NamedKey kNamedKey(kKey);
+
+template <auto kKey>
+constexpr uint64_t toprope_named_key() {
+    static_cast<void>(&kNamedKey<static_cast<uint64_t>(kKey)>);
+    return static_cast<uint64_t>(kKey);
+}
+
+// What TILING_KEY_VAR stands for in a library that serves every key.
+TOPROPE_INLINE uint64_t toprope_running_key(TOPROPE_SITE) { return abi::tiling_key(site); }
+
 // Tells the kernel of an operator such as Abs from the C library's function of that name.
 template <class... Parameters>
 constexpr auto as_kernel(void (*kernel)(Parameters...)) {

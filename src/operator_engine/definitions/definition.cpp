@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <map>
 
 #include "base/exit_status.h"
 #include "base/text.h"
@@ -111,6 +112,25 @@ Attribute read_attribute(const std::string& type, const Json& json) {
     return attribute;
 }
 
+bool has_every_field(const Json& manifest) {
+    try {
+        for (const Json& entry : manifest.at("operators")) {
+            const Json& recipe = entry.at("recipe");
+            read_definition(recipe.at("definition"), entry.at("family").get<std::string>());
+            entry.at("kernels").get<std::vector<std::string>>();
+            for (const char* key : {"folders", "flags"}) recipe.at(key).get<std::vector<std::string>>();
+            for (const char* key : {"source", "tiling_structs"}) recipe.at(key).get<std::string>();
+            recipe.at("family_sources").get<std::map<std::string, std::string>>();
+            recipe.at("family_flags").get<std::map<std::string, std::vector<std::string>>>();
+            if (entry.contains("uses_types") && !entry["uses_types"].is_boolean()) return false;
+        }
+        manifest.value("aliases", Json::object()).get<std::map<std::string, std::string>>();
+        return manifest.at("toprope").is_string() && manifest.at("vendor").is_string();
+    } catch (const Json::exception&) {
+        return false;
+    }
+}
+
 }  // namespace
 
 bool Definition::runs_on(std::string_view family) const {
@@ -194,7 +214,8 @@ Json read_manifest(const fs::path& package) {
         throw Failure(kExitUsage, fmt::format("{} has format version {}, and this toprope reads up to {}",
                                               path.string(), manifest["format_version"].dump(), kManifestVersion));
     }
-    if (!has_version || !has("operators", Json::value_t::object) || !has("id", Json::value_t::string))
+    if (!has_version || !has("operators", Json::value_t::object) || !has("id", Json::value_t::string) ||
+        !has_every_field(manifest))
         throw Failure(kExitUsage, fmt::format("{} is damaged; build the package again", path.string()));
     return manifest;
 }

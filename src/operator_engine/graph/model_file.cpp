@@ -182,8 +182,7 @@ std::map<std::string, std::string> compile(const std::string& text) {
     try {
         json = Json::parse(text);
     } catch (const Json::exception& error) {
-        const std::string_view cause = error.what();
-        refuse(ACL_ERROR_PARSE_FILE, "{}", trim(cause.substr(cause.find(']') + 1)));
+        refuse(ACL_ERROR_PARSE_FILE, "{}", json_fault(error));
     }
     if (!json.is_array() || json.empty()) refuse(ACL_ERROR_PARSE_FILE, "it must hold a list of one or more operators");
     std::map<std::string, std::string> files;
@@ -238,7 +237,7 @@ aclError topropeCompileSingleOperators(const char* description, const char* fold
         const fs::path out = fs::absolute(&runtime::required(folder, "folder"));
         std::string text;
         try {
-            text = read_input(path);
+            text = read_text_input(path);
         } catch (const Failure& failure) {
             runtime::refuse(ACL_ERROR_INVALID_FILE, "{}", failure.what());
         }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <memory>
 #include <set>
 
 #include "base/chip.h"
 #include "base/process.h"
+#include "compiler/cache.h"
 #include "operator_engine/definitions/definition.h"
 
 namespace toprope::builder {
@@ -14,30 +15,46 @@ namespace toprope::builder {
 using operators::Definition;
 using operators::Json;
 
+// A source or a flag for some kernels.
+struct KernelSetting {
+    // `scope` is an operator's type or "ALL", which "@CHIP" may follow.
+    KernelSetting(const std::string& scope, std::string text, fs::path folder = {});
+
+    std::string type;
+    std::string family;  // empty for all
+    std::string value;
+    fs::path base;  // if it is not empty, "ALL" means the kernels below it
+};
+
 // Paths are absolute.
 struct Project {
     std::string vendor = "customize";
     std::vector<fs::path> host_sources;
     std::vector<fs::path> kernel_folders;
-    // These two go by type or "ALL", which "@FAMILY" may follow.
-    std::map<std::string, fs::path> kernel_sources;  // where the usual name does not find one
-    std::map<std::string, Command> kernel_flags;
+    std::vector<KernelSetting> kernel_sources;  // where the usual name does not find one
+    std::vector<KernelSetting> kernel_flags;
     Command flags;  // for host and kernel
     Command host_flags;
+    std::map<fs::path, Command> source_flags;       // after those, for one host source
+    Command library_folders;                        // of the shared libraries that the host code links
     std::multimap<fs::path, fs::path> added_files;  // by their folder in the package
     std::vector<std::string> families;              // in the order to try when no chip is asked for
     const Chip* chip = nullptr;
     bool builds_kernels = true;  // otherwise each is built when it is first used
     bool has_aclnn = true;
+    // CMake's, in which it may have generated files.
+    std::vector<std::shared_ptr<const compiler::CacheWorkspace>> build_folders;
 };
 
-// What a folder with op_host/ and op_kernel/, or with several such folders in it, says about itself.
-Project read_project(const fs::path& folder);
+// What a folder with op_host/ and op_kernel/, or with several such folders in it, says about itself. `vendor` may
+// choose among its packages.
+Project read_project(const fs::path& folder, bool runs_cmake, const std::string& vendor);
+// Adds what toolkit/lib/cmake/ASC/PackageSettings.cmake has written. Returns the targets that must be built first.
+Command add_cmake_settings(Project& project, const fs::path& file);
 
 // Sorted, without the folders of builds, tests and examples.
 std::vector<fs::path> paths_under(const fs::path& folder);
-// "TYPE@CHIP" with the chip's family in its place.
-std::string scope_named(const std::string& scope);
+bool is_within(const fs::path& path, const fs::path& folder);
 
 struct Built {
     std::vector<std::string> types;
@@ -55,7 +72,7 @@ fs::path write_installer(const fs::path& package, const fs::path& out);
 
 // One kernel library of a package, built in the cache. It is built for checking under `toprope check`.
 fs::path build_packaged_kernel(const fs::path& package, const std::string& type, size_t combination, const Chip& chip,
-                               std::optional<uint64_t> key);
+                               uint64_t key);
 
 // Loads a library of host code into this process, and returns what it registers, as JSON.
 std::string describe_host_library(const fs::path& library);

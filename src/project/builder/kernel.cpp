@@ -2,82 +2,60 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cctype>
 
 #include "base/exit_status.h"
-#include "base/journal.h"
 #include "base/text.h"
 #include "compiler/driver.h"
 #include "compiler/toolchain.h"
-#include "operator_engine/definitions/template_keys.h"
+#include "project/builder/kernel_table.h"
 
 namespace toprope::builder {
 namespace {
 
 using operators::Parameter;
-using operators::TemplateKeys;
 
-// With more template keys than this, only those that run are built.
-constexpr size_t kMostInstances = 32;
+constexpr const char* kPrelude = R"text(#pragma once
+#include "toprope/operator/kernel.h"
+#include "toprope/operator/kernel_table.h"
+#include "kernel_tiling/kernel_tiling.h"
+#if !defined(__TOPROPE_KEY_IN_DIRECTIVES__)
+#undef TILING_KEY_IS
+#define TILING_KEY_IS(key) (::toprope::toprope_named_key<(key)>() == TILING_KEY_VAR)
+#endif
+)text";
 
-const char* kernel_type_name(uint64_t type) {
-#define TOPROPE_ROW(name, number, bits, spelling) \
-    if (type == (number)) return #spelling;
-    TOPROPE_DATA_TYPES(TOPROPE_ROW)
-#undef TOPROPE_ROW
-    throw Failure(kExitCompileError, fmt::format("{} is not a data type", type));
+// Like kRunningKey, it is an error in an #if and stays visible anywhere else, so the preprocessor shows every use.
+constexpr std::string_view kAnyType = "::toprope_any_type";
+
+Definition definition_for(const Recipe& recipe, const Chip& chip) {
+    return operators::read_definition(recipe.definition, operators::family_of(chip.name));
 }
 
-// Whether `name` follows `void` somewhere, in a file with a kernel.
-bool may_define(const std::string& text, const std::string& name) {
-    for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-        const std::string_view all = text;
-        if (trim(all.substr(0, at)).ends_with("void") && trim(all.substr(at + name.size())).starts_with('('))
-            return true;
-    }
-    return false;
-}
-
-fs::path find_source(const Recipe& recipe, const std::string& root, const Definition& definition,
-                     const std::string& family) {
-    if (recipe.family_sources.contains(family)) return root + recipe.family_sources.at(family);
-    if (!recipe.source.empty()) return root + recipe.source;
-    std::vector<fs::path> files;
-    for (const std::string& folder : recipe.folders) {
-        for (const fs::path& file : paths_under(root + folder)) {
-            if (is_one_of(file.extension().string(), {".cpp", ".cc", ".asc"})) files.push_back(file);
-        }
-    }
-    std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.native().size(), file); });
-    auto found = std::ranges::find(files, fs::path(definition.kernel_file), &fs::path::stem);
-    if (found == files.end())
-        found = std::ranges::find_if(
-            files, [&](const fs::path& file) { return may_define(read_file(file), definition.kernel_name); });
-    if (found != files.end()) return *found;
-    throw Failure(kExitCompileError,
-                  fmt::format("{} has no kernel: op_kernel/ needs {}.cpp, with a __global__ function {}",
-                              definition.type, definition.kernel_file, definition.kernel_name));
-}
-
-// Without the options that steer the vendor's operator compiler.
-Command flags_for(const Recipe& recipe, const std::string& family) {
+Command flags_for(const Recipe& recipe, const Chip& chip) {
     Command flags = recipe.flags;
-    if (recipe.family_flags.contains(family)) append(flags, recipe.family_flags.at(family));
-    std::erase_if(flags, [](std::string_view flag) {
-        return is_one_of(
-            flag.substr(0, flag.find('=')),
-            {"--save-temp-files", "--tiling_key", "--kernel-template-input", "--op_relocatable_kernel_binary",
-             "--op_super_kernel_options", "--op_debug_config", "-sanitizer", "--oom"});
-    });
+    const auto found = recipe.family_flags.find(operators::family_of(chip.name));
+    if (found != recipe.family_flags.end()) append(flags, found->second);
     return flags;
 }
 
+bool steers_vendors_compiler(std::string_view flag) {
+    return is_one_of(flag.substr(0, flag.find('=')),
+                     {"--save-temp-files", "--tiling_key", "--kernel-template-input", "--op_relocatable_kernel_binary",
+                      "--op_super_kernel_options", "--op_debug_config", "-sanitizer", "--oom"});
+}
+
+std::string chosen_keys(const Command& flags) {
+    constexpr std::string_view kOption = "--tiling_key=";
+    std::vector<std::string> lists;
+    for (const std::string& flag : flags) {
+        if (flag.starts_with(kOption)) lists.push_back(flag.substr(kOption.size()));
+    }
+    return fmt::to_string(fmt::join(lists, ","));
+}
+
 fs::path prelude_for(const Recipe& recipe) {
-    std::string text =
-        "#pragma once\n#include \"toprope/operator/kernel.h\"\n#include \"toprope/operator/kernel_table.h\"\n"
-        "#include \"kernel_tiling/kernel_tiling.h\"\n" +
-        recipe.tiling_structs;
+    std::string text = kPrelude + recipe.tiling_structs;
 #define TOPROPE_ROW(name, number, ...) text += "#define DT_" #name " " #number "\n";
     TOPROPE_DATA_TYPES(TOPROPE_ROW)
 #undef TOPROPE_ROW
@@ -89,157 +67,158 @@ fs::path prelude_for(const Recipe& recipe) {
     return path;
 }
 
-void define_types(Command& flags, const std::vector<Parameter>& parameters, size_t combination) {
-    for (const Parameter& parameter : parameters) {
-        std::string name = parameter.name;
-        for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-        const ge::DataType type = parameter.kernel_types.at(combination);
-        append(flags, {fmt::format("-DDTYPE_{}={}", name, kernel_type_name(type)),
-                       fmt::format("-DORIG_DTYPE_{}={}", name, static_cast<int>(type))});
-        // An input called "nd" must not redefine FORMAT_ND.
-        if (name != "ND")
-            flags.push_back(fmt::format("-DFORMAT_{}={}", name, static_cast<int>(parameter.formats.at(combination))));
-    }
-}
-
-// Whether a source uses its tiling key where a constant is needed.
-bool needs_constant_key(const std::string& text) {
-    return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
-        const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
-        return (has("TILING_KEY_VAR") && !has("\"")) ||
-               (has("TILING_KEY_IS") && (has("constexpr") || trim(line).starts_with('#')));
-    });
-}
-
-// Parts of the names, since a macro may paste the rest.
-bool mentions_types(std::string_view text) {
-    return std::ranges::any_of(std::array{"DTYPE", "FORMAT_", "ASCENDC_TPL"},
-                               [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
-}
-
-std::optional<std::string_view> string_named(std::string_view text, std::string_view name) {
-    const size_t at = text.find(name);
-    if (at == std::string_view::npos) return std::nullopt;
-    const size_t open = text.find('"', text.find('=', at)) + 1;
-    return text.substr(open, text.find('"', open) - open);
-}
-
-std::string template_arguments(const TemplateKeys& keys, const TemplateKeys::Instance& instance,
-                               const Definition& definition, size_t combination) {
-    std::vector<std::string> arguments;
-    for (size_t i = 0; i < instance.values.size(); ++i) {
-        const std::string& kind = keys.parameters()[i].kind;
-        uint64_t value = instance.values[i];
-        if (is_one_of(kind, {"type", "format"}) && value >= TemplateKeys::kFirstInput) {
-            const Parameter& parameter = value >= TemplateKeys::kFirstOutput
-                                             ? definition.outputs.at(value - TemplateKeys::kFirstOutput)
-                                             : definition.inputs.at(value - TemplateKeys::kFirstInput);
-            value = kind == "type" ? static_cast<uint64_t>(parameter.kernel_types[combination])
-                                   : static_cast<uint64_t>(parameter.formats[combination]);
+// Without a combination, each is kAnyType.
+Command type_macros(const Definition& definition, std::optional<size_t> combination) {
+    Command flags;
+    for (const std::vector<Parameter>* side : {&definition.inputs, &definition.outputs}) {
+        for (const Parameter& parameter : *side) {
+            std::string name = parameter.name;
+            for (char& letter : name) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+            const auto define = [&](const char* prefix, const std::string& value) {
+                flags.push_back(fmt::format("-D{}{}={}", prefix, name, combination ? value : kAnyType));
+            };
+            const ge::DataType type = parameter.kernel_types.at(combination.value_or(0));
+            define("DTYPE_", kernel_type_name(type));
+            define("ORIG_DTYPE_", std::to_string(type));
+            // An input called "nd" must not redefine FORMAT_ND.
+            if (name != "ND") define("FORMAT_", std::to_string(parameter.formats.at(combination.value_or(0))));
         }
-        arguments.push_back(kind == "type" ? kernel_type_name(value) : std::to_string(value));
     }
-    return fmt::format("<{}>", fmt::join(arguments, ", "));
+    return flags;
 }
 
-// Appends the function that src/operator_engine/operator.cpp looks for.
-void add_table(KernelUnit& unit, const Definition& definition, size_t combination, std::optional<uint64_t> key) {
-    const std::string& text = unit.translation.text;
-    const std::string& name = definition.kernel_name;
-    if (text.find(fmt::format("\"{}\", ::toprope::Site(", name)) == std::string::npos && (key || !unit.needs_key)) {
-        throw Failure(kExitCompileError, fmt::format("{}: the kernel of {} must be a __global__ function called {}",
-                                                     unit.options.inputs.front().argument, definition.type, name));
+// Translates one source with different values for TILING_KEY_VAR.
+class Translator {
+public:
+    Translator(const Recipe& recipe, const fs::path& source, const KernelTarget& target, const Command& macros)
+        : target_(target) {
+        const fs::path prelude = prelude_for(recipe);
+        flags_ = {"-x",       "asc",           source.string(),       "-x",
+                  "none",     "-shared",       "-fvisibility=hidden", "-D__TOPROPE_OPERATOR__",
+                  "-include", prelude.string()};
+        for (const std::string& folder : recipe.folders) flags_.push_back("-I" + folder);
+        append(flags_, flags_for(recipe, *target.chip));
+        std::erase_if(flags_, steers_vendors_compiler);
+        append(flags_, macros);
+        append(flags_, target.alias_flags);
+        if (!target.alias_flags.empty())
+            flags_.push_back(
+                fmt::format("-ffile-prefix-map={}=toprope/include/toprope", prelude.parent_path().string()));
     }
-    std::string rows;
-    const auto add_row = [&](const std::string& which, const std::string& kernel, int type) {
-        const std::string shape = type < 0 ? "0, 0"
-                                           : fmt::format(
-                                                 "::toprope::shape_of(KernelMetaType({0})).cube_cores, "
-                                                 "::toprope::shape_of(KernelMetaType({0})).vector_cores",
-                                                 type);
-        rows += fmt::format("{{{0}, ::toprope::operator_entry<::toprope::as_kernel(&{1}), {2}>(\"{3}\", &{1})}},\n",
-                            which, kernel, shape, name);
-    };
-    const auto declaration = string_named(text, "toprope_template_declaration");
-    const auto selections = string_named(text, "toprope_template_selections");
-    if (declaration && selections) {
-        const TemplateKeys keys(*declaration, *selections);
-        const std::vector<TemplateKeys::Instance> instances = keys.instances();
-        unit.needs_key |= instances.size() > kMostInstances;
-        for (const TemplateKeys::Instance& instance : instances) {
-            if (key.value_or(instance.key) != instance.key) continue;
-            add_row(fmt::format("{}ULL, false", instance.key),
-                    name + template_arguments(keys, instance, definition, combination), instance.kernel_type);
+
+    void allow_key_tests_in_directives() { flags_.emplace_back("-D__TOPROPE_KEY_IN_DIRECTIVES__"); }
+
+    KernelUnit translate(const std::string& key, bool is_trial = false) const {
+        Command flags = flags_;
+        flags.push_back("-DTILING_KEY_VAR=" + key);
+        KernelUnit unit{compiler::parse_options(flags), {}};
+        unit.options.common.emplace_back("-Wl,-z,defs");
+        unit.options.chip = target_.chip;
+        unit.options.names_chip = false;
+        unit.options.rewrite.checked = target_.is_checked;
+        unit.options.hides_errors = is_trial;
+        unit.options.has_run_path = false;  // the library that loads a kernel is the one that it needs
+        unit.translation = compiler::Steps(unit.options).translate(unit.options.inputs.front(), "");
+        return unit;
+    }
+
+    // Nothing if the preprocessor refuses.
+    std::optional<KernelUnit> attempt(const std::string& key) const {
+        try {
+            return translate(key, true);
+        } catch (const compiler::HiddenErrors&) {
+            return std::nullopt;
         }
-    } else {
-        add_row("0, true", name, -1);
     }
-    const std::string table = fmt::format(
-        "\n# 1 \"<the table of kernels>\"\nextern \"C\" __attribute__((visibility(\"default\"))) const "
-        "::toprope::KeyedKernel* toprope_kernel_table() {{\n"
-        "static const ::toprope::KeyedKernel kTable[] = {{\n{}{{}}}};\nreturn kTable;\n}}\n",
-        rows);
-    unit.translation.text += table;
-    if (!unit.translation.cube_text.empty()) unit.translation.cube_text += table;
+
+private:
+    KernelTarget target_;
+    Command flags_;
+};
+
+std::string literal(uint64_t key) { return fmt::format("{}ULL", key); }
+
+KernelUnit translate_for_key(Translator& translator, uint64_t key, KeyLimits& limits) {
+    if (std::optional<KernelUnit> unit = translator.attempt(literal(key))) return std::move(*unit);
+    // An `#if TILING_KEY_IS(...)` leaves no trace, but the text that it selects is missing for a key that is not valid.
+    translator.allow_key_tests_in_directives();
+    KernelUnit unit = translator.translate(literal(key));
+    const std::optional<KernelUnit> unnamed = translator.attempt(literal(~uint64_t{0}));
+    limits.is_unnamed = unnamed && unnamed->translation.text == unit.translation.text &&
+                        unnamed->translation.cube_text == unit.translation.cube_text;
+    return unit;
 }
 
 }  // namespace
 
-KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const Chip& chip, size_t combination,
-                            std::optional<uint64_t> key, bool is_checked) {
-    const std::string family = operators::family_of(chip.name);
-    const Definition definition = operators::read_definition(recipe.definition, family);
-    Command flags{"-x",
-                  "asc",
-                  find_source(recipe, root, definition, family).string(),
-                  "-shared",
-                  "-fvisibility=hidden",
-                  "-Wl,-z,defs",
-                  "-D__TOPROPE_OPERATOR__",
-                  "-include",
-                  prelude_for(recipe).string()};
-    for (const std::string& folder : recipe.folders) flags.push_back(fmt::format("-I{}{}", root, folder));
-    for (const std::string& flag : flags_for(recipe, family))
-        flags.push_back(flag.starts_with("-I/") && fs::exists(root + flag.substr(2)) ? "-I" + root + flag.substr(2)
-                                                                                     : flag);
-    define_types(flags, definition.inputs, combination);
-    define_types(flags, definition.outputs, combination);
-    if (key) flags.push_back(fmt::format("-DTILING_KEY_VAR={}ULL", *key));
-    KernelUnit unit{compiler::parse_options(flags), {}};
-    unit.options.chip = &chip;
-    unit.options.names_chip = false;
-    unit.options.rewrite.checked = is_checked;
-    unit.translation = compiler::Steps(unit.options).translate(unit.options.inputs.front(), "");
-    const compiler::Tokens tokens(unit.translation.text);
-    for (const std::string& file : tokens.files()) {
-        if (!compiler::is_users_file(file) || file.ends_with("/toprope_tiling.h") || !fs::is_regular_file(file))
-            continue;
-        unit.files.insert(fs::absolute(file).lexically_normal().string());
-        const std::string text = read_file(file);
-        unit.needs_key |= needs_constant_key(text);
-        unit.uses_types |= mentions_types(text);
+fs::path find_source(const Recipe& recipe, const Chip& chip,
+                     const std::function<Recipe(const fs::path&)>& recipe_with) {
+    const auto named = recipe.family_sources.find(operators::family_of(chip.name));
+    if (named != recipe.family_sources.end()) return named->second;
+    if (!recipe.source.empty()) return recipe.source;
+    const Definition definition = definition_for(recipe, chip);
+    std::vector<fs::path> files;
+    for (const std::string& folder : recipe.folders) {
+        for (const fs::path& file : paths_under(folder)) {
+            if (is_one_of(lower_case(file.extension().string()), {".cpp", ".cc", ".asc"})) files.push_back(file);
+        }
     }
-    unit.uses_types |= std::ranges::any_of(recipe.flags, mentions_types);
-    add_table(unit, definition, combination, key);
+    std::ranges::sort(files, {}, [](const fs::path& file) { return std::pair(file.native().size(), file); });
+    const auto found = std::ranges::find(files, fs::path(definition.kernel_file), &fs::path::stem);
+    if (found != files.end()) return *found;
+
+    // The preprocessor decides. Trying the likeliest files first only saves time.
+    const auto unlikely = std::ranges::stable_partition(files, [&](const fs::path& file) {
+        return read_file(file).find(definition.kernel_name + '(') != std::string::npos;
+    });
+    std::optional<fs::path> faulty;
+    for (const fs::path& file : files) {
+        Translator translator(recipe_with(file), file, {&chip}, type_macros(definition, 0));
+        translator.allow_key_tests_in_directives();
+        const std::optional<KernelUnit> unit = translator.attempt(literal(0));
+        if (unit && defines_kernel(unit->translation, definition.kernel_name)) return file;
+        if (!unit && !faulty) faulty = file;
+    }
+    // Building it shows what is wrong, unless it has the kernel only for other types or keys.
+    if (unlikely.begin() != files.begin()) return files.front();
+    if (faulty) return *faulty;
+    throw Failure(kExitCompileError,
+                  fmt::format("{} has no kernel: op_kernel/ needs {}.cpp, with a __global__ function {}",
+                              definition.type, definition.kernel_file, definition.kernel_name));
+}
+
+bool uses_types(const Recipe& recipe, const fs::path& source, const Chip& chip) {
+    const Translator translator(recipe, source, {&chip}, type_macros(definition_for(recipe, chip), std::nullopt));
+    const std::optional<KernelUnit> unit = translator.attempt(kRunningKey);
+    if (!unit || has_template_keys(unit->translation)) return true;
+    return unit->translation.text.find(kAnyType) != std::string::npos ||
+           unit->translation.cube_text.find(kAnyType) != std::string::npos;
+}
+
+KernelUnit translate_kernel(const Recipe& recipe, const fs::path& source, const KernelTarget& target) {
+    const Definition definition = definition_for(recipe, *target.chip);
+    Translator translator(recipe, source, target, type_macros(definition, target.combination));
+    KeyLimits limits{.chosen = chosen_keys(flags_for(recipe, *target.chip))};
+    std::optional<KernelUnit> for_any_key = translator.attempt(kRunningKey);
+    const bool needs_key = !for_any_key || needs_constant_key(for_any_key->translation);
+    KernelUnit unit =
+        needs_key ? translate_for_key(translator, target.key.value_or(0), limits) : std::move(*for_any_key);
+    unit.needs_key = needs_key;
+    for (const std::string* text : {&unit.translation.text, &unit.translation.cube_text}) {
+        const compiler::Tokens tokens(*text);
+        for (const std::string& file : tokens.files()) {
+            if (compiler::is_users_file(file) && !file.ends_with("/toprope_tiling.h") && fs::is_regular_file(file))
+                unit.files.insert(fs::absolute(file).string());
+        }
+    }
+    add_table(unit, definition, target, limits);
     return unit;
 }
 
 fs::path kernel_library(const KernelUnit& unit) {
     const compiler::Steps steps(unit.options);
     return compiler::cached_link(steps, {compiler::cached_object(steps, unit.options.inputs.front(), unit.translation)},
-                                 "kernel.so", true);
-}
-
-fs::path build_packaged_kernel(const fs::path& package, const std::string& type, size_t combination, const Chip& chip,
-                               std::optional<uint64_t> key) {
-    const Json manifest = operators::read_manifest(package);
-    const std::string copies = (fs::absolute(package) / kPackagedSources).string();
-    // Reports should name the files that the user edits, as long as those are what was packaged.
-    const bool is_unchanged =
-        std::ranges::all_of(manifest.at("sources").get<std::vector<std::string>>(),
-                            [&](const std::string& file) { return try_read_file(file) == read_file(copies + file); });
-    return kernel_library(translate_kernel(manifest.at("operators").at(type).at("recipe"), is_unchanged ? "" : copies,
-                                           chip, combination, key, is_check_requested()));
+                                 "kernel.so");
 }
 
 }  // namespace toprope::builder

@@ -1,6 +1,7 @@
 // One operator's kernel, for one combination of types.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "compiler/steps.h"
@@ -8,7 +9,7 @@
 
 namespace toprope::builder {
 
-// How to build an operator's kernels. A package keeps it, with a copy of the sources under their absolute paths.
+// How to build an operator's kernels. A package keeps it, with its paths leading to the copies of the sources.
 struct Recipe {
     Json definition;
     std::vector<std::string> folders;
@@ -21,19 +22,26 @@ struct Recipe {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, definition, folders, source, flags, tiling_structs, family_sources,
                                    family_flags)
 
-inline constexpr const char* kPackagedSources = "op_impl/source";
+struct KernelTarget {
+    const Chip* chip;
+    size_t combination = 0;
+    std::optional<uint64_t> key{};  // used only if one library cannot serve every key
+    bool is_checked = false;
+    Command alias_flags{};  // for a library that goes into a package
+};
 
 struct KernelUnit {
     compiler::Options options;
     compiler::Translation translation;  // the same for combinations that can share a library
-    std::set<std::string> files{};      // the user's
+    std::set<std::string> files{};      // the user's, as the preprocessor spelled them
     bool needs_key = false;             // it can only be built for one tiling key at a time
-    bool uses_types = false;            // another combination of types may translate differently
 };
 
-// `root` goes in front of the recipe's paths.
-KernelUnit translate_kernel(const Recipe& recipe, const std::string& root, const Chip& chip, size_t combination,
-                            std::optional<uint64_t> key, bool is_checked);
+// `recipe_with` gives the recipe to try a file with, where no name tells which file has the kernel.
+fs::path find_source(const Recipe& recipe, const Chip& chip, const std::function<Recipe(const fs::path&)>& recipe_with);
+// Whether combinations of types may translate differently.
+bool uses_types(const Recipe& recipe, const fs::path& source, const Chip& chip);
+KernelUnit translate_kernel(const Recipe& recipe, const fs::path& source, const KernelTarget& target);
 fs::path kernel_library(const KernelUnit& unit);
 
 }  // namespace toprope::builder

@@ -21,7 +21,8 @@ extern "C" {{
 }  // namespace
 
 std::string archive_of(const fs::path& package) {
-    ProcessResult archive = run_process({"tar", "-cz", "-C", package.string(), "."}, Capture::Output);
+    ProcessResult archive = run_process(
+        {"tar", "-cz", "--owner=0", "--group=0", "--numeric-owner", "-C", package.string(), "."}, Capture::Output);
     if (archive.status != 0) throw Failure(kExitSystemError, fmt::format("tar cannot pack {}", package.string()));
     return std::move(archive.text);
 }
@@ -57,6 +58,7 @@ void write_libraries(const fs::path& package, const fs::path& folder) {
     compiler::Options options = compiler::parse_options(Command{"-shared", "-O2", "-g0", temporary("aclnn.cpp")});
     options.rewrite.checked = false;
     options.names_chip = false;
+    options.has_run_path = false;
     const compiler::Steps steps(options);
     steps.compile(options.inputs.front(), steps.translate(options.inputs.front(), ""), temporary("aclnn.o"));
     make_directories(folder / "lib");

@@ -3,61 +3,24 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include <atomic>
-#include <future>
 #include <mutex>
 
 #include "base/exit_status.h"
+#include "base/input.h"
 #include "base/text.h"
 #include "compiler/driver.h"
+#include "compiler/linked_files.h"
 #include "compiler/toolchain.h"
 #include "project/builder/aclnn_source.h"
-#include "project/builder/kernel.h"
+#include "project/builder/in_parallel.h"
+#include "project/builder/packaged_kernels.h"
 #include "project/builder/prototypes.h"
+#include "project/builder/scripts.h"
 
 namespace toprope::builder {
 namespace {
 
-constexpr const char* kSetEnvironment = R"sh(#!/bin/bash
-# Source this to use the package, wherever it lies.
-toprope_package=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-export ASCEND_CUSTOM_OPP_PATH=$toprope_package${ASCEND_CUSTOM_OPP_PATH:+:$ASCEND_CUSTOM_OPP_PATH}
-export LD_LIBRARY_PATH=$toprope_package/op_api/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-unset toprope_package
-)sh";
-
-constexpr const char* kUninstall = R"sh(#!/bin/bash
-# Removes this package.
-set -eu
-package=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-[ -f "$package/toprope-package.json" ] || { echo "$0: error: $package is not a package" >&2; exit 64; }
-if extra=$(cd "$package" && find . ! -type d | grep -m1 -avxFf scripts/files.txt); then
-    echo "$0: error: $package/${extra#./} is not part of the package, and would be lost; move it" >&2
-    exit 64
-fi
-name=${package##*/}
-config=${package%/*}/config.ini
-[ ! -f "$config" ] || sed -i -E "/^load_priority/{s/([=,]) *$name *(,|\$)/\1/;s/,\$//}" "$config"
-rm -rf "$package"
-)sh";
-
-// The first failure ends the work, so that one mistake is not shown once for every type.
-void in_parallel(size_t count, const std::function<void(size_t)>& job) {
-    std::atomic<size_t> next = 0;
-    const auto work = [&] {
-        try {
-            for (size_t i = next++; i < count; i = next++) job(i);
-        } catch (...) {
-            next = count;
-            throw;
-        }
-    };
-    std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
-    for (auto& worker : workers) worker = std::async(std::launch::async, work);
-    for (auto& worker : workers) worker.get();
-}
-
-compiler::Options host_options(const Project& project, const std::vector<fs::path>& more_sources) {
+Command host_flags(const Project& project, const SourceAliases& aliases) {
     // The vendor's build optimises, and published tiling code relies on that to fill variables that it sometimes sets.
     Command flags{"-shared",
                   "-O1",
@@ -70,15 +33,49 @@ compiler::Options host_options(const Project& project, const std::vector<fs::pat
     for (const fs::path& folder : project.kernel_folders)
         append(flags, {"-I" + (folder.parent_path() / "op_host").string(), "-I" + folder.string(),
                        "-I" + folder.parent_path().string()});
-    append(flags, project.host_sources);
-    append(flags, more_sources);
     append(flags, project.flags);
     append(flags, project.host_flags);
+    append(flags, aliases.flags());
     flags.emplace_back("-Wl,-z,defs");
-    compiler::Options options = compiler::parse_options(flags);
+    return flags;
+}
+
+// The sources come first among the inputs.
+compiler::Options host_options(const std::vector<fs::path>& sources, const Command& flags) {
+    Command arguments(sources.begin(), sources.end());
+    append(arguments, with_paths_changed(flags, resolved));
+    compiler::Options options = compiler::parse_options(arguments);
     options.rewrite.checked = false;
     options.names_chip = false;
+    options.has_run_path = false;  // a program that calls operators has loaded the library already
     return options;
+}
+
+void link_host(const std::vector<std::string>& objects, Command flags, const Command& run_paths,
+               const fs::path& output) {
+    for (const std::string& folder : run_paths) append(flags, {"-Xlinker", "-rpath=" + folder});
+    const compiler::Options options = host_options({objects.begin(), objects.end()}, flags);
+    compiler::Steps(options).link({}, output.string());
+}
+
+std::vector<std::string> compile_host(const Project& project, const Command& flags, std::set<std::string>& inputs) {
+    std::vector<std::string> objects(project.host_sources.size());
+    std::mutex mutex;
+    in_parallel(objects.size(), [&](size_t i) {
+        const fs::path& source = project.host_sources[i];
+        Command own = flags;
+        if (project.source_flags.contains(source)) append(own, project.source_flags.at(source));
+        const compiler::Options options = host_options({source}, own);
+        const compiler::Steps steps(options);
+        const compiler::Translation translation = steps.translate(options.inputs.front(), "");
+        objects[i] = compiler::cached_object(steps, options.inputs.front(), translation);
+        const compiler::Tokens tokens(translation.text);
+        const std::scoped_lock lock(mutex);
+        for (const std::string& file : tokens.files()) {
+            if (compiler::is_users_file(file) && fs::is_regular_file(file)) inputs.insert(fs::absolute(file));
+        }
+    });
+    return objects;
 }
 
 // In another process, since the user's constructors run.
@@ -94,131 +91,17 @@ Json describe(const fs::path& library) {
     return described;
 }
 
-// The structs registered for the type, or for the type and a key.
-std::string tiling_structs(const Json& structs, const std::string& type) {
-    std::vector<std::string> lines;
-    for (const auto& entry : structs.items()) {
-        const std::string& owner = entry.key();
-        if (owner != type && !owner.starts_with(type + '_')) continue;
-        const std::string text = entry.value();
-        for (const std::string_view line : split(text, '\n')) {
-            if (line.ends_with(';') && std::ranges::count(lines, line) == 0) lines.emplace_back(line);
-            if (!line.ends_with(';') && owner == type)
-                lines.push_back(fmt::format("using TopropeDefaultTiling = {};", line));
+std::string text_of(const Json& manifest) {
+    for (const Json& value : manifest.flatten()) {
+        if (!value.is_string()) continue;
+        if (const std::string text = value; as_utf8(text) != text) {
+            throw Failure(kExitUsage,
+                          fmt::format("'{}' is not UTF-8, so a package cannot record it; rename the file, or "
+                                      "save the option as UTF-8",
+                                      text));
         }
     }
-    return fmt::format("{}\n", fmt::join(lines, "\n"));
-}
-
-Recipe recipe_for(const Project& project, const Json& described, const std::string& type) {
-    Recipe recipe{described["operators"][type],
-                  {project.kernel_folders.begin(), project.kernel_folders.end()},
-                  "",
-                  project.flags,
-                  tiling_structs(described["structs"], type)};
-    for (const std::string& owner : {std::string("ALL"), type}) {
-        const auto family_in = [&](const std::string& scope) {
-            return scope.starts_with(owner + '@') ? scope.substr(owner.size() + 1) : "";
-        };
-        for (const auto& [scope, source] : project.kernel_sources) {
-            if (scope == owner) recipe.source = source.string();
-            if (!family_in(scope).empty()) recipe.family_sources[family_in(scope)] = source.string();
-        }
-        for (const auto& [scope, flags] : project.kernel_flags) {
-            if (scope == owner) append(recipe.flags, flags);
-            if (!family_in(scope).empty()) append(recipe.family_flags[family_in(scope)], flags);
-        }
-    }
-    return recipe;
-}
-
-const Chip& chip_for(const Project& project, const Definition& definition) {
-    std::vector<std::string> families = project.families;
-    if (project.chip != nullptr) families = {operators::family_of(project.chip->name)};
-    families.push_back(operators::family_of(default_chip().name));
-    append(families, definition.families);
-    for (const std::string& family : families) {
-        for (const Chip& chip : chips()) {
-            if (operators::family_of(chip.name) == family && definition.runs_on(family)) return chip;
-        }
-    }
-    if (definition.families.empty())
-        throw Failure(kExitCompileError, fmt::format("{} lists no chip; call AICore().AddConfig", definition.type));
-    throw Failure(kExitUnimplemented, fmt::format("{} lists only {}, which is not implemented yet", definition.type,
-                                                  fmt::join(definition.families, ", ")));
-}
-
-// Builds the kernels into the package, and notes them and their sources in the manifest.
-void add_kernels(const Project& project, Json& manifest, const fs::path& package) {
-    struct Job {
-        std::string type;
-        Recipe recipe;
-        const Chip* chip;
-        size_t combination;
-        bool needs_key = false;
-        bool uses_types = false;
-        std::string library{};
-    };
-    std::vector<Job> jobs;
-    for (const auto& entry : manifest["operators"].items()) {
-        const Recipe recipe = entry.value()["recipe"];
-        const Chip& chip = chip_for(project, operators::read_definition(recipe.definition, ""));
-        const size_t count =
-            operators::read_definition(recipe.definition, operators::family_of(chip.name)).combinations;
-        for (size_t i = 0; i < (project.builds_kernels ? count : 1); ++i)
-            jobs.push_back({entry.key(), recipe, &chip, i});
-    }
-    std::mutex mutex;
-    std::set<std::string> sources;
-    std::map<std::string, std::string> libraries;  // by translated text
-    const auto build = [&](Job& job) {
-        const KernelUnit unit = translate_kernel(job.recipe, "", *job.chip, job.combination, std::nullopt, false);
-        std::unique_lock lock(mutex);
-        sources.insert(unit.files.begin(), unit.files.end());
-        job.needs_key = unit.needs_key;
-        job.uses_types = unit.uses_types;
-        if (unit.needs_key || !project.builds_kernels) return;
-        const auto [library, is_new] = libraries.try_emplace(
-            job.type + unit.translation.text + unit.translation.cube_text,
-            fmt::format("op_impl/kernel/{}_{}.so", operators::snake_case(job.type), job.combination));
-        job.library = library->second;
-        lock.unlock();
-        if (is_new) write_file(package / job.library, read_file(kernel_library(unit)));
-    };
-    // An operator's first combination tells whether the others can differ from it.
-    in_parallel(jobs.size(), [&](size_t i) {
-        if (jobs[i].combination == 0) build(jobs[i]);
-    });
-    in_parallel(jobs.size(), [&](size_t i) {
-        if (jobs[i].combination == 0) return;
-        const Job& first = jobs[i - jobs[i].combination];
-        if (first.uses_types)
-            build(jobs[i]);
-        else
-            jobs[i].library = first.library;
-    });
-    for (const Job& job : jobs) {
-        Json& entry = manifest["operators"][job.type];
-        entry["family"] = operators::family_of(job.chip->name);
-        entry["kernels"].push_back(job.library);
-        if (job.combination == 0) entry["uses_types"] = job.uses_types;
-        entry["is_built_by_key"] = job.needs_key || entry.value("is_built_by_key", false);
-    }
-    for (Json& entry : manifest["operators"]) {
-        if (entry["is_built_by_key"].get<bool>() || !project.builds_kernels) entry["kernels"].clear();
-    }
-    // Another chip may include other files.
-    for (const fs::path& folder : project.kernel_folders) {
-        make_directories(package / kPackagedSources / folder.relative_path());
-        for (const fs::path& file : paths_under(folder)) {
-            if (fs::is_regular_file(file) &&
-                is_one_of(file.extension().string(), {".h", ".hpp", ".cpp", ".cc", ".asc", ".inc"}))
-                sources.insert(file.string());
-        }
-    }
-    for (const fs::path source : sources)
-        write_file(package / kPackagedSources / source.relative_path(), read_file(source));
-    manifest["sources"] = sources;
+    return manifest.dump(1) + '\n';
 }
 
 // By this list, whatever replaces or removes a package knows a file that the user has put into it.
@@ -272,10 +155,12 @@ std::string describe_host_library(const fs::path& library) {
     if (runtime == nullptr) throw Failure(kExitSystemError, dlerror());
     const char* const text =
         reinterpret_cast<const char* (*)(const char*)>(dlsym(runtime, "topropeDescribeLibrary"))(library.c_str());
-    if (text == nullptr)
-        throw Failure(kExitCompileError,
-                      "no source in op_host/ registers an operator with OP_ADD, or its code cannot be loaded");
-    return text;
+    if (text != nullptr) return text;
+    const char* const cause = reinterpret_cast<const char* (*)()>(dlsym(runtime, "aclGetRecentErrMsg"))();
+    throw Failure(
+        kExitCompileError,
+        fmt::format("no source in op_host/ registers an operator with OP_ADD, or its code cannot be loaded: {}",
+                    trim(cause != nullptr ? cause : "")));
 }
 
 Built build_package(const Project& project, const fs::path& folder) {
@@ -286,22 +171,12 @@ Built build_package(const Project& project, const fs::path& folder) {
         throw Failure(kExitUsage,
                       fmt::format("the vendor's name '{}' may hold only letters, digits, '_' and '-'", project.vendor));
     check_replaceable(folder);
-    const compiler::Options options = host_options(project, {});
-    const compiler::Steps steps(options);
-    std::vector<std::string> objects(project.host_sources.size());
+    const SourceAliases aliases(project);
+    const Command flags = host_flags(project, aliases);
     Built built;
-    std::mutex mutex;
-    in_parallel(objects.size(), [&](size_t i) {
-        const compiler::Translation translation = steps.translate(options.inputs[i], "");
-        objects[i] = compiler::cached_object(steps, options.inputs[i], translation);
-        const compiler::Tokens tokens(translation.text);
-        const std::scoped_lock lock(mutex);
-        for (const std::string& file : tokens.files()) {
-            if (compiler::is_users_file(file) && fs::is_regular_file(file)) built.inputs.insert(fs::absolute(file));
-        }
-    });
+    std::vector<std::string> objects = compile_host(project, flags, built.inputs);
     const TemporaryDirectory scratch;
-    steps.link(objects, (scratch.path() / "host.so").string());
+    link_host(objects, flags, project.library_folders, scratch.path() / "host.so");
     const Json described = describe(scratch.path() / "host.so");
 
     make_directories(folder.parent_path());
@@ -313,16 +188,20 @@ Built build_package(const Project& project, const fs::path& folder) {
     std::string functions;
     for (const auto& entry : described["operators"].items()) {
         const std::string& type = built.types.emplace_back(entry.key());
-        manifest["operators"][type]["recipe"] = recipe_for(project, described, type);
         if (!project.has_aclnn) continue;
         const AclnnSource source = aclnn_source(operators::read_definition(entry.value(), ""), "&__dso_handle");
         write_file(package / fmt::format("op_api/include/aclnn_{}.h", operators::snake_case(type)), source.header);
         functions += source.definitions;
     }
     write_prototypes(described["operators"], project.vendor == "built-in", package);
-    add_kernels(project, manifest, package);
-    const std::string id =
-        fmt::format("{:016x}", std::hash<std::string>()(fmt::format("{}{}", manifest.dump(), fmt::join(objects, " "))));
+    built.inputs.merge(add_kernels(project, aliases, described, manifest, package));
+    std::string linked;
+    for (const fs::path& file : compiler::linked_files(flags)) {
+        built.inputs.insert(file);
+        linked += compiler::stamp_of(file);
+    }
+    const std::string id = fmt::format(
+        "{:016x}", std::hash<std::string>()(fmt::format("{}{}{}", text_of(manifest), fmt::join(objects, " "), linked)));
     manifest["id"] = id;
 
     const fs::path generated = scratch.path() / "aclnn.cpp";
@@ -332,21 +211,20 @@ Built build_package(const Project& project, const fs::path& folder) {
                            "toprope::HostText::Definition, \"{}\"), true);\n"
                            "#pragma GCC visibility push(default)\nextern \"C\" {{\n{}}}\n#pragma GCC visibility pop\n",
                            id, functions));
-    compiler::Options whole = host_options(project, {generated});
-    whole.common.emplace_back("-O2");  // for tail calls
-    const compiler::Steps last(whole);
-    const compiler::Input& input = whole.inputs[objects.size()];
+    compiler::Options options = host_options({generated}, flags);
+    append(options.common, {"-O2", "-g0"});  // for tail calls, and without the scratch folder's name
+    const compiler::Steps steps(options);
     objects.push_back((scratch.path() / "aclnn.o").string());
-    last.compile(input, last.translate(input, ""), objects.back());
-    last.link(objects, (package / "op_api/lib/libcust_opapi.so").string());
-    write_file(package / "bin/set_env.bash", kSetEnvironment);
-    write_file(package / "scripts/uninstall.sh", kUninstall);
+    steps.compile(options.inputs.front(), steps.translate(options.inputs.front(), ""), objects.back());
+    link_host(objects, flags, project.library_folders.empty() ? Command() : Command{"$ORIGIN"},
+              package / "op_api/lib/libcust_opapi.so");
+    write_file(package / "bin/set_env.bash", environment_script());
+    write_file(package / "scripts/uninstall.sh", uninstall_script());
     for (const auto& [place, file] : project.added_files) {
         write_file(package / place / file.filename(), read_file(file));
         built.inputs.insert(file);
     }
-    built.inputs.merge(manifest["sources"].get<std::set<std::string>>());
-    write_file(package / operators::kManifestName, manifest.dump(1) + '\n');
+    write_file(package / operators::kManifestName, text_of(manifest));
     put_in_place(package, folder);
     return built;
 }

@@ -1,16 +1,13 @@
-// Reads an operator project's folders, and what can be read of its CMake files without running them.
+// Finds an operator project's sources and options: CMake's where it has CMake files, and otherwise by folders' names.
 #include <fmt/format.h>
-
-#include <sstream>
 
 #include "base/exit_status.h"
 #include "base/text.h"
 #include "project/builder/builder.h"
+#include "project/builder/cmake_evaluation.h"
 
 namespace toprope::builder {
 namespace {
-
-constexpr int kProjectVersion = 1;
 
 bool is_passed_over(const fs::path& folder) {
     const std::string name = folder.filename().string();
@@ -19,68 +16,111 @@ bool is_passed_over(const fs::path& folder) {
            fs::exists(folder / "CMakeFiles");
 }
 
-// The arguments of each call of a CMake function.
-std::vector<Command> calls_in(const fs::path& file, std::string_view function) {
-    const std::string whole = try_read_file(file).value_or("");
-    std::string text;
-    for (const std::string_view line : split(whole, '\n')) text += fmt::format("{} ", line.substr(0, line.find('#')));
-    std::vector<Command> calls;
-    const std::string start = fmt::format("{}(", function);
-    for (size_t at = text.find(start); at != std::string::npos; at = text.find(start, at)) {
-        at += start.size();
-        std::istringstream words(text.substr(at, text.find(')', at) - at));
-        Command& call = calls.emplace_back();
-        for (std::string word; words >> word; call.push_back(word)) {
-            std::erase(word, '"');
-            for (const std::string_view here : {"${CMAKE_CURRENT_SOURCE_DIR}", "${CMAKE_CURRENT_LIST_DIR}"}) {
-                if (const size_t found = word.find(here); found != std::string::npos)
-                    word.replace(found, here.size(), file.parent_path().string());
-            }
-        }
-    }
-    return calls;
+bool has_operators(const fs::path& folder) {
+    return fs::is_directory(folder / "op_host") && fs::is_directory(folder / "op_kernel");
 }
 
-// Options that need CMake to evaluate them, or that steer the vendor's code generator, are left out.
-void read_kernel_options(const fs::path& file, Project& project) {
-    for (const auto& [function, type_at] :
-         {std::pair("add_ops_compile_options", 0U), std::pair("npu_op_kernel_options", 1U)}) {
-        for (const Command& call : calls_in(file, function)) {
-            const auto options = std::ranges::find(call, "OPTIONS");
-            if (type_at >= call.size()) continue;
-            Command scopes;
-            const auto keyword = std::find(call.begin(), options, "COMPUTE_UNIT");
-            for (auto unit = keyword == options ? options : keyword + 1; unit != options; ++unit)
-                scopes.push_back(scope_named(call[type_at] + '@' + *unit));
-            if (scopes.empty()) scopes.push_back(call[type_at]);
-            for (auto word = options; word != call.end(); ++word) {
-                const bool is_known =
-                    word->starts_with("-D") || word->starts_with("-I") || word->starts_with("--cce-auto-sync");
-                if (!is_known || word->size() == 2 || word->find('$') != std::string::npos) continue;
-                for (const std::string& scope : scopes) project.kernel_flags[scope].push_back(*word);
-            }
-        }
+bool has_cmake_files(const fs::path& folder) {
+    return fs::exists(folder / "CMakeLists.txt") || fs::exists(folder / "CMakePresets.json") ||
+           fs::exists(folder / "op_host/CMakeLists.txt") || fs::exists(folder / "op_kernel/CMakeLists.txt");
+}
+
+// The package has aclnn functions of its own making.
+bool is_left_out(const fs::path& source) {
+    return source.filename().string().starts_with("aclnn_") ||
+           is_one_of(source.parent_path().filename().string(), {"op_api", "op_graph"});
+}
+
+void add_host_sources(Project& project, const fs::path& folder) {
+    for (const fs::path& file : paths_under(folder / "op_host")) {
+        if (is_one_of(lower_case(file.extension().string()), {".cpp", ".cc", ".cxx"}) &&
+            std::ranges::count(project.host_sources, file) == 0)
+            project.host_sources.push_back(file);
     }
 }
 
-void read_presets(const fs::path& file, Project& project) {
-    const Json presets = Json::parse(try_read_file(file).value_or("{}"), nullptr, false, true);
-    // A project that says nothing, as those from the vendor's generator, has version 1.
-    if (const Json::json_pointer version("/vendor/toprope/format_version");
-        presets.is_object() && presets.contains(version) && presets[version] != kProjectVersion) {
-        throw Failure(kExitUsage, fmt::format("{} has format version {}, and this toprope reads up to {}",
-                                              file.string(), presets[version].dump(), kProjectVersion));
+class Finder {
+public:
+    Finder(fs::path root, bool runs_cmake, std::string vendor)
+        : root_(std::move(root)), runs_cmake_(runs_cmake), vendor_(std::move(vendor)) {
+        if (has_operators(root_)) remaining_.insert(root_);
+        for (const fs::path& path : paths_under(root_)) {
+            if (has_operators(path)) remaining_.insert(path);
+        }
     }
-    const auto variable = [&](const char* name) {
-        const Json::json_pointer path(fmt::format("/configurePresets/0/cacheVariables/{}", name));
-        if (!presets.is_object() || !presets.contains(path)) return std::string();
-        const Json value = presets[path].is_object() ? presets[path].value("value", Json()) : presets[path];
-        return value.is_string() ? value.get<std::string>() : std::string();
-    };
-    if (const std::string vendor = variable("vendor_name"); !vendor.empty()) project.vendor = vendor;
-    const std::string units = variable("ASCEND_COMPUTE_UNIT");
-    for (const std::string_view unit : split(units, ';')) project.families.push_back(operators::family_of(unit));
-}
+
+    Project find() {
+        std::set<fs::path> tried;
+        while (!remaining_.empty()) {
+            // The outermost CMake files come first. Those that do not reach the operators have no say.
+            const fs::path operators = *remaining_.begin();
+            fs::path folder = root_;
+            std::vector<fs::path> way{folder};
+            for (const fs::path& step : operators.lexically_relative(root_)) {
+                if (step != ".") way.push_back(folder /= step);
+            }
+            const auto next = std::ranges::find_if(
+                way, [&](const fs::path& one) { return runs_cmake_ && !tried.contains(one) && has_cmake_files(one); });
+            if (next != way.end()) {
+                add_evaluated(*tried.insert(*next).first);
+            } else {
+                add_host_sources(project_, operators);
+                project_.kernel_folders.push_back(operators / "op_kernel");
+                remaining_.erase(operators);
+            }
+        }
+        std::erase_if(project_.host_sources, is_left_out);
+        return std::move(project_);
+    }
+
+private:
+    void add_evaluated(const fs::path& folder) {
+        const Evaluation evaluation = evaluate_cmake(folder);
+        project_.build_folders.push_back(evaluation.workspace);
+        const std::string vendor = project_.vendor;
+        const Project said = add_packages(evaluation);
+        project_.vendor = folder == root_ ? said.vendor : vendor;
+        std::erase_if(remaining_, [&](const fs::path& operators) {
+            if (!is_within(operators, folder)) return false;
+            const bool was_reached = operators == folder || evaluation.visited.contains(operators) ||
+                                     evaluation.visited.contains(operators / "op_kernel");
+            if (was_reached && said.host_sources.empty()) add_host_sources(project_, operators);
+            if (was_reached && said.kernel_folders.empty()) project_.kernel_folders.push_back(operators / "op_kernel");
+            // CMake files that list sources have left out the others on purpose.
+            return was_reached || !said.host_sources.empty();
+        });
+    }
+
+    // Returns the name, the sources and the kernels' folders of those that it has added.
+    Project add_packages(const Evaluation& evaluation) {
+        std::vector<fs::path> files = evaluation.settings;
+        const auto is_other = [&](const fs::path& file) { return file.parent_path().filename() != vendor_; };
+        if (!std::ranges::all_of(files, is_other)) std::erase_if(files, is_other);
+        Project said;
+        for (const fs::path& file : files) {
+            Project one;
+            add_cmake_settings(one, file);
+            if (std::ranges::find_first_of(one.host_sources, said.host_sources) != one.host_sources.end()) {
+                fmt::print(stderr,
+                           "toprope: warning: the package {0} has the sources of {1} and is left out; "
+                           "--vendor {0} builds it instead\n",
+                           one.vendor, said.vendor);
+                continue;
+            }
+            if (file == files.front()) said.vendor = one.vendor;
+            said.host_sources.insert(said.host_sources.end(), one.host_sources.begin(), one.host_sources.end());
+            said.kernel_folders.insert(said.kernel_folders.end(), one.kernel_folders.begin(), one.kernel_folders.end());
+            build_targets(evaluation, add_cmake_settings(project_, file));
+        }
+        return said;
+    }
+
+    fs::path root_;
+    bool runs_cmake_;
+    std::string vendor_;
+    std::set<fs::path> remaining_;  // the folders with op_host/ and op_kernel/ that have not been added
+    Project project_;
+};
 
 }  // namespace
 
@@ -96,29 +136,20 @@ std::vector<fs::path> paths_under(const fs::path& folder) {
     return paths;
 }
 
-std::string scope_named(const std::string& scope) {
-    const size_t at = scope.find('@');
-    return at == std::string::npos ? scope : scope.substr(0, at + 1) + operators::family_of(scope.substr(at + 1));
+bool is_within(const fs::path& path, const fs::path& folder) {
+    return std::ranges::mismatch(path, folder).in2 == folder.end();
 }
 
-Project read_project(const fs::path& folder) {
+KernelSetting::KernelSetting(const std::string& scope, std::string text, fs::path folder)
+    : type(scope.substr(0, scope.find('@'))),
+      family(type == scope ? "" : operators::family_of(scope.substr(type.size() + 1))),
+      value(std::move(text)),
+      base(std::move(folder)) {}
+
+Project read_project(const fs::path& folder, bool runs_cmake, const std::string& vendor) {
     if (std::error_code error; !fs::is_directory(folder, error))
         throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such folder", folder.string()));
-    const fs::path root = fs::canonical(folder);
-    Project project;
-    read_presets(root / "CMakePresets.json", project);
-    read_kernel_options(root / "CMakeLists.txt", project);
-    for (const fs::path& host : paths_under(root)) {
-        const fs::path kernel = host.parent_path() / "op_kernel";
-        if (host.filename() != "op_host" || !fs::is_directory(host) || !fs::is_directory(kernel)) continue;
-        project.kernel_folders.push_back(kernel);
-        read_kernel_options(kernel / "CMakeLists.txt", project);
-        for (const fs::path& file : paths_under(host)) {
-            if (is_one_of(file.extension().string(), {".cpp", ".cc"}) &&
-                !file.filename().string().starts_with("aclnn_"))
-                project.host_sources.push_back(file);
-        }
-    }
+    Project project = Finder(fs::canonical(folder), runs_cmake, vendor).find();
     if (project.host_sources.empty()) {
         throw Failure(
             kExitUsage,

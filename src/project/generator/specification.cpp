@@ -289,17 +289,14 @@ std::vector<Definition> read_specification(const fs::path& file) {
     std::error_code error;
     if (!fs::is_regular_file(file, error) && !fs::is_fifo(file, error))
         throw Failure(kExitUsage, fmt::format("cannot read '{}': there is no such file", file.string()));
-    const std::string text = read_input(file);
-    if (text.find('\0') != std::string::npos)
-        throw Failure(kExitUsage, fmt::format("{} is UTF-16 or not text; save it as UTF-8", file.string()));
+    const std::string text = read_text_input(file);
     if (const auto excess = excess_in_json(text))
         throw Failure(kExitUsage, fmt::format("{} {}", file.string(), *excess));
     Json json;
     try {
         json = Json::parse(text, nullptr, true, true);
     } catch (const Json::exception& fault) {
-        const std::string_view cause = fault.what();
-        throw Failure(kExitUsage, fmt::format("{} is not JSON:{}", file.string(), cause.substr(cause.find(']') + 1)));
+        throw Failure(kExitUsage, fmt::format("{} is not JSON: {}", file.string(), json_fault(fault)));
     }
     const Field whole(json, file.string() + (json.is_array() ? ": " : ":"));
     std::vector<Definition> definitions;

@@ -1,0 +1,13 @@
+// A package's code calls each folder of its sources by an alias, so that it holds no path of its author's.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace toprope {
+
+void add_source_folder(const std::string& alias, const std::string& folder);
+// The file that a report should name, for one that compiled code names.
+std::string source_path(std::string_view file);
+
+}  // namespace toprope
