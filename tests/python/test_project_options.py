@@ -62,6 +62,14 @@ def test_an_edited_default_and_a_failure_are_seen(tmp_path):
     assert project.load("--no-cmake")() == 1
 
 
+def test_a_project_that_expects_its_name_from_outside_and_has_plugins(tmp_path):
+    lists = CMAKE["CMakeLists.txt"].replace('set(vendor_name customize CACHE STRING "")', "")
+    plugins = {"framework/CMakeLists.txt": 'message(FATAL_ERROR "cannot download")'}
+    project = Project(tmp_path, {**CMAKE, **plugins, "CMakeLists.txt": lists + "add_subdirectory(framework)"})
+    project.append("op_kernel/CMakeLists.txt", "npu_op_kernel_options(kernels ALL OPTIONS -DVALUE=2)")
+    assert project.load()() == 2
+
+
 def test_a_project_whose_cmake_folder_calls_the_vendors_tools(tmp_path):
     files = {
         "CMakeLists.txt": """cmake_minimum_required(VERSION 3.16)

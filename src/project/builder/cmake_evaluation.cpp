@@ -121,6 +121,18 @@ ProcessResult configure_in_surroundings(const fs::path& folder, const fs::path& 
     }
 }
 
+ProcessResult configure_as_needed(const fs::path& folder, const fs::path& build, const Command& arguments) {
+    // CMake's own cache would keep the values of edited options, so each evaluation starts afresh.
+    for (const fs::directory_entry& entry : fs::directory_iterator(build.parent_path())) fs::remove_all(entry.path());
+    if (!fs::exists(folder / "CMakeLists.txt")) return configure_in_surroundings(folder, build, arguments);
+    ProcessResult result = configure(folder, build, arguments);
+    const bool needs_surroundings = fs::exists(build / "toprope/needs_surroundings");
+    if (!needs_surroundings && !lacks_generated_folder(folder, result)) return result;
+    fs::remove_all(build);
+    return needs_surroundings ? configure_in_surroundings(folder, build, arguments)
+                              : configure_with_generated_folder(folder, build, arguments);
+}
+
 void show_complaints(const ProcessResult& result) {
     const size_t first = std::min(result.text.find("CMake Warning"), result.text.find("CMake Error"));
     if (first == std::string::npos && result.status == 0) return;
@@ -142,19 +154,15 @@ Evaluation evaluate_cmake(const fs::path& folder) {
     Command preset;
     if (const std::optional<std::string> name = preset_in(folder)) preset = {"--preset=" + *name};
 
-    // CMake's own cache would keep the values of edited options, so each evaluation starts afresh.
     const auto workspace = std::make_shared<const compiler::CacheWorkspace>("settings", folder.string());
-    for (const fs::directory_entry& entry : fs::directory_iterator(workspace->path())) fs::remove_all(entry.path());
     Evaluation evaluation{workspace, workspace->path() / "build"};
-    ProcessResult result;
-    const bool has_lists = fs::exists(folder / "CMakeLists.txt");
-    if (has_lists) result = configure(folder, evaluation.build, preset);
-    if (!has_lists || fs::exists(evaluation.build / "toprope/needs_surroundings")) {
-        fs::remove_all(evaluation.build);
-        result = configure_in_surroundings(folder, evaluation.build, preset);
-    } else if (lacks_generated_folder(folder, result)) {
-        fs::remove_all(evaluation.build);
-        result = configure_with_generated_folder(folder, evaluation.build, preset);
+    ProcessResult result = configure_as_needed(folder, evaluation.build, preset);
+    // Without presets, a project expects its script or its parent to set these.
+    if (result.status != 0 && preset.empty()) {
+        result = configure_as_needed(
+            folder, evaluation.build,
+            {"-Dvendor_name=customize", "-DENABLE_BINARY_PACKAGE=True", "-DENABLE_SOURCE_PACKAGE=True",
+             "-DASCEND_COMPUTE_UNIT=" + operators::family_of(default_chip().name)});
     }
     show_complaints(result);
     if (result.status != 0)

@@ -30,7 +30,7 @@ require_no_added_file() {
 }
 # Takes the name $2 out of the list in the file $1, and puts $3 first.
 reorder() {
-    local text= names key='^[[:space:]]*load_priority[[:space:]]*[=:]'
+    local text='' names key='^[[:space:]]*load_priority[[:space:]]*[=:]'
     [ ! -f "$1" ] || text=$(sed '1s/^\xEF\xBB\xBF//; s/\r$//' "$1" | tr '\r' '\n')
     names=$(sed -n "s/#.*//; s/\xEF\xBC\x8C/,/g; s/$key//Ip" <<<"$text" | tr ",; \t\"'" '\n' | grep -vxF -e "$2" || true)
     {

@@ -51,8 +51,9 @@ endfunction()
 variable_watch(CMAKE_CURRENT_LIST_DIR toprope_define_stand_ins)
 
 # CMake keeps a command that is defined again under its name with an underscore.
+# Nothing in these folders goes into a package, and some download what they need.
 macro(add_subdirectory toprope_folder)
-    if(NOT "${toprope_folder}" MATCHES "(^|/)(tests|testcases|examples)/?$")
+    if(NOT "${toprope_folder}" MATCHES "(^|/)(tests|testcases|examples|framework)/?$")
         _add_subdirectory(${ARGV})
     endif()
 endmacro()
