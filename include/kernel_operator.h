@@ -11,7 +11,7 @@
 #include "toprope/nn/nn.h"
 #include "toprope/operator/kernel.h"
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Registers)
 #include "toprope/ascendc/by_registers.h"
 #include "toprope/ascendc/dimension_copy.h"
 #include "toprope/ascendc/flexible_scalars.h"

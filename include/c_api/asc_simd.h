@@ -10,7 +10,7 @@
 #include "toprope/c_api/system.h"
 #include "toprope/c_api/vector.h"
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Registers)
 #include "toprope/c_api/dimension_copy.h"
 #include "toprope/reg/c_memory.h"
 #include "toprope/simt/language.h"

@@ -3,6 +3,6 @@
 
 #include "toprope/simt/simt.h"
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Threads)
 #include "toprope/simt/groups.h"
 #endif

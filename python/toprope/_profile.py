@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from ctypes import c_char_p, c_int
+from ctypes import c_char_p
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -61,12 +61,11 @@ def read_profile(path: str | os.PathLike[str]) -> Profile:
 @contextlib.contextmanager
 def profiling(out: str | os.PathLike[str] | None = None) -> Iterator[Profile]:
     """Profiles the kernels that run inside the block. The result is filled in when it ends, and written to `out`."""
-    record_to = _runtime.function("topropeProfileTo", c_int, c_char_p)
+    record_to = _runtime.function("topropeProfileTo", None, c_char_p)
     profile = Profile()
     with tempfile.TemporaryDirectory() as scratch:
         lines = Path(scratch) / "launches"
-        if not record_to(os.fsencode(lines)):
-            raise RuntimeError("kernels cannot be checked and profiled at once; switch the checker off first")
+        record_to(os.fsencode(lines))
         try:
             yield profile
         finally:

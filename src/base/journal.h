@@ -13,6 +13,7 @@ namespace toprope {
 inline constexpr const char* kJournalVariable = "TOPROPE_JOURNAL";
 // A file of the same kind, with a line for each launch that is profiled.
 inline constexpr const char* kProfileVariable = "TOPROPE_PROFILE";
+inline constexpr const char* kSeedVariable = "TOPROPE_SEED";
 // Set by `toprope check`, so that whatever a script builds and runs is checked.
 inline constexpr const char* kCheckVariable = "TOPROPE_CHECK";
 bool is_check_requested();

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/journal.h"
-#include "check/global_shadow.h"
-#include "check/hooks.h"
+#include "check/definedness/global_shadow.h"
 #include "check/launch_checker.h"
 #include "machine/memory/bounds.h"
-#include "machine/settings.h"
+#include "machine/units/scalar/pointer_hooks.h"
 
 namespace toprope::check {
 namespace {
@@ -16,11 +15,11 @@ using machine::Allocation;
 using machine::HostOperation;
 using machine::MemoryKind;
 
-Checker* installed = nullptr;
+bool is_installed = false;
 
 [[gnu::constructor]] void install() { Checker::switch_to(is_check_requested()); }
 
-Interval interval_in(const machine::Observer::Region& region, size_t bytes) {
+Interval interval_in(const machine::HostBytes& region, size_t bytes) {
     const auto begin = static_cast<uint64_t>(region.data - region.allocation->data);
     return {begin, begin + bytes};
 }
@@ -63,33 +62,26 @@ void report_to_host(const HostOperation& operation, const Allocation& allocation
 
 }  // namespace
 
-Checker* Checker::instance() { return installed; }
+bool Checker::is_on() { return is_installed; }
 
-bool Checker::is_on() { return installed != nullptr && machine::observer() == installed; }
-
-void Checker::switch_to(bool on) {
-    static machine::Observer* displaced = nullptr;
-    if (on == is_on()) return;
-    machine::settings().checks = on;
-    if (!on) return machine::set_observer(displaced);
-    if (installed == nullptr) installed = new Checker;
+void Checker::switch_to(bool is_wanted) {
+    if (std::exchange(is_installed, is_wanted) == is_wanted) return;
+    static auto* const checker = new Checker;
+    if (!is_wanted) return machine::observers().remove(checker);
     for (const machine::AllocationPtr& allocation : machine::live_allocations()) {
-        installed->allocated(*allocation);
-        GlobalShadow::HeldLocks held;
-        GlobalShadow::of(*allocation).write({0, allocation->bytes}, nullptr, 0, held);
-        GlobalShadow::unlock(held);
+        on(machine::Allocated{*allocation});
+        GlobalShadow::of(*allocation).define_and_store({0, allocation->bytes}, 0);
     }
-    displaced = machine::observer();
-    machine::set_observer(installed);
+    machine::observers().add(*checker);
 }
 
-std::unique_ptr<machine::LaunchObserver> Checker::launch_started(const machine::LaunchSpec& launch) {
-    return std::make_unique<LaunchChecker>(launch, host_order_);
+void Checker::on(const machine::LaunchBegan& launch) {
+    launch.observers.adopt(std::make_shared<LaunchChecker>(launch.launch, host_order_));
 }
 
-void Checker::allocated(Allocation& allocation) {
-    allocation.notes = std::make_unique<GlobalShadow>(allocation);
-    watch_addresses(allocation.data);
+void Checker::on(const machine::Allocated& fresh) {
+    fresh.allocation.notes = std::make_unique<GlobalShadow>(fresh.allocation);
+    machine::watch_addresses(fresh.allocation.data);
 }
 
 void Checker::use(const HostOperation& operation, Allocation& allocation, const Interval& bytes, bool writes,
@@ -103,7 +95,8 @@ void Checker::use(const HostOperation& operation, Allocation& allocation, const 
     host_order_.use(allocation, std::move(use), frees);
 }
 
-void Checker::freeing(const HostOperation& operation, Allocation& allocation) {
+void Checker::on(const machine::Freeing& freeing) {
+    const auto& [operation, allocation] = freeing;
     use(operation, allocation, {0, allocation.bytes}, true, true);
     if (allocation.kind != MemoryKind::Shared) return;
     // In CPU mode the host reads results directly, and nothing tells a result from a workspace.
@@ -112,7 +105,8 @@ void Checker::freeing(const HostOperation& operation, Allocation& allocation) {
     report_to_host(operation, allocation, std::move(undefined), Severity::Warning);
 }
 
-void Checker::host_copy(const HostOperation& operation, Region dst, Region src, size_t bytes) {
+void Checker::on(const machine::HostCopy& copy) {
+    const auto& [operation, dst, src, bytes] = copy;
     std::vector<GlobalShadow::Undefined> undefined;
     if (src.allocation != nullptr) {
         use(operation, *src.allocation, interval_in(src, bytes), false);
@@ -124,21 +118,20 @@ void Checker::host_copy(const HostOperation& operation, Region dst, Region src, 
         return;
     }
     GlobalShadow& shadow = GlobalShadow::of(*dst.allocation);
-    GlobalShadow::HeldLocks held;
-    shadow.write(interval_in(dst, bytes), nullptr, 0, held);
+    shadow.define_and_store(interval_in(dst, bytes), 0);
     for (const auto& [part, garbage] : undefined) {
         const uint64_t shift = interval_in(dst, bytes).begin - interval_in(src, bytes).begin;
         shadow.spoil({part.begin + shift, part.end + shift}, garbage);
     }
-    GlobalShadow::unlock(held);
 }
 
-void Checker::host_access(const char* address, size_t bytes, bool writes, const void* return_address) {
+void Checker::on(const machine::HostAccess& access) {
+    const auto& [address, bytes, writes, return_address] = access;
     thread_local std::weak_ptr<Allocation> last;
     thread_local Interval last_addresses{0, 0};
     thread_local MemoryKind last_kind = MemoryKind::Shared;
     thread_local const void* last_reported = nullptr;
-    if (!is_on()) return;
+
     const auto at = reinterpret_cast<uintptr_t>(address);
     if (!last_addresses.overlaps({at, at + 1}) || last.expired()) {
         const machine::AllocationPtr allocation = machine::find_allocation(address);

@@ -2,112 +2,97 @@
 
 #include <fmt/format.h>
 
-#include "check/core_checker.h"
-#include "check/hooks.h"
-#include "check/last_stores.h"
+#include "check/constraints/constraint_checker.h"
+#include "check/races/last_stores.h"
+#include "check/threads/thread_checker.h"
+#include "machine/units/scalar/pointer_hooks.h"
 
 namespace toprope::check {
 namespace {
 
-struct Pool {
-    std::mutex mutex;
-    std::vector<std::unique_ptr<CoreChecker>> idle;
-};
-
-Pool& pool() {
-    static auto* const instance = new Pool;
-    return *instance;
-}
-
-std::unique_ptr<CoreChecker> idle_checker() {
-    const std::scoped_lock lock(pool().mutex);
-    if (pool().idle.empty()) return std::make_unique<CoreChecker>();
-    std::unique_ptr<CoreChecker> checker = std::move(pool().idle.back());
-    pool().idle.pop_back();
-    return checker;
-}
+std::atomic<uint32_t> launches{0};
 
 }  // namespace
 
+// The observers of one core. They are reused from block to block, to keep their buffers.
+class LaunchChecker::CoreChecks {
+public:
+    static CoreChecks& take_idle() {
+        const std::scoped_lock lock(pool().mutex);
+        if (pool().idle.empty()) return *new CoreChecks;
+        CoreChecks& checks = *pool().idle.back();
+        pool().idle.pop_back();
+        return checks;
+    }
+
+    void start(LaunchChecker& launch, machine::Core& core) {
+        launch_ = &launch;
+        core_ = &core;
+        names_.clear();
+        constraints_.start(core);
+        races_.start(launch.races_, core);
+        definedness_.start(launch.values_, core);
+        threads_.start(launch.races_.thread_totals, core);
+        core.observers.add(constraints_);
+        core.observers.add(races_);
+        core.observers.add(definedness_);
+        core.observers.add(threads_);
+        core.observers.add(*this);
+    }
+
+    void on(const machine::Claimed& claim) { names_.declare(claim.begin, claim.end, claim.site); }
+
+    void on(const machine::BlockEnded& /*end*/) {
+        if (std::vector<Finding> findings = findings_.take(); !findings.empty()) {
+            for (Finding& finding : findings) finding.context = "on " + machine::describe(*core_);
+            const std::scoped_lock lock(launch_->mutex_);
+            launch_->findings_[core_->id()] = std::move(findings);
+        }
+        const std::scoped_lock lock(pool().mutex);
+        pool().idle.push_back(this);
+    }
+
+private:
+    struct Pool {
+        std::mutex mutex;
+        std::vector<CoreChecks*> idle;
+    };
+
+    static Pool& pool() {
+        static auto* const instance = new Pool;
+        return *instance;
+    }
+
+    LaunchChecker* launch_ = nullptr;
+    const machine::Core* core_ = nullptr;
+    Findings findings_;
+    TensorNames names_;
+    ConstraintChecker constraints_{findings_};
+    RaceChecker races_{names_, findings_};
+    DefinednessChecker definedness_{names_, findings_};
+    ThreadChecker threads_{races_, definedness_, names_, findings_};
+};
+
 LaunchChecker::LaunchChecker(const machine::LaunchSpec& spec, HostOrder& host_order)
-    : spec_(spec), host_order_(host_order) {
-    static std::atomic<uint32_t> launches{0};
-    accesses_.launch = ++launches;
+    : spec_(spec), host_order_(host_order), values_(++launches) {
+    races_.accesses.launch = values_.id;
     machine::count_checked_launch();
 }
 
-machine::CoreObserver* LaunchChecker::core_started(machine::Core& core) {
-    watch_addresses(core.local.ub);
-    std::unique_ptr<CoreChecker> checker = idle_checker();
-    checker->start(*this, core);
-    return checker.release();  // it gives itself back when its block ends
+void LaunchChecker::on(const machine::BlockBegan& block) {
+    machine::watch_addresses(block.core.local.ub);
+    CoreChecks::take_idle().start(*this, block.core);
 }
 
-void LaunchChecker::recycle(std::unique_ptr<CoreChecker> checker) {
-    const std::scoped_lock lock(pool().mutex);
-    pool().idle.push_back(std::move(checker));
-}
-
-void LaunchChecker::note_sync_all(uint32_t cores) {
-    const std::scoped_lock lock(mutex_);
-    accesses_.synchronised_cores = std::max(accesses_.synchronised_cores, cores);
-}
-
-void LaunchChecker::note_signal(CoreId sender, const SentSignal& signal) {
-    const std::scoped_lock lock(mutex_);
-    signals_[sender].push_back(signal);
-}
-
-SentSignal LaunchChecker::signal(const machine::Signal& which) {
-    const std::scoped_lock lock(mutex_);
-    return signals_[which.sender].at(which.serial);
-}
-
-void LaunchChecker::leave_deposit(CoreId receiver, Deposit deposit) {
-    const std::scoped_lock lock(mutex_);
-    deposits_[receiver].push_back(std::move(deposit));
-}
-
-std::vector<Deposit> LaunchChecker::take_deposits(CoreId receiver) {
-    const std::scoped_lock lock(mutex_);
-    auto left = deposits_.extract(receiver);
-    return left ? std::move(left.mapped()) : std::vector<Deposit>();
-}
-
-void LaunchChecker::keep_log(CoreId ended, MemoryLog log, uint32_t members) {
-    const std::scoped_lock lock(mutex_);
-    kept_logs_.emplace(ended, std::move(log));
-    const auto first = kept_logs_.lower_bound({ended.block, 0});
-    const auto end = kept_logs_.lower_bound({ended.block, machine::kMostMembers});
-    if (std::distance(first, end) == members) kept_logs_.erase(first, end);
-}
-
-const MemoryLog* LaunchChecker::kept_log(CoreId core) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = kept_logs_.find(core);
-    return found == kept_logs_.end() ? nullptr : &found->second;
-}
-
-void LaunchChecker::collect(CoreId core, std::vector<Finding> findings, std::span<const CoreRun> runs,
-                            std::span<const Poll> polls, std::span<const Handover> handovers,
-                            std::span<const machine::AllocationPtr> used) {
-    const std::scoped_lock lock(mutex_);
-    if (!findings.empty()) findings_[core] = std::move(findings);
-    accesses_.runs.insert(accesses_.runs.end(), runs.begin(), runs.end());
-    accesses_.polls.insert(accesses_.polls.end(), polls.begin(), polls.end());
-    accesses_.handovers.insert(accesses_.handovers.end(), handovers.begin(), handovers.end());
-    for (const machine::AllocationPtr& allocation : used) used_.try_emplace(allocation->serial, allocation);
-}
-
-void LaunchChecker::finished(abi::KernelShape shape, uint32_t last_block) {
-    accesses_.shape = shape;
+void LaunchChecker::on(const machine::LaunchEnded& end) {
+    races_.accesses.shape = end.shape;
     for (const auto& [core, findings] : findings_) {
-        if (core.block > last_block) break;
+        if (core.block > end.faulted_block) break;
         for (const Finding& finding : findings) machine::report(finding);
     }
-    if (last_block < spec_.blocks) return;  // a fault cut the others short
-    find_core_races(accesses_, of_launch_);
-    keep_stores(accesses_, spec_.blocks);
+    if (end.faulted_block < spec_.blocks) return;  // a fault cut the others short
+    find_core_races(races_.accesses, of_launch_);
+    keep_stores(races_.accesses, spec_.blocks);
     for (Finding& finding : of_launch_.take()) {
         finding.context = fmt::format("in {}", spec_.name);
         machine::report(finding);
@@ -116,11 +101,11 @@ void LaunchChecker::finished(abi::KernelShape shape, uint32_t last_block) {
 }
 
 void LaunchChecker::tell_host_order() {
-    auto run = accesses_.runs.begin();
-    for (const auto& [serial, allocation] : used_) {
+    auto run = races_.accesses.runs.begin();
+    for (const auto& [serial, allocation] : races_.used) {
         StreamUse use{spec_.name, spec_.caller != nullptr ? Where(spec_.caller) : Where(spec_.site), spec_.stream,
                       spec_.ticket};
-        for (; run != accesses_.runs.end() && run->allocation == allocation.get(); ++run)
+        for (; run != races_.accesses.runs.end() && run->allocation == allocation.get(); ++run)
             (run->writes ? use.writes : use.reads).push_back(run->run);
         host_order_.use(*allocation, std::move(use));
     }

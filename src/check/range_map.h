@@ -27,6 +27,11 @@ public:
         return {ranges_.data() + first, last - first};
     }
 
+    bool overlaps(uint32_t begin, uint32_t end) const {
+        const size_t first = first_ending_after(begin);
+        return first < ranges_.size() && ranges_[first].begin < end;
+    }
+
     // Calls visit(begin, end) for each part that no range covers.
     template <class Visit>
     void for_each_gap(uint32_t begin, uint32_t end, Visit&& visit) const {
@@ -69,6 +74,13 @@ public:
         } else {
             ranges_.insert(at(index), {begin, end, value});
         }
+    }
+
+    // The commonest `assign`, where the last range only grows. Returns whether it was that.
+    bool extend_last(uint32_t begin, uint32_t end, const Value& value) {
+        if (ranges_.empty() || ranges_.back().end != begin || ranges_.back().value != value) return false;
+        ranges_.back().end = end;
+        return true;
     }
 
 private:

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "check/access_log.h"
+#include "check/races/access_log.h"
 #include "check/range_map.h"
 #include "machine/core.h"
 

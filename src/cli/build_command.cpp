@@ -77,7 +77,7 @@ builder::Project project_of(const BuildRequest& request) {
             throw Failure(kExitUsage, fmt::format("'{}' lies outside the package", folder));
         project.added_files.emplace(place, existing(file));
     }
-    for (const std::string& unit : request.families) project.families.push_back(operators::family_of(unit));
+    for (const std::string& unit : request.families) project.families.push_back(family_of(unit));
     append(project.host_flags, compiler::expand_response_files(request.host_flags));
     for (const std::string& argument : request.kernel_sources) {
         const auto [type, file] = type_and_value(argument);

@@ -28,7 +28,7 @@ Examples:
 void list_chips(std::span<const std::string> arguments) {
     compiler::parse_options(arguments);  // refuses an unknown --npu-soc
     for (const Chip& chip : chips())
-        fmt::print("{} {} {}\n", chip.name, chip.architecture->npu_arch, chip.architecture->cce_aicore);
+        fmt::print("{} {} {} {}\n", chip.name, chip.architecture->npu_arch, chip.architecture->cce_aicore, chip.family);
 }
 
 void build_for_script(const compiler::Options& options) {
@@ -57,7 +57,7 @@ const std::vector<Flag>& compiler_flags() {
         {"--run-mode", "cpu|npu|sim", "cpu defines ASCENDC_CPU_DEBUG"},
         {"--cce-auto-sync", "on|off", "Whether the checker assumes automatic synchronisation"},
         {"--check", "", "Let a later 'toprope check' see raw pointers in this program"},
-        {"--list-chips", "", "Show each chip with its __NPU_ARCH__ and __CCE_AICORE__"},
+        {"--list-chips", "", "Show each chip with its __NPU_ARCH__, __CCE_AICORE__ and family"},
         {"-v", "", "Show the commands that run"}};
     return kFlags;
 }

@@ -32,7 +32,7 @@ struct NewRequest {
 };
 
 void add_family(generator::NewProject& project, std::string_view chip) {
-    const std::string family = operators::family_of(chip_named(chip).name);
+    const std::string family = family_of(chip_named(chip).name);
     if (std::ranges::count(project.families, family) == 0) project.families.push_back(family);
 }
 

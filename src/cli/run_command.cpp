@@ -142,6 +142,7 @@ Variables MachineChoice::variables() const {
     Variables variables = toolkit_variables();
     if (!soc.empty()) variables.emplace_back("TOPROPE_SOC", chip_named(soc).name);
     if (threads != 0) variables.emplace_back("TOPROPE_THREADS", std::to_string(threads));
+    if (seed) variables.emplace_back(kSeedVariable, std::to_string(*seed));
     return variables;
 }
 

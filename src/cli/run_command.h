@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/process.h"
@@ -13,6 +14,7 @@ namespace toprope::cli {
 struct MachineChoice {
     std::string soc;
     uint32_t threads = 0;
+    std::optional<uint32_t> seed;
 
     Variables variables() const;
 };

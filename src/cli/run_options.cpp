@@ -46,6 +46,9 @@ CLI::App& add_running_command(CLI::App& app, const char* name, const char* descr
         add_command(app, name, "[FILE... | DIR] [-- ARGS]", description, std::string(kArguments) + examples);
     command.allow_extras();
     add_machine_options(command, request->machine);
+    command
+        .add_option("--seed", request->machine.seed, "Run pipes and cores in a random legal order, so that races show")
+        ->type_name("N");
     command.add_option("--target", request->target, "Which of a project's programs to run (default all)")
         ->type_name("NAME");
     command

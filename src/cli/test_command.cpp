@@ -114,7 +114,7 @@ void add_test_command(CLI::App& app) {
     command.add_option("--cases", request->cases, "For each row (default 40)")
         ->type_name("N")
         ->check(CLI::Range(1, 1'000'000'000));
-    command.add_option("--seed", request->seed, "Other values and shapes")->type_name("N");
+    command.add_option("--seed", request->seed, "Other values, shapes and orders of pipes and cores")->type_name("N");
     command.add_option("--junit", request->junit, "Write the results as JUnit XML")->type_name("FILE");
     command.add_flag("--no-check", request->skips_check, "Run without the checker");
     command.add_option("--timeout", request->timeout, "For one case (default 300)")

@@ -22,16 +22,6 @@ bool takes_separate_value(std::string_view flag) {
     return is_one_of(flag, kPreprocessorFlags) || is_one_of(flag, kLinkerFlags) || is_one_of(flag, {"-x", "-o"});
 }
 
-// The older spelling names a kind of core, as in dav-c220-vec. Here each kernel's calls say which kind it needs.
-std::string_view architecture_of_core(std::string_view core) {
-    constexpr std::pair<std::string_view, std::string_view> kCores[] = {
-        {"dav-c220", "dav-2201"}, {"dav-m200", "dav-2002"}, {"dav-m300", "dav-3002"}, {"dav-c310", "dav-3510"}};
-    for (const auto& [prefix, architecture] : kCores) {
-        if (core.starts_with(prefix)) return architecture;
-    }
-    throw Failure(kExitUnimplemented, fmt::format("the architecture {} is not implemented yet", core));
-}
-
 class Parser {
 public:
     explicit Parser(std::span<const std::string> arguments) : rest_(arguments) {}
@@ -56,10 +46,11 @@ public:
 private:
     void choose_simt() {
         if (options_.rewrite.simt_kernels && !options_.names_chip && architecture_ == nullptr) {
-            options_.chip = &first_chip_of("dav-3510");
+            options_.chip =
+                &*std::ranges::find_if(chips(), [](const Chip& chip) { return chip.architecture->has_threads; });
             options_.names_chip = true;
         }
-        options_.rewrite.has_simt = options_.chip->architecture->has_registers;
+        options_.rewrite.has_simt = options_.chip->architecture->has_threads;
         if (options_.rewrite.simt_kernels && !options_.rewrite.has_simt) {
             throw Failure(kExitUsage, fmt::format("--enable-simt needs --npu-arch=dav-3510: {} has no SIMT",
                                                   options_.chip->architecture->name));
@@ -140,7 +131,7 @@ private:
         if (const auto name = value_of("--npu-arch")) {
             architecture_ = &first_chip_of(*name);
         } else if (const auto core = value_of("--cce-aicore-arch")) {
-            architecture_ = &first_chip_of(architecture_of_core(*core));
+            architecture_ = &first_chip_with_core(*core);
         } else if (const auto chip = value_of("--npu-soc", "--soc")) {
             options_.chip = &chip_named(*chip);
             options_.names_chip = true;

@@ -58,7 +58,7 @@ Command core_macros(const Architecture& architecture, Pass pass) {
     }
     const char* const core = pass == Pass::Cube ? "CUBE" : "VEC";
     Command macros{fmt::format("-D__DAV_{}__", core), fmt::format("-D__DAV_C{}_{}__", architecture.cce_aicore, core)};
-    if (architecture.has_registers) macros.push_back(fmt::format("-D__DAV_C{}__", architecture.cce_aicore));
+    if (architecture.has_core_macro) macros.push_back(fmt::format("-D__DAV_C{}__", architecture.cce_aicore));
     if (pass != Pass::Only)
         macros.push_back(fmt::format("-D__TOPROPE_CORE_TYPE__={}", pass == Pass::Cube ? "AIC" : "AIV"));
     return macros;

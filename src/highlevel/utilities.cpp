@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "highlevel/tensors.h"
-#include "machine/memory/bounds.h"
-#include "machine/pipes/flags.h"
+#include "machine/gate/client.h"
 
 namespace toprope::abi {
 namespace {
@@ -122,31 +121,25 @@ void interpolate(const Interpolation& interpolation) {
 void fill_global(const char* name, const Ref& dst, uint64_t count, uint64_t element, uint32_t element_bytes,
                  Site site) {
     // Assumed from the vendor's split-K sample, which builds and runs: a cube core skips it even in a cube kernel.
-    if (machine::Core& own = machine::core_at(site); own.kind == CoreKind::Cube && !own.is_mixed) {
-        if (!machine::should_warn(own, site)) return;
-        return machine::warn(own, Kind::BadParameter, site,
-                             std::string(name) + " does nothing in a kernel without vector cores",
-                             "clear the memory with aclrtMemset before the launch");
+    namespace client = machine::client;
+    if (const client::CoreFacts core = client::this_core(site); core.kind == CoreKind::Cube && !core.is_mixed) {
+        return client::warn(
+            Kind::BadParameter, site,
+            [&] { return std::string(name) + " does nothing in a kernel without vector cores"; },
+            "clear the memory with aclrtMemset before the launch");
     }
-    machine::Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE3, name, site);
-    if (core == nullptr || count == 0) return;
+    if (!client::can_issue(CoreKind::Vector, Pipe::MTE3, name, site) || count == 0) return;
     const uint64_t bytes = count * element_bytes;
-    machine::check_global(*core, dst, bytes, 0, {name, site, "writes", "its tensor"});
+    machine::TouchedBytes written{
+        .ref = dst, .space = Space::Global, .role = "its tensor", .bytes = bytes, .alignment = 1};
+    client::check_bounds(written, "writes", name, site);
     std::vector<char> values(bytes);
     for (uint64_t at = 0; at < bytes; at += element_bytes) std::memcpy(&values[at], &element, element_bytes);
     // Assumed: it waits for every pipe before and after, since its temporaries are the user's unclaimed UB.
-    machine::drain_pipes(*core, site);
-    {
-        machine::Region written{.ref = dst,
-                                .space = Space::Global,
-                                .role = "its tensor",
-                                .bytes = bytes,
-                                .alignment = 1,
-                                .values = values.data()};
-        const machine::Announced announced(*core, {name, site, Pipe::MTE3, {}, {&written, 1}});
-        std::memcpy(dst.data, values.data(), bytes);
-    }
-    machine::drain_pipes(*core, site);
+    pipe_barrier(Pipe::All, site);
+    written.values = values.data();
+    client::perform({name, site, Pipe::MTE3, {}, {&written, 1}}, [&] { std::memcpy(dst.data, values.data(), bytes); });
+    pipe_barrier(Pipe::All, site);
 }
 
 }  // namespace toprope::abi

@@ -4,28 +4,22 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "base/symbolize.h"
 #include "machine/grid/fiber.h"
 #include "machine/grid/launch.h"
+#include "machine/pipes/automatic_sync.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 #include "toprope/abi/utilities.h"
 
 __thread int64_t block_idx __attribute__((tls_model("initial-exec"))) = 0;
 __thread int64_t block_num __attribute__((tls_model("initial-exec"))) = 0;
 
 namespace toprope::machine {
-namespace {
-
-Observer* installed_observer = nullptr;
-
-}  // namespace
 
 __thread Core* running_core __attribute__((tls_model("initial-exec"))) = nullptr;
-
-Observer* observer() { return installed_observer; }
-void set_observer(Observer* watcher) { installed_observer = watcher; }
 
 void Core::reset_registers() {
     constexpr uint64_t kHalfOne = 0x3C00;
@@ -34,6 +28,18 @@ void Core::reset_registers() {
     registers[abi::Register::SaturateFloats] = saturates;
     registers[abi::Register::SaturateCasts] = 1;
     registers[abi::Register::DequantScale] = kHalfOne;
+    // Assumed: a kernel starts with one repeat and one matrix.
+    registers[abi::CubeRegister::LoadRepeat] = abi::load_repeat(0, 1, 0);
+    registers[abi::CubeRegister::Matrices] = 1;
+    registers[abi::CubeRegister::ColumnStep] = 1;
+    cube.reset();
+}
+
+// Without a seed, one fixed pattern keeps runs repeatable, and is finite in every type.
+void Core::leave_garbage(char* begin, size_t bytes) const {
+    constexpr int kPattern = 0x4B;
+    if (Chance* const chance = schedule.chance()) return fill_with_garbage(begin, bytes, *chance);
+    std::memset(begin, kPattern, bytes);
 }
 
 void Core::reset() {
@@ -43,18 +49,19 @@ void Core::reset() {
     local.buffers.clear();
     local.variable_slots.clear();
     local.reuse_cursor = 0;
-    registers[abi::Register::SaturateFloats] = settings().saturate.load(std::memory_order_relaxed) ? 1 : 0;
+    registers[abi::Register::SaturateFloats] = launch->spec().saturates ? 1 : 0;
     reset_registers();
     flags.raised.clear();
-    flags.awaited.clear();
-    flags.blocked_pipes = 0;
+    flags.unlockers = {};
     flags.reserved_ids = {};
     flags.locked.clear();
     flags.reserved_mutexes = 0;
     build = {};
     is_mixed = has_shape = false;
     signals_sent = 0;
-    matmul.reset();
+    block_locals.clear();
+    references.clear();
+    schedule.start_block(launch->spec().seed);
     system_workspace = launch->spec().system_workspace;
     kernel_site = Site();
     at_line_start = true;
@@ -127,18 +134,22 @@ uint64_t read_register(Register which, Site site) {
     machine::Core& core = core_at(site);
     const bool is_result =
         which == Register::ReducedValue || which == Register::GatheredCount || which == Register::MergedCounts;
-    if (core.observer != nullptr && is_result) core.observer->result_register_read(site);
+    // Documented: the compiler makes the scalar unit wait for a reduction's result.
+    if (is_result && machine::compiler_orders(core, Pipe::V, Pipe::S))
+        machine::order(core, Pipe::V, Pipe::S, machine::Handover::Cause::Compiler, site);
     return core.registers[which];
 }
 
 void reset_control(uint64_t bits, Site site) {
     machine::Core& core = core_at(site);
     const uint64_t current = read_control(site);
-    machine::Registers kept = core.registers;
+    const machine::Registers kept = core.registers;
+    std::shared_ptr<machine::CubeUnit> cube = core.cube;
     core.reset_registers();
     core.registers[Register::SaturateFloats] = 1;  // the register's own default, whichever mode kernels start in
     const uint64_t initial = read_control(site);
-    core.registers = std::move(kept);
+    core.registers = kept;
+    core.cube = std::move(cube);
     write_control((current & ~bits) | (initial & bits), site);
 }
 
@@ -154,11 +165,13 @@ void unimplemented(const char* what, Site site) {
 
 void narrowed(int64_t given, int64_t kept, Site site) {
     machine::Core* core = machine::running_core;
-    if (core == nullptr || core->observer == nullptr) return;
-    core->observer->misuse(
-        {Kind::BadParameter, machine::place_of(site),
-         fmt::format("the argument {} does not fit its parameter, and is silently narrowed to {}", given, kept),
-         "split the work into several calls, or use the form that takes a count"});
+    if (core == nullptr) return;
+    machine::note_misuse(*core, Kind::BadParameter, site, [&] {
+        return Finding{
+            Kind::BadParameter, machine::place_of(site),
+            fmt::format("the argument {} does not fit its parameter, and is silently narrowed to {}", given, kept),
+            "split the work into several calls, or use the form that takes a count"};
+    });
 }
 
 }  // namespace toprope::abi

@@ -10,13 +10,16 @@
 #include "base/chip.h"
 #include "base/finding.h"
 #include "machine/core_id.h"
-#include "machine/footprint.h"
+#include "machine/gate/events.h"
 #include "machine/memory/global_memory.h"
-#include "machine/observer.h"
+#include "machine/pipes/schedule.h"
 #include "machine/simd/lookahead.h"
+#include "machine/units/scalar/references.h"
+#include "machine/units/vector/footprint.h"
 #include "toprope/abi/buffers.h"
 #include "toprope/abi/composite.h"
 #include "toprope/abi/control.h"
+#include "toprope/abi/cube.h"
 #include "toprope/abi/launch.h"
 
 namespace toprope::machine {
@@ -39,8 +42,6 @@ constexpr bool holds_scales(uint64_t offset) {
     return (space_at(offset) == abi::Space::L0A || space_at(offset) == abi::Space::L0B) &&
            offset % abi::kSpaceStride - kScalesBegin < kScalesBytes;
 }
-// A block finds whatever the last kernel left. One fixed pattern keeps runs repeatable, and is finite in every type.
-inline constexpr int kGarbage = 0x4B;
 
 // A piece of on-chip memory with a name: a queue's buffer, a TBuf or an on-chip variable.
 struct alignas(64) Buffer {
@@ -96,37 +97,38 @@ struct Registers {
     bool has_pad_value = false;
     bool has_copy_loops = false;
     std::array<abi::CopyLoops, 2> copy_loops{};  // by route
-    std::shared_ptr<CubeUnit> cube;              // made on first use
+    std::array<uint64_t, static_cast<size_t>(abi::CubeRegister::Count)> cube_values{};
+    abi::CopyLoops l1_copy_loops;
 
     uint64_t& operator[](abi::Register which) { return values[static_cast<size_t>(which)]; }
+    uint64_t& operator[](abi::CubeRegister which) { return cube_values[static_cast<size_t>(which)]; }
+
+    // Those that the vector unit writes, and not the scalar unit.
+    void take_results_from(Registers& other) {
+        compare = other.compare;
+        for (const abi::Register which : {abi::Register::ReducedValue, abi::Register::ReducedIndex})
+            (*this)[which] = other[which];
+    }
 };
 
-inline constexpr uint32_t kMutexCount = 32;
-
-// The event flags between one core's pipes.
+// The event flags and the mutexes between one core's pipes.
 struct Flags {
-    struct Pending {
-        abi::Pipe from;
-        abi::Pipe to;
-        uint8_t id;
+    struct Lock {
+        abi::Pipe pipe;
+        uint32_t id;
         Site site;
-
-        bool is(abi::Pipe source, abi::Pipe destination, uint32_t number) const {
-            return from == source && to == destination && id == number;
-        }
     };
 
-    std::vector<Pending> raised;   // set, and not yet waited for
-    std::vector<Pending> awaited;  // waited for, and not yet set
-    uint32_t blocked_pipes = 0;    // one bit for each destination in `awaited`
+    std::vector<Handover> raised;  // set, and not yet waited for
     std::array<std::array<uint8_t, abi::kPipeCount>, abi::kPipeCount> reserved_ids{};
-    std::vector<Pending> locked;  // mutexes, each by the pipe `from`
+    std::vector<Lock> locked;
+    std::array<uint8_t, kMutexCount> unlockers{};  // a bit for each pipe that has unlocked the mutex
     uint32_t reserved_mutexes = 0;
 };
 
 struct Core {
     LocalMemory local;
-    CoreObserver* observer = nullptr;
+    bool is_watched = false;  // it has observers, or its schedule is active
     int32_t polls_until_yield = 0;
     abi::CoreKind kind = abi::CoreKind::Vector;
     abi::KernelBuild build;
@@ -137,10 +139,14 @@ struct Core {
     uint8_t member = 0;  // in a mixed block, 0 is the cube core and the vector cores follow
     uint32_t signals_sent = 0;
     void* system_workspace = nullptr;
-    const abi::Call* composite = nullptr;  // the high-level call that is being carried out
+    // The high-level call that is being carried out. Its instructions take its name, and are not held to the widths
+    // of their fields or to the chip's paths.
+    const abi::HighLevelCall* enclosing_call = nullptr;
     uint32_t scratch_used = 0;
-    std::shared_ptr<void> matmul;  // what its Matmul objects share, made on first use
+    // What the machine's clients keep for as long as the block runs, by their keys.
+    std::vector<std::pair<const void*, std::shared_ptr<void>>> block_locals;
     Registers registers;
+    std::shared_ptr<CubeUnit> cube;  // made on first use
     Flags flags;
     simd::Lookahead lookahead;
     // The device memory that this core has used, so that most accesses need no lock.
@@ -152,10 +158,16 @@ struct Core {
     std::string output;
     bool at_line_start = true;
     std::vector<Site> warned;
+    Schedule schedule{*this};
+    uint64_t watched_instructions = 0;
+    References references;
+    CoreObservers observers;
 
     // Leaves the core as a new block finds it.
     void reset();
     void reset_registers();
+    // Gives on-chip bytes what the last kernel may have left in them.
+    void leave_garbage(char* begin, size_t bytes) const;
 
     void publish_stores() {
         if (std::exchange(has_streamed, false)) std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -192,18 +204,18 @@ inline Core& core_at(Site site) {
 }
 
 // An instruction within a high-level call, as the user's call.
-template <class Instruction>
-Instruction as_users_call(const Core& core, Instruction instruction) {
-    instruction.name = core.composite->name;
-    instruction.site = core.composite->site;
+template <class Record>
+Record as_users_call(const Core& core, Record instruction) {
+    instruction.name = core.enclosing_call->name;
+    instruction.site = core.enclosing_call->site;
     return instruction;
 }
 
 // Whether the instruction has yet to be given the name of the high-level call that it is part of.
-template <class Instruction>
-bool needs_users_name(const Core& core, const Instruction& instruction) {
-    return core.composite != nullptr &&
-           (instruction.name != core.composite->name || instruction.site.file() != core.composite->site.file());
+template <class Record>
+bool needs_users_name(const Core& core, const Record& instruction) {
+    return core.enclosing_call != nullptr && (instruction.name != core.enclosing_call->name ||
+                                              instruction.site.file() != core.enclosing_call->site.file());
 }
 
 // Stops the core, and with it the program.
@@ -213,6 +225,11 @@ bool needs_users_name(const Core& core, const Instruction& instruction) {
 // For a documented behaviour that is probably not what was meant. Returns whether this site has yet to be warned of.
 bool should_warn(Core& core, Site site);
 void warn(Core& core, Kind kind, Site site, std::string message, std::string remedy);
+
+// For a mistake that the chip would not stop at, and that only a checker reports.
+inline void note_misuse(Core& core, Kind kind, Site site, FunctionRef<Finding()> describe) {
+    core.observers.tell(Misuse{kind, site, describe});
+}
 
 // "vector core 3 of add_custom"
 std::string describe(const Core& core);

@@ -5,14 +5,11 @@
 #include <vector>
 
 #include "base/finding.h"
-#include "toprope/abi/types.h"
+#include "machine/gate/names.h"
 
 namespace toprope::machine {
 
 Place place_of(Site site);
-std::string_view name_of(abi::Pipe pipe);
-std::string_view name_of(abi::Type type);
-std::string_view name_of(abi::Space space);
 
 // Kernel output waits here until the host synchronises, as on the chip.
 void queue_output(std::string_view text);

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <sched.h>
 
+#include <atomic>
 #include <string>
 
 #include "base/exit_status.h"
+#include "base/journal.h"
 #include "base/text.h"
 #include "machine/report.h"
 #include "toprope/abi/launch.h"
@@ -41,23 +43,37 @@ const Chip& choose_chip() {
     }
 }
 
+constexpr int64_t kNoSeed = -1;
+
+std::atomic<int64_t>& kept_seed() {
+    static std::atomic<int64_t> seed =
+        environment(kSeedVariable).empty() ? kNoSeed : number_in(kSeedVariable, 0, UINT32_MAX, 0);
+    return seed;
+}
+
 }  // namespace
 
-Settings& settings() {
-    static Settings chosen{
+const Settings& settings() {
+    static const Settings chosen{
         .threads = number_in("TOPROPE_THREADS", 1, 1024, usable_cpus()),
         .devices = number_in("TOPROPE_DEVICES", 1, 64, 1),
-        .estimates = number_in("TOPROPE_ESTIMATES", 0, 1, 0) != 0,
         .stall_limit = std::chrono::milliseconds(number_in("TOPROPE_STALL_MS", 1, 86'400'000, 3000)),
-        .saturate = number_in("TOPROPE_SATURATE", 0, 1, 0) != 0,
+        .saturates = number_in("TOPROPE_SATURATE", 0, 1, 0) != 0,
     };
     return chosen;
 }
 
-const Chip& chip() {
+const Chip& chosen_chip() {
     static const Chip& chosen = choose_chip();
     return chosen;
 }
+
+Seed current_seed() {
+    const int64_t seed = kept_seed().load(std::memory_order_relaxed);
+    return seed == kNoSeed ? Seed() : Seed(static_cast<uint32_t>(seed));
+}
+
+void set_seed(Seed seed) { kept_seed() = seed ? int64_t{*seed} : kNoSeed; }
 
 }  // namespace toprope::machine
 

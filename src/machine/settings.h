@@ -1,26 +1,28 @@
 // What the environment chooses for this process. A bad value ends the program with a message.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 
 #include "base/chip.h"
+#include "machine/seed.h"
 
 namespace toprope::machine {
 
 struct Settings {
     uint32_t threads;
     uint32_t devices;
-    bool estimates;  // Reciprocal and Rsqrt give 8-bit estimates
     std::chrono::milliseconds stall_limit;
-    std::atomic<bool> saturate;       // the cores' initial mode, which the host may change
-    std::atomic<bool> checks{false};  // the checker is watching
+    bool saturates;  // the mode that each device starts in
 };
 
-Settings& settings();
+const Settings& settings();
 
 // Fixed by the first call.
-const Chip& chip();
+const Chip& chosen_chip();
+
+// For the launches and allocations to come. It starts as TOPROPE_SEED.
+Seed current_seed();
+void set_seed(Seed seed);
 
 }  // namespace toprope::machine

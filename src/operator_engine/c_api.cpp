@@ -1,4 +1,4 @@
-// toprope/operators.h: named arguments become a Call.
+// toprope/operators.h: named arguments become an OperatorCall.
 #include "operator_engine/executor.h"
 #include "toprope/operators.h"
 
@@ -69,8 +69,8 @@ size_t index_of(const Definition& definition, const std::vector<Parameter>& para
     return static_cast<size_t>(found - parameters.begin());
 }
 
-Call call_of(const Definition& definition, std::span<const topropeArgument> arguments, Executor& executor) {
-    Call call{Tensors(definition.inputs.size()), Tensors(definition.outputs.size())};
+OperatorCall call_of(const Definition& definition, std::span<const topropeArgument> arguments, Executor& executor) {
+    OperatorCall call{Tensors(definition.inputs.size()), Tensors(definition.outputs.size())};
     std::map<size_t, HostValues> on_host;
     for (const topropeArgument& argument : arguments) {
         if (argument.name == nullptr) refuse(ACLNN_ERR_PARAM_NULLPTR, "an argument has no name");
@@ -113,7 +113,7 @@ Call call_of(const Definition& definition, std::span<const topropeArgument> argu
 }
 
 // Documented: one input's AutoContiguous covers them all. Assumed: it covers the outputs too.
-void check_strides(const Definition& definition, const Call& call) {
+void check_strides(const Definition& definition, const OperatorCall& call) {
     if (std::ranges::any_of(definition.inputs, &Parameter::auto_contiguous)) return;
     for (const auto& [parameters, given] :
          {std::pair(&definition.inputs, &call.inputs), std::pair(&definition.outputs, &call.outputs)}) {
@@ -201,7 +201,7 @@ const char* topropeInferOutputs(const char* type, const topropeArgument* argumen
     return answer(__func__, [&] {
         const Operator& op = find_operator(text_of(type));
         Executor unused;
-        Call call = call_of(op.definition, {arguments, count}, unused);
+        OperatorCall call = call_of(op.definition, {arguments, count}, unused);
         op.infer(call);
         Json outputs = Json::array();
         for (const std::vector<Tensor>& tensors : call.outputs) {
@@ -217,7 +217,7 @@ aclnnStatus topropePrepareOperator(const void* library, const char* type, const 
     const std::string name = fmt::format("aclnn{}GetWorkspaceSize", type != nullptr ? type : "");
     return first_phase(name.c_str(), workspaceSize, executor, [&](Executor& steps) {
         const Operator& op = find_operator(text_of(type), library);
-        Call call = call_of(op.definition, {arguments, count}, steps);
+        OperatorCall call = call_of(op.definition, {arguments, count}, steps);
         check_strides(op.definition, call);
         steps.add(op, std::move(call));
     });

@@ -28,7 +28,8 @@ void add_logged_error(std::string_view message) { logged_errors += fmt::format("
 
 std::string take_logged_errors() { return std::exchange(logged_errors, {}); }
 
-ContextStorage::ContextStorage(const Definition& definition, const Call& call, std::optional<size_t> combination) {
+ContextStorage::ContextStorage(const Definition& definition, const OperatorCall& call,
+                               std::optional<size_t> combination) {
     static fe::PlatFormInfos platform;
     state.type = definition.type.c_str();
     state.inputs = describe(definition.inputs, call.inputs, combination, sides_[0]);

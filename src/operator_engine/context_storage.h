@@ -12,7 +12,8 @@ namespace toprope::operators {
 class ContextStorage {
 public:
     // With a combination, tensors show its formats in place of their own.
-    ContextStorage(const Definition& definition, const Call& call, std::optional<size_t> combination = std::nullopt);
+    ContextStorage(const Definition& definition, const OperatorCall& call,
+                   std::optional<size_t> combination = std::nullopt);
     ContextStorage(const ContextStorage&) = delete;
     ContextStorage& operator=(const ContextStorage&) = delete;
 

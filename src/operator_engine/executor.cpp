@@ -6,9 +6,9 @@
 #include "toprope/language/builtins.h"
 // clang-format on
 
-#include "machine/memory/global_memory.h"
-#include "machine/observer.h"
 #include "runtime/capture.h"
+#include "runtime/context.h"
+#include "runtime/memory.h"
 
 namespace toprope::operators {
 
@@ -33,9 +33,7 @@ public:
     }
 
     char* allocate(size_t bytes) {
-        machine::AllocationPtr allocation = machine::allocate(bytes, machine::MemoryKind::Device, caller);
-        if (!allocation) refuse(ACLNN_ERR_RUNTIME_ERROR, "cannot allocate {} bytes on the device", bytes);
-        return allocations_.emplace_back(std::move(allocation))->data;
+        return allocations_.emplace_back(runtime::allocate(bytes, machine::MemoryKind::Device, caller))->data;
     }
 
     // A kernel may read a whole block, or a larger tiling struct than it uses, so zeros follow.
@@ -43,10 +41,7 @@ public:
         constexpr size_t kPaddingBytes = 2048;
         bytes.resize(bytes.size() + kPaddingBytes);
         char* const data = allocate(bytes.size());
-        if (machine::Observer* watcher = machine::observer())
-            watcher->host_copy({"aclnn", caller, nullptr, 0}, {allocations_.back().get(), data},
-                               {nullptr, bytes.data()}, bytes.size());
-        std::ranges::copy(bytes, data);
+        runtime::copy_now(data, bytes.data(), bytes.size(), "aclnn", caller);
         return data;
     }
 
@@ -93,7 +88,7 @@ constexpr uint64_t kRankMask = 0x7FFFFFFF;
 
 struct Launch {
     const Operator* op;
-    Call call;
+    OperatorCall call;
     Plan plan;
     uint64_t workspace_offset;
     std::shared_ptr<std::map<const Memory*, Dims>> computed_shapes;
@@ -211,7 +206,7 @@ Tensor Executor::contiguous(const Tensor& tensor) {
     return dense;
 }
 
-void Executor::add(const Operator& op, Call call) {
+void Executor::add(const Operator& op, OperatorCall call) {
     const Definition& definition = op.definition;
     Plan plan = op.prepare(call);
     if (plan.kernel == nullptr) return;

@@ -20,7 +20,7 @@ public:
     // The tensor itself, or a temporary copy.
     Tensor contiguous(const Tensor& tensor);
     // Tiles now, and launches when the executor runs. Tensors that are not contiguous are copied in and out.
-    void add(const Operator& op, Call call);
+    void add(const Operator& op, OperatorCall call);
 
     uint64_t workspace_bytes() const { return workspace_bytes_; }
     // `caller` is the return address that reports name. Outputs whose shape the kernel computes make this wait.

@@ -15,11 +15,11 @@
 #include "base/source_folders.h"
 #include "base/text.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 #include "operator_engine/bound_tiling.h"
 #include "operator_engine/context_storage.h"
 #include "operator_engine/definitions/package_sources.h"
 #include "operator_engine/definitions/template_keys.h"
+#include "runtime/context.h"
 #include "runtime/status.h"
 #include "runtime/stream.h"
 #include "toprope/abi/embedding.h"
@@ -64,7 +64,7 @@ void check_counts(const Definition& definition, const std::vector<Parameter>& pa
 
 // Calls `visit(parameter, tensor)` for each tensor given.
 template <class Visit>
-void each_tensor(const Definition& definition, const Call& call, Visit visit) {
+void each_tensor(const Definition& definition, const OperatorCall& call, Visit visit) {
     for (size_t i = 0; i < call.inputs.size(); ++i) {
         for (const Tensor& tensor : call.inputs[i]) visit(definition.inputs[i], tensor);
     }
@@ -87,7 +87,7 @@ fs::path kernel_library(const Operator& owner, size_t combination, uint64_t key,
     const Json& entry = manifest.at("operators").at(owner.definition.type);
     const Json& built = entry.at("kernels");
     if (!is_checked && has_usable_kernels(manifest) && combination < built.size() &&
-        entry.at("family") == family_of(machine::chip().name)) {
+        entry.at("family") == runtime::current_device().chip.family) {
         const PackageSources sources(owner.package->folder, manifest);
         for (const auto& alias : manifest.at("aliases").items())
             add_source_folder(alias.key(), sources.locate(alias.value().get<std::string>()).string());
@@ -98,12 +98,12 @@ fs::path kernel_library(const Operator& owner, size_t combination, uint64_t key,
                     owner.package->folder.string(),
                     owner.definition.type,
                     std::to_string(combination),
-                    machine::chip().name,
+                    runtime::current_device().chip.name,
                     std::to_string(key)};
     if (is_checked) command.insert(command.begin(), {"/usr/bin/env", "TOPROPE_CHECK=1"});
     const ProcessResult result = run_process(command, Capture::Output);
-    const std::string message =
-        fmt::format("the kernel of {} does not build for {}", owner.definition.type, machine::chip().name);
+    const std::string message = fmt::format("the kernel of {} does not build for {}", owner.definition.type,
+                                            runtime::current_device().chip.name);
     if (result.status == kExitUnimplemented) machine::exit_with(kExitUnimplemented, message);
     if (result.status != 0) refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "{}", message);
     return trim(result.text);
@@ -127,7 +127,7 @@ const abi::KernelEntry* entry_in(const KernelTable& table, uint64_t key) {
 }  // namespace
 
 // Plain formats all pass for ND, unless the operator is strict. A combination whose formats are exact is preferred.
-size_t Operator::combination_for(const Call& call) const {
+size_t Operator::combination_for(const OperatorCall& call) const {
     for (const bool is_exact : {true, false}) {
         for (size_t i = 0; i < definition.combinations && (is_exact || !definition.strict_formats); ++i) {
             bool fits = true;
@@ -162,7 +162,7 @@ const abi::KernelEntry& Operator::kernel_for(size_t combination, uint64_t key) c
     const std::scoped_lock lock(mutex);
     const Json& entry = package->manifest.at("operators").at(definition.type);
     if (has_usable_kernels(package->manifest) && !entry.value("uses_types", true) &&
-        entry.at("family") == family_of(machine::chip().name))
+        entry.at("family") == runtime::current_device().chip.family)
         combination = 0;
     const bool is_checked = wants_checked_build();
     std::vector<const KernelTable*>& tables = (*loaded)[{this, combination, is_checked}];
@@ -181,10 +181,10 @@ const abi::KernelEntry& Operator::kernel_for(size_t combination, uint64_t key) c
     return *kernel;
 }
 
-void Operator::infer(Call& call) const {
+void Operator::infer(OperatorCall& call) const {
     check_counts(definition, definition.inputs, call.inputs);
     call.inputs.resize(definition.inputs.size());
-    Call inputs_only{call.inputs};
+    OperatorCall inputs_only{call.inputs};
     const size_t combination = combination_for(inputs_only);
     call.outputs.resize(definition.outputs.size());
     for (size_t i = 0; i < call.outputs.size(); ++i) {
@@ -221,11 +221,11 @@ void Operator::infer(Call& call) const {
     }
 }
 
-Plan Operator::prepare(const Call& call) const {
-    if (!definition.runs_on(family_of(machine::chip().name))) {
+Plan Operator::prepare(const OperatorCall& call) const {
+    if (!definition.runs_on(runtime::current_device().chip.family)) {
         refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
                "{} does not run on {}: its definition lists {}; choose one with --soc", definition.type,
-               machine::chip().name, fmt::join(definition.families, ", "));
+               runtime::current_device().chip.name, fmt::join(definition.families, ", "));
     }
     check_counts(definition, definition.inputs, call.inputs);
     check_counts(definition, definition.outputs, call.outputs);

@@ -14,7 +14,7 @@ namespace toprope::operators {
 // For each declared input or output, its tensors: none for an absent optional one, several for a dynamic one.
 using Tensors = std::vector<std::vector<Tensor>>;
 
-struct Call {
+struct OperatorCall {
     Tensors inputs{};
     Tensors outputs{};
     Json attributes = Json::object();  // by name; one that is left out has its default
@@ -46,12 +46,12 @@ public:
 
     // Sets the shapes and types of `call.outputs`. A missing output becomes one tensor. Needs no memory, except for
     // inputs whose values the operator reads.
-    void infer(Call& call) const;
+    void infer(OperatorCall& call) const;
     // Chooses the combination of types, tiles, and finds the kernel.
-    Plan prepare(const Call& call) const;
+    Plan prepare(const OperatorCall& call) const;
 
 private:
-    size_t combination_for(const Call& call) const;
+    size_t combination_for(const OperatorCall& call) const;
     const abi::KernelEntry& kernel_for(size_t combination, uint64_t key) const;
 };
 

@@ -8,9 +8,9 @@
 #include "base/exit_status.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "machine/settings.h"
 #include "operator_engine/operator.h"
 #include "operator_engine/vendor_order.h"
+#include "runtime/context.h"
 #include "runtime/status.h"
 
 namespace toprope::operators {
@@ -169,7 +169,7 @@ const Operator* complete(Library& library, const std::string& type) {
     if (registered.complete) return registered.complete.get();
     if (!library.package) library.package = package_of(library);
     auto made = std::make_unique<Operator>();
-    made->definition = read_definition(definition_of(type, registered), family_of(machine::chip().name));
+    made->definition = read_definition(definition_of(type, registered), runtime::current_device().chip.family);
     for (const std::string& index : registered.texts[HostText::ValueInput])
         made->definition.inputs.at(std::stoul(index)).depends_on_values = true;
     made->package = library.package;

@@ -6,8 +6,8 @@
 #include "base/exit_status.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "machine/settings.h"
 #include "operator_engine/operator.h"
+#include "runtime/context.h"
 #include "runtime/handles.h"
 #include "runtime/status.h"
 
@@ -63,7 +63,7 @@ void compile(Program& program, std::span<const char* const> options) {
     // The program gets a failure as a status, so a `toprope check` around it need not hear of it.
     Command command{"/usr/bin/env", "--unset=TOPROPE_JOURNAL", (operators::toolkit_folder() / "bin/toprope").string(),
                     "cc", "-shared", "--launch-functions", "-I" + (folder.path() / "include").string(),
-                    fmt::format("--npu-soc={}", machine::chip().name),
+                    fmt::format("--npu-soc={}", runtime::current_device().chip.name),
                     // Reports then show the program's name, and not a folder that is gone.
                     fmt::format("-ffile-prefix-map={}/=", source.parent_path().string())};
     for (const char* option : options) command.emplace_back(given(option, "an option"));

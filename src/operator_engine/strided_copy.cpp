@@ -1,8 +1,8 @@
 // The Ascend C kernel that copies between two views, through UB.
 #include <algorithm>
 
-#include "machine/settings.h"
 #include "operator_engine/executor.h"
+#include "runtime/context.h"
 #include "toprope/ascendc/basic.h"
 #include "toprope/language/launch.h"
 
@@ -99,7 +99,8 @@ StridedCopy::StridedCopy(const Tensor& to, const Tensor& from) : run_bytes(ge::G
 }
 
 void StridedCopy::launch(void* to, const void* from, aclrtStream stream, const void* caller) const {
-    const int64_t blocks = std::min<int64_t>(Tiles(*this).count, std::max(machine::chip().vector_cores, 1U));
+    const int64_t blocks =
+        std::min<int64_t>(Tiles(*this).count, std::max(runtime::current_device().chip.vector_cores, 1U));
     LaunchConfig config(Site(), "strided_copy", blocks, 0, stream);
     ArgumentPack<uint8_t*, uint8_t*, StridedCopy>::launch(config.called_from(caller), &strided_copy,
                                                           static_cast<uint8_t*>(to),

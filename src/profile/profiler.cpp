@@ -11,9 +11,9 @@
 #include "base/files.h"
 #include "base/journal.h"
 #include "base/text.h"
+#include "machine/device.h"
 #include "machine/grid/launch_spec.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 #include "profile/prediction.h"
 #include "profile/profiler.h"
 #include "profile/recorder.h"
@@ -53,11 +53,11 @@ uint64_t fingerprint(const LaunchFacts& facts, std::span<const Trace> traces) {
     return hash;
 }
 
-class Profiler final : public machine::Observer {
+class Profiler {
 public:
     explicit Profiler(std::string path) : path_(std::move(path)) {}
 
-    std::unique_ptr<machine::LaunchObserver> launch_started(const machine::LaunchSpec& launch) override;
+    void on(const machine::LaunchBegan& event);
 
     // A repeated launch is not replayed, and names the first of its like.
     void publish(const Recording& recording, const LaunchFacts& facts) {
@@ -84,16 +84,6 @@ public:
         append(entry);
     }
 
-    void allocated(machine::Allocation& /*allocation*/) override {}
-    void freeing(const machine::HostOperation& /*operation*/, machine::Allocation& /*allocation*/) override {}
-    void host_copy(const machine::HostOperation& /*operation*/, Region /*dst*/, Region /*src*/,
-                   size_t /*bytes*/) override {}
-    void pinned_in_flight(const machine::HostOperation& /*operation*/, const char* /*data*/, size_t /*bytes*/,
-                          bool /*written*/) override {}
-    void submitted(const void* /*stream*/, uint64_t /*ticket*/) override {}
-    void stream_waits(const void* /*stream*/, const void* /*other*/, uint64_t /*other_ticket*/) override {}
-    void host_synchronised(const void* /*stream*/, uint64_t /*ticket*/) override {}
-
 private:
     void append(const json& entry) const {
         if (!append_to_file(path_, entry.dump(-1, ' ', false, json::error_handler_t::replace) + "\n"))
@@ -106,30 +96,30 @@ private:
     size_t detailed_ = 0;
 };
 
-class LaunchProfiler final : public machine::LaunchObserver {
+class LaunchProfiler {
 public:
     LaunchProfiler(Profiler& profiler, const machine::LaunchSpec& spec)
-        : profiler_(profiler), spec_(spec), timing_(timing_of(machine::chip())) {}
+        : profiler_(profiler), spec_(spec), timing_(timing_of(spec.device->chip)) {}
 
     // The first few rounds of blocks stand for the others.
-    machine::CoreObserver* core_started(machine::Core& core) override {
-        const uint32_t recorded_blocks = std::min(spec_.blocks, kRecordedRounds * machine::chip().vector_cores);
-        const bool is_recorded = core.block < recorded_blocks;
-        return new Recorder(timing_, core, is_recorded ? kMostEvents / recorded_blocks : 0,
-                            [this, is_recorded](Trace trace) {
-                                const std::scoped_lock lock(mutex_);
-                                if (is_recorded)
-                                    traces_.push_back(std::move(trace));
-                                else
-                                    unrecorded_work_ += std::llround(trace.work);
-                            });
+    void on(const machine::BlockBegan& event) {
+        const uint32_t recorded_blocks = std::min(spec_.blocks, kRecordedRounds * spec_.device->chip.vector_cores);
+        const bool is_recorded = event.core.block < recorded_blocks;
+        const auto keep = [this, is_recorded](Trace trace) {
+            const std::scoped_lock lock(mutex_);
+            if (is_recorded)
+                traces_.push_back(std::move(trace));
+            else
+                unrecorded_work_ += std::llround(trace.work);
+        };
+        event.core.observers.add(
+            *new Recorder(timing_, event.core, is_recorded ? kMostEvents / recorded_blocks : 0, keep));
     }
 
-    void misuse(Finding /*finding*/) override {}
-
-    void finished(abi::KernelShape shape, uint32_t last_block) override {
-        if (last_block < spec_.blocks) return;  // a fault cut it short
-        const Chip& chip = machine::chip();
+    void on(const machine::LaunchEnded& event) {
+        const abi::KernelShape shape = event.shape;
+        if (event.faulted_block < spec_.blocks) return;  // a fault cut it short
+        const Chip& chip = spec_.device->chip;
         std::ranges::sort(traces_, {}, &Trace::core);
         Place place = spec_.place();
         if (place.file.empty()) place = machine::place_of(traces_.front().kernel_site);
@@ -146,22 +136,19 @@ private:
     int64_t unrecorded_work_ = 0;  // a whole number, so that the order of the blocks' ends plays no part
 };
 
-std::unique_ptr<machine::LaunchObserver> Profiler::launch_started(const machine::LaunchSpec& launch) {
-    return std::make_unique<LaunchProfiler>(*this, launch);
+void Profiler::on(const machine::LaunchBegan& event) {
+    event.observers.adopt(std::make_shared<LaunchProfiler>(*this, event.launch));
 }
 
-[[gnu::constructor]] void install() {
-    if (!is_check_requested()) record_to(environment(kProfileVariable));
-}
+[[gnu::constructor]] void install() { record_to(environment(kProfileVariable)); }
 
 }  // namespace
 
-bool record_to(const std::string& path) {
+void record_to(const std::string& path) {
     static Profiler* profiler = nullptr;  // never destroyed, as streams may outlive the statics
-    if (machine::observer() != nullptr && machine::observer() != profiler) return false;
+    if (profiler != nullptr) machine::observers().remove(profiler);
     delete std::exchange(profiler, path.empty() ? nullptr : new Profiler(path));
-    machine::set_observer(profiler);
-    return true;
+    if (profiler != nullptr) machine::observers().add(*profiler);
 }
 
 }  // namespace toprope::profile

@@ -6,7 +6,6 @@
 namespace toprope::profile {
 
 // From now on, a line for each launch is appended to the file; with no path, none is. No launch may be running.
-// Returns false, having changed nothing, while the checker is on.
-bool record_to(const std::string& path);
+void record_to(const std::string& path);
 
 }  // namespace toprope::profile

@@ -3,14 +3,18 @@
 #include <bit>
 
 #include "machine/memory/bounds.h"
+#include "machine/pipes/automatic_sync.h"
 #include "profile/memory_system.h"
+#include "profile/vector_cost.h"
 
 namespace toprope::profile {
 namespace {
 
 using abi::Space;
-using machine::Region;
+using machine::TouchedBytes;
 using Step = Event::Kind;
+using Cause = machine::Handover::Cause;
+namespace work = machine::work;
 
 constexpr size_t kMostSources = 4096;
 constexpr size_t kMostClaims = 256;
@@ -22,8 +26,18 @@ bool flows_backwards(Pipe from, Pipe to) {
     return to != Pipe::S && kStage[index_of(from)] > kStage[index_of(to)];
 }
 
-const Region* first_global(std::span<const Region> regions) {
-    const auto found = std::ranges::find_if(regions, [](const Region& region) { return region.allocation != nullptr; });
+uint16_t route_of(const machine::Handover& flag) {
+    return static_cast<uint16_t>(index_of(flag.from) * abi::kPipeCount + index_of(flag.to));
+}
+
+bool is_only_buffer(const machine::Core& core, uint16_t slot) {
+    const std::vector<machine::Buffer>& buffers = core.local.buffers;
+    return buffers[slot].index == 0 && (slot + 1U == buffers.size() || buffers[slot + 1].index == 0);
+}
+
+const TouchedBytes* first_global(std::span<const TouchedBytes> regions) {
+    const auto found =
+        std::ranges::find_if(regions, [](const TouchedBytes& region) { return region.allocation != nullptr; });
     return found == regions.end() ? nullptr : &*found;
 }
 
@@ -85,22 +99,17 @@ void Recorder::note_written(Pipe pipe, const char* address, uint64_t bytes) {
                std::max(written.end, address + bytes)};
 }
 
-void Recorder::add_vector(const abi::VectorInstruction& instruction, const VectorCost& cost, uint64_t written_bytes) {
+void Recorder::add_vector(const machine::Instruction& instruction, const work::Vector& work) {
+    const uint64_t bytes = work.lanes != nullptr ? std::max<uint64_t>(work.lanes->dst.span_bytes, abi::kBlockBytes)
+                                                 : instruction.writes.front().bytes;
+    const VectorCost cost = work.lanes != nullptr ? cost_of(timing_, core_, *work.lanes)
+                                                  : cost_of(timing_, core_, *work.record, static_cast<uint32_t>(bytes));
     add_work(instruction.name, instruction.site, Pipe::V, cost.cycles, cost.conflict_cycles);
     trace_.vector_operations += cost.operations;
-    note_written(Pipe::V, instruction.dst.ref.data, written_bytes);
+    note_written(Pipe::V, work.record->dst.ref.data, bytes);
 }
 
-void Recorder::vector(const machine::VectorStep& step) {
-    add_vector(step.instruction, cost_of(timing_, core_, step),
-               std::max<uint64_t>(step.dst.span_bytes, abi::kBlockBytes));
-}
-
-void Recorder::plain_vector(const abi::VectorInstruction& instruction, uint32_t bytes) {
-    add_vector(instruction, cost_of(timing_, core_, instruction, bytes), bytes);
-}
-
-void Recorder::add_transfer(const char* name, Site site, Pipe pipe, const Region& region, bool stores,
+void Recorder::add_transfer(const char* name, Site site, Pipe pipe, const TouchedBytes& region, bool stores,
                             double least_cycles) {
     const bool is_one_row = region.count == 1 || region.pitch == region.bytes;
     Transfer transfer{reinterpret_cast<uintptr_t>(region.ref.data),
@@ -127,85 +136,75 @@ void Recorder::add_transfer(const char* name, Site site, Pipe pipe, const Region
     trace_.transfers.push_back(transfer);
 }
 
-void Recorder::copy(const machine::CopyStep& step) {
-    const abi::CopyInstruction& copy = step.instruction;
-    const bool stores = step.pipe == Pipe::MTE3;
-    if (!stores) note_written(step.pipe, copy.dst.data, step.dst.span_bytes(step.bursts));
-    if (step.allocation == nullptr) {
-        const auto repeats =
-            static_cast<double>(machine::round_up(step.src.bytes, abi::kRepeatBytes)) / abi::kRepeatBytes;
-        return add_work(copy.name, copy.site, step.pipe, timing_.vector_start_cycles + step.bursts * repeats);
+void Recorder::on(const machine::Instruction& instruction) {
+    if (const auto* const vector = std::get_if<work::Vector>(&instruction.work))
+        return add_vector(instruction, *vector);
+    if (instruction.is_plain) {
+        const TouchedBytes& written = instruction.writes.front();
+        if (!instruction.stores()) note_written(instruction.pipe, written.ref.data, written.bytes);
+        return add_transfer(instruction.name, instruction.site, instruction.pipe,
+                            instruction.stores() ? written : instruction.reads.front(), instruction.stores());
     }
-    const machine::CopySide& side = stores ? step.dst : step.src;
-    add_transfer(copy.name, copy.site, step.pipe,
-                 {.ref = *side.ref,
-                  .space = Space::Global,
-                  .role = "",
-                  .bytes = side.bytes,
-                  .count = step.bursts,
-                  .pitch = side.pitch,
-                  .allocation = step.allocation},
-                 stores);
+    if (const auto* const element = std::get_if<work::Element>(&instruction.work)) {
+        // Only some builds tell of accesses through pointers, and all must get the same time.
+        if (element->pointer_at == nullptr) add_element(instruction);
+        return;
+    }
+    if (std::holds_alternative<work::CacheFlush>(instruction.work)) return add_flush();
+    add_other(instruction);
 }
 
-void Recorder::plain_copy(const abi::CopyInstruction& instruction, machine::Allocation& allocation, uint32_t bytes) {
-    const bool stores = instruction.route == abi::Route::LocalToGlobal;
-    if (!stores) note_written(Pipe::MTE2, instruction.dst.data, bytes);
-    add_transfer(instruction.name, instruction.site, stores ? Pipe::MTE3 : Pipe::MTE2,
-                 {.ref = stores ? instruction.dst : instruction.src,
-                  .space = Space::Global,
-                  .role = "",
-                  .bytes = bytes,
-                  .allocation = &allocation},
-                 stores);
-}
-
-void Recorder::operation(const machine::Operation& operation) {
-    const auto cycles = static_cast<double>(operation.cycles);
+[[gnu::noinline]] void Recorder::add_other(const machine::Instruction& instruction) {
     double on_chip_cycles = 0;
-    for (const Region& region : operation.writes) {
-        if (region.space == Space::Global || region.is_scratch) continue;
-        const double rate = region.space == Space::L0A   ? timing_.l0a_bytes_per_cycle
-                            : region.space == Space::L0B ? timing_.l0b_bytes_per_cycle
-                            : operation.pipe == Pipe::V  ? abi::kRepeatBytes
-                                                         : timing_.other_bytes_per_cycle;
+    for (const TouchedBytes& region : instruction.writes) {
+        if (region.space == Space::Global || region.use != TouchedBytes::Use::Values) continue;
+        const double rate = region.space == Space::L0A    ? timing_.l0a_bytes_per_cycle
+                            : region.space == Space::L0B  ? timing_.l0b_bytes_per_cycle
+                            : instruction.pipe == Pipe::V ? abi::kRepeatBytes
+                                                          : timing_.other_bytes_per_cycle;
         on_chip_cycles += static_cast<double>(region.bytes * region.count) / rate;
-        if (region.space == Space::UB) note_written(operation.pipe, region.ref.data, region.span_bytes());
+        if (region.space == Space::UB) note_written(instruction.pipe, region.ref.data, region.span_bytes());
     }
-    const bool stores = first_global(operation.writes) != nullptr;
-    if (stores || first_global(operation.reads) != nullptr) {
+    if (function_.add(instruction.work)) return;
+    const bool ends_function = std::holds_alternative<work::FunctionEnd>(instruction.work);
+    const auto cycles = static_cast<double>(ends_function ? function_.take_cycles() : cycles_of(instruction));
+    const bool stores = first_global(instruction.writes) != nullptr;
+    if (stores || first_global(instruction.reads) != nullptr) {
         double least_cycles = cycles;
-        for (const Region& region : stores ? operation.writes : operation.reads) {
+        for (const TouchedBytes& region : stores ? instruction.writes : instruction.reads) {
             if (region.allocation == nullptr) continue;
-            add_transfer(operation.name, operation.site, operation.pipe, region, stores,
+            add_transfer(instruction.name, instruction.site, instruction.pipe, region, stores,
                          std::exchange(least_cycles, 0));
         }
         return;
     }
-    // A vector function's loads and stores follow V and have no cycles: the function as a whole brings those.
-    const bool is_part = operation.pipe == Pipe::V && (operation.follows >> index_of(Pipe::V) & 1U) != 0;
-    if (cycles == 0 && (on_chip_cycles == 0 || is_part)) return;
-    trace_.has_simt |= operation.is_threads;
-    if (operation.pipe == Pipe::V) trace_.vector_operations += cycles * abi::kRepeatBytes / 2;
-    if (operation.pipe == Pipe::M) trace_.cube_cycles += cycles;
-    if (operation.pipe == Pipe::M && core_.composite != nullptr) spend(timing_.matmul_step_cycles);
-    const double start = operation.pipe == Pipe::V ? timing_.vector_start_cycles : timing_.cube_start_cycles;
-    add_work(operation.name, operation.site, operation.pipe, start + (cycles != 0 ? cycles : on_chip_cycles));
+    if (cycles == 0 && on_chip_cycles == 0) return;
+    trace_.has_simt |= std::holds_alternative<work::Threads>(instruction.work);
+    if (instruction.pipe == Pipe::V && !std::holds_alternative<work::LocalCopy>(instruction.work))
+        trace_.vector_operations += cycles * abi::kRepeatBytes / 2;
+    if (instruction.pipe == Pipe::M) trace_.cube_cycles += cycles;
+    if (instruction.pipe == Pipe::M && core_.enclosing_call != nullptr) spend(timing_.matmul_step_cycles);
+    const double start = instruction.pipe == Pipe::V ? timing_.vector_start_cycles : timing_.cube_start_cycles;
+    add_work(instruction.name, instruction.site, instruction.pipe, start + (cycles != 0 ? cycles : on_chip_cycles));
 }
 
 // Where the compiler orders the scalar unit after another pipe, it waits for all that the pipe has been given.
-void Recorder::scalar(const abi::ScalarAccess& access, machine::Allocation* allocation) {
+void Recorder::add_element(const machine::Instruction& access) {
+    const TouchedBytes& element = (access.writes.empty() ? access.reads : access.writes).front();
+    const machine::Allocation* const allocation = element.allocation;
     double cycles = timing_.element_cycles;
     if (allocation != nullptr) {
-        const uintptr_t line = reinterpret_cast<uintptr_t>(access.ref.data) / kScalarLineBytes;
+        const uintptr_t line = reinterpret_cast<uintptr_t>(element.ref.data) / kScalarLineBytes;
         // By offset, so that the result does not depend on where the host placed the buffer.
         const auto row =
-            static_cast<uintptr_t>(access.ref.data - allocation->data) / kScalarLineBytes + 97 * allocation->serial;
+            static_cast<uintptr_t>(element.ref.data - allocation->data) / kScalarLineBytes + 97 * allocation->serial;
         if (std::exchange(cached_lines_[row % cached_lines_.size()], line) != line) cycles += timing_.l2_latency_cycles;
-    } else if (core_.build.auto_sync) {
+    } else {
         for (const Pipe pipe : {Pipe::V, Pipe::MTE2}) {
             Written& written = written_[index_of(pipe)];
-            if (access.ref.data < written.begin || access.ref.data >= written.end) continue;
+            if (element.ref.data < written.begin || element.ref.data >= written.end ||
+                !machine::compiler_orders(core_, pipe, Pipe::S))
+                continue;
             wait(Pipe::S, mark(pipe));
             written = {};
         }
@@ -213,12 +212,6 @@ void Recorder::scalar(const abi::ScalarAccess& access, machine::Allocation* allo
     count_call(source_for(access.name, access.site, Pipe::S), cycles);
     spend(cycles);
 }
-
-void Recorder::compare_mask_moved(const abi::Ref& /*tensor*/, bool to_register, Site site) {
-    add_work(to_register ? "SetCmpMask" : "GetCmpMask", site, Pipe::V, timing_.vector_start_cycles);
-}
-
-void Recorder::result_register_read(Site /*site*/) { wait(Pipe::S, mark(Pipe::V)); }
 
 void Recorder::wait(Pipe pipe, uint32_t mark) {
     if (mark != kNoEvent) add(Step::Wait, pipe, 0, 0, mark);
@@ -230,43 +223,67 @@ void Recorder::wait_for_buffer(Pipe pipe, const Marks& marks, uint16_t route, co
     trace_.buffer_waits.push_back({event, marks.earlier, route});
 }
 
-void Recorder::flag_set(Pipe from, Pipe to, uint32_t id, Site /*site*/) {
-    const size_t route = index_of(from) * abi::kPipeCount + index_of(to);
-    spend(timing_.call_cycles);
-    ids_used_[route] |= static_cast<uint16_t>(1U << (id % kFlagIds));
-    Marks& marks = flags_[route * kFlagIds + id % kFlagIds];
-    marks = {mark(from), marks.last};
+// A long run is mostly queue calls after the last event that is kept.
+bool Recorder::only_spends(const machine::Handover& end) {
+    if (is_recording() || (end.cause != Cause::Filled && end.cause != Cause::Emptied)) return false;
+    spend(timing_.queue_call_cycles);
+    return true;
 }
 
-void Recorder::flag_awaited(Pipe from, Pipe to, uint32_t id, Site site) {
-    const auto route = static_cast<uint16_t>(index_of(from) * abi::kPipeCount + index_of(to));
-    const Marks& marks = flags_[route * kFlagIds + id % kFlagIds];
-    spend(timing_.call_cycles);
-    if (to == Pipe::S) written_[index_of(from)] = {};
-    if (flows_backwards(from, to) && core_.composite == nullptr)
-        wait_for_buffer(to, marks, route, "WaitFlag", site);
-    else
-        wait(to, marks.last);
+void Recorder::on(const machine::Release& end) {
+    if (!only_spends(end)) add_release(end);
 }
 
-void Recorder::mutex_locked(Pipe pipe, uint32_t id, Site /*site*/) {
-    spend(timing_.call_cycles);
-    if (unlocks_[id].pipe != pipe) wait(pipe, unlocks_[id].mark);
+void Recorder::on(const machine::Acquire& end) {
+    if (!only_spends(end)) add_acquire(end);
 }
 
-void Recorder::mutex_unlocked(Pipe pipe, uint32_t id) {
-    spend(timing_.call_cycles);
-    unlocks_[id] = {pipe, mark(pipe)};
-}
-
-void Recorder::barrier(Pipe pipe, Site site) {
-    spend(timing_.call_cycles);
-    if (pipe != Pipe::All) {
-        // The vector unit's start-up cost already stands for its own order.
-        if (pipe != Pipe::V && pipe != Pipe::M) wait(pipe, mark(pipe));
-        return;
+[[gnu::noinline]] void Recorder::add_release(const machine::Release& end) {
+    switch (end.cause) {
+        case Cause::Flag:
+            spend(timing_.call_cycles);
+            ids_used_[route_of(end)] |= static_cast<uint16_t>(1U << end.flag_id());
+            break;
+        case Cause::Filled:
+        case Cause::Emptied: spend(timing_.queue_call_cycles); break;
+        case Cause::Mutex: spend(2 * timing_.call_cycles); break;  // for its lock too, which may acquire nothing
+        default: return;                                           // its acquire follows at once
     }
-    const bool is_users = site.file() != nullptr && core_.composite == nullptr;
+    if (end.token == machine::Handover::kOrdersNothing) return;
+    if (end.token >= releases_.size()) releases_.resize(end.token + 1);
+    releases_[end.token] = {mark(end.from), releases_[end.token].last};
+}
+
+[[gnu::noinline]] void Recorder::add_acquire(const machine::Acquire& end) {
+    const Marks marks = end.token < releases_.size() ? releases_[end.token] : Marks();
+    switch (end.cause) {
+        case Cause::Flag:
+            spend(timing_.call_cycles);
+            if (end.to == Pipe::S) written_[index_of(end.from)] = {};
+            if (flows_backwards(end.from, end.to) && core_.enclosing_call == nullptr)
+                return wait_for_buffer(end.to, marks, route_of(end), "WaitFlag", end.site);
+            return wait(end.to, marks.last);
+        case Cause::Filled:
+        case Cause::Emptied:
+            spend(timing_.queue_call_cycles);
+            if (end.cause == Cause::Emptied && marks.last != kNoEvent && is_only_buffer(core_, end.buffer_slot()))
+                return wait_for_buffer(end.to, marks, kRoutes, "InitBuffer",
+                                       core_.local.buffers[end.buffer_slot()].declared);
+            return wait(end.to, marks.last);
+        case Cause::Mutex: return wait(end.to, marks.last);
+        case Cause::Barrier:
+            spend(timing_.call_cycles);
+            if (end.from == Pipe::All) return add_drain(end.site);
+            // These units' start-up costs already stand for their own order.
+            if (end.from != Pipe::V && end.from != Pipe::M) wait(end.to, mark(end.from));
+            return;
+        case Cause::Compiler: return wait(end.to, mark(end.from));
+        case Cause::Hardware: return;  // piece by piece, so the two overlap
+    }
+}
+
+void Recorder::add_drain(Site site) {
+    const bool is_users = site.file() != nullptr && core_.enclosing_call == nullptr;
     const uint16_t source = is_users ? source_for("PipeBarrier", site, Pipe::All) : 0;
     for (; busy_pipes_ != 0; busy_pipes_ &= busy_pipes_ - 1) {
         const uint32_t done = mark(static_cast<Pipe>(std::countr_zero(busy_pipes_)));
@@ -283,54 +300,39 @@ void Recorder::keep_last_drain() {
     }
 }
 
-void Recorder::queue(machine::QueueEvent event, uint16_t slot, abi::Handoff pipes) {
-    using machine::QueueEvent;
-    spend(timing_.queue_call_cycles);
-    if (pipes.from == pipes.to || !is_recording()) return;
-    if (slot >= queue_marks_.size()) queue_marks_.resize(slot + 1U);
-    Marks& marks = queue_marks_[slot][event == QueueEvent::Enqueue || event == QueueEvent::Dequeue ? 0 : 1];
-    const std::vector<machine::Buffer>& buffers = core_.local.buffers;
-    const bool is_only_buffer =
-        buffers[slot].index == 0 && (slot + 1U == buffers.size() || buffers[slot + 1].index == 0);
-    if (event == QueueEvent::Enqueue || event == QueueEvent::Free)
-        marks = {mark(pipes.from), marks.last};
-    else if (event == QueueEvent::Alloc && is_only_buffer)
-        wait_for_buffer(pipes.to, marks, kRoutes, "InitBuffer", buffers[slot].declared);
-    else
-        wait(pipes.to, marks.last);
-}
-
-void Recorder::claimed(uint32_t begin, uint32_t end, Site site) {
+void Recorder::on(const machine::Claimed& claimed) {
+    const uint32_t begin = claimed.begin;
+    const uint32_t end = claimed.end;
     const Space space = machine::space_at(begin);
     uint32_t& peak = trace_.peak_bytes[static_cast<size_t>(space)];
     peak = std::max(peak, end - machine::base_of(space));
     const auto is_same = [&](const Claim& claim) { return claim.begin == begin && claim.end == end; };
     if (core_.block == 0 && trace_.claims.size() < kMostClaims && std::ranges::none_of(trace_.claims, is_same))
-        trace_.claims.push_back({begin, end, site, {}});
+        trace_.claims.push_back({begin, end, claimed.site, {}});
 }
 
-void Recorder::signal_sent(Pipe pipe, Site /*site*/) {
+void Recorder::on(const machine::SignalSent& signal) {
+    const Pipe pipe = signal.pipe;
     spend(timing_.call_cycles);
     if (pipe == Pipe::All) keep_last_drain();
     if (is_recording()) trace_.signal_marks.push_back(mark(pipe == Pipe::All ? Pipe::S : pipe));
 }
 
-// The model holds every pipe, whichever waits.
-void Recorder::signals_received(std::span<const machine::Signal> signals, Pipe /*pipe*/, Site /*site*/) {
+void Recorder::on(const machine::SignalsReceived& received) {
     spend(timing_.call_cycles);
-    if (add(Step::Receive, Pipe::S, 0, 0, static_cast<uint32_t>(trace_.receipts.size())) != kNoEvent)
-        trace_.receipts.push_back({{signals.begin(), signals.end()}});
+    if (add(Step::Receive, received.pipe, 0, 0, static_cast<uint32_t>(trace_.cross_core_waits.size())) != kNoEvent)
+        trace_.cross_core_waits.push_back({{received.signals.begin(), received.signals.end()}});
 }
 
-void Recorder::sync_all(uint32_t cores) {
+void Recorder::on(const machine::AllCoresMet& meeting) {
     keep_last_drain();
     if (is_recording()) trace_.meeting_marks.push_back(mark(Pipe::S));
-    if (add(Step::Receive, Pipe::S, 0, 0, static_cast<uint32_t>(trace_.receipts.size())) != kNoEvent)
-        trace_.receipts.push_back({{}, cores, meetings_++});
+    if (add(Step::Receive, Pipe::S, 0, 0, static_cast<uint32_t>(trace_.cross_core_waits.size())) != kNoEvent)
+        trace_.cross_core_waits.push_back({{}, meeting.cores, meetings_++});
 }
 
 // A core that flushes this often is waiting for another through memory, for as long as the host's threads made it.
-void Recorder::scalar_cache_flushed(const void* /*address*/) {
+void Recorder::add_flush() {
     constexpr uint32_t kMoreThanAnyPlanned = 4096;
     trace_.has_unmodelled_wait |= ++flushes_ > kMoreThanAnyPlanned;
     spend(timing_.element_cycles);
@@ -346,7 +348,7 @@ void Recorder::name_claims() {
     }
 }
 
-void Recorder::finished(bool /*completed*/) {
+void Recorder::on(const machine::BlockEnded& /*event*/) {
     // The scalar work since the last event needs one to carry it.
     if (is_recording()) mark(Pipe::S);
     // Flags that take turns with several ids belong to several buffers already.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 namespace toprope::profile {
 namespace {
@@ -27,6 +28,9 @@ struct CoreState {
     uint32_t issued = 0;
     double scalar_at = 0;
     bool has_ended = false;
+    bool is_listening = false;
+    bool listens_across_blocks = false;
+    bool skips_next_wait = false;
     std::array<PipeState, abi::kPipeCount> pipes;
     std::vector<uint32_t> marks;  // what each event waits for, where a change alters that
 };
@@ -102,22 +106,35 @@ private:
             const uint32_t index = runnable_.back();
             runnable_.pop_back();
             if (!advance(index) || listening_.empty()) continue;
-            // Only a signal can help those, and `issue` puts back any that it does not.
+            // Only a signal can help those, and `arrival_for` puts back any that it does not.
             const Trace& trace = *cores_[index].trace;
             const auto may_hear = [&](uint32_t other) {
                 const bool hears = other != index && (cores_[other].trace->core.block == trace.core.block ||
-                                                      waits_across_blocks(cores_[other]));
-                if (hears) runnable_.push_back(other);
+                                                      cores_[other].listens_across_blocks);
+                if (hears) wake(other);
                 return hears;
             };
             std::erase_if(listening_, may_hear);
         }
     }
 
-    static bool waits_across_blocks(const CoreState& core) {
-        const Receipt& receipt = core.trace->receipts[core.trace->events[core.issued].detail];
-        return receipt.meeting_cores != 0 || receipt.signals.front().sender.block != core.trace->core.block ||
-               receipt.signals.back().sender.block != core.trace->core.block;
+    // For a core that is leaving `listening_`.
+    void wake(uint32_t index) {
+        cores_[index].is_listening = cores_[index].listens_across_blocks = false;
+        runnable_.push_back(index);
+    }
+
+    // If that is not known yet, the core listens for it.
+    double arrival_for(uint32_t index, const Event& event) {
+        CoreState& core = cores_[index];
+        const CrossCoreWait& wait = core.trace->cross_core_waits[event.detail];
+        if (const double time = arrival_time(wait); time != kUnknown) return time;
+        if (std::exchange(core.skips_next_wait, false)) return 0;
+        if (!std::exchange(core.is_listening, true)) listening_.push_back(index);
+        const uint32_t block = core.trace->core.block;
+        core.listens_across_blocks |= wait.meeting_cores != 0 || wait.signals.front().sender.block != block ||
+                                      wait.signals.back().sender.block != block;
+        return kUnknown;
     }
 
     // Where traces were cut short, a signal may never come. The cores that wait for one then go on without it.
@@ -127,8 +144,8 @@ private:
             std::ranges::min_element(listening_, {}, [&](uint32_t index) { return cores_[index].scalar_at; });
         const uint32_t index = *first;
         listening_.erase(first);
-        ++cores_[index].issued;
-        runnable_.push_back(index);
+        cores_[index].skips_next_wait = true;
+        wake(index);
         return true;
     }
 
@@ -177,17 +194,17 @@ private:
             .end;
     }
 
-    double arrival_time(const Receipt& receipt) const {
+    double arrival_time(const CrossCoreWait& wait) const {
         double latest = 0;
         const auto has_come = [&](double time) {
             latest = std::max(latest, time);
             return time != kUnknown;
         };
-        for (const machine::Signal& signal : receipt.signals) {
+        for (const machine::Signal& signal : wait.signals) {
             if (!has_come(mark_time(signal.sender, signal.serial, &Trace::signal_marks))) return kUnknown;
         }
-        for (uint32_t block = 0; block < receipt.meeting_cores; ++block) {
-            if (!has_come(mark_time({block, 0}, receipt.meeting, &Trace::meeting_marks))) return kUnknown;
+        for (uint32_t block = 0; block < wait.meeting_cores; ++block) {
+            if (!has_come(mark_time({block, 0}, wait.meeting, &Trace::meeting_marks))) return kUnknown;
         }
         return latest + timing_.signal_cycles;
     }
@@ -208,13 +225,8 @@ private:
             double until = now + event.cycles;
             if (event.kind == Step::Wait || (event.kind == Step::Drain && !change_.no_drains))
                 until = awaited_time(core, core.issued);
-            if (event.kind == Step::Receive) until = arrival_time(core.trace->receipts[event.detail]);
-            if (until == kUnknown) {
-                if (event.kind == Step::Receive && std::ranges::find(listening_, index) == listening_.end())
-                    listening_.push_back(index);
-                break;
-            }
-            if (event.kind == Step::Receive) std::erase(listening_, index);
+            if (event.kind == Step::Receive) until = arrival_for(index, event);
+            if (until == kUnknown) break;
             span = {now, core.scalar_at = std::max(now, until)};
         }
         return core.issued != first;
@@ -237,8 +249,8 @@ private:
             double end = std::max(start, pipe.done_at);
             if (event.kind == Step::Work) {
                 pipe.free_at = end = start + work_cycles(event);
-            } else if (event.kind == Step::Wait) {
-                const double awaited = awaited_time(core, at);
+            } else if (event.kind == Step::Wait || event.kind == Step::Receive) {
+                const double awaited = event.kind == Step::Wait ? awaited_time(core, at) : arrival_for(index, event);
                 if (awaited == kUnknown) break;
                 pipe.free_at = end = std::max(start, awaited);
             }

@@ -64,9 +64,9 @@ constexpr Timing dav3510() {
 
 Timing timing_of(const Chip& chip) {
     const Architecture& architecture = *chip.architecture;
-    if (architecture.has_registers) return dav3510();
+    if (architecture.rates == abi::RatesFrom::Ascend950) return dav3510();
     Timing timing = kDav2201;
-    if (!architecture.has_combined_cores) return timing;
+    if (architecture.rates == abi::RatesFrom::A2) return timing;
     // Assumed: A2's cores, behind the memory rates that the platform gives for one core.
     timing.accuracy = "The model has not been validated for this chip.";
     const double cores_by_clock = static_cast<double>(chip.cube_cores) * chip.clock_mhz;

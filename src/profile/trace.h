@@ -22,7 +22,7 @@ struct Event {
         Mark,      // the moment when its pipe has finished all before it
         Wait,      // its pipe waits for the mark at `detail`
         Drain,     // a wait of the scalar unit that a PIPE_ALL of the user's stands for
-        Receive,   // the scalar unit waits for other cores; `detail` is its row in `receipts`
+        Receive,   // its pipe waits for other cores; `detail` is its row in `cross_core_waits`
     };
 
     Kind kind;
@@ -68,7 +68,7 @@ struct BufferWait {
     uint16_t route;  // the pair of pipes, for a flag; past those, a queue's buffer
 };
 
-struct Receipt {
+struct CrossCoreWait {
     std::vector<machine::Signal> signals;
     uint32_t meeting_cores = 0;  // for a SyncAll, in their place
     uint32_t meeting = 0;
@@ -91,7 +91,7 @@ struct Trace {
     std::vector<GlobalBuffer> buffers;
     std::vector<Source> sources;
     std::vector<BufferWait> buffer_waits;
-    std::vector<Receipt> receipts;
+    std::vector<CrossCoreWait> cross_core_waits;
     std::vector<uint32_t> signal_marks;
     std::vector<uint32_t> meeting_marks;
     std::vector<Claim> claims;  // block 0 only

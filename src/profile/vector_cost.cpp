@@ -38,8 +38,15 @@ double repeat_cycles(const Timing& timing, VectorOp op, uint32_t lanes) {
     }
 }
 
-// Documented: a group of banks serves so many rows a cycle, and a bank cannot be read while it is written. Measured in
-// the vendor's sample: that does no harm where dst keeps step with the source.
+// Documented: a bank cannot be read while it is written. Measured in the vendor's sample: that does no harm where dst
+// keeps step with the source.
+bool is_read_while_written(const Timing& timing, const Blocks& source, const Blocks& dst) {
+    const uint32_t bank = timing.bank_bytes / kBlockBytes;
+    return (source.first - dst.first) % kBlocksPerRepeat != 0 && bank != 0 && source.count == kBlocksPerRepeat &&
+           dst.count == kBlocksPerRepeat && source.first / bank == dst.first / bank;
+}
+
+// Documented: a group of banks serves so many rows a cycle.
 uint32_t bank_cycles(const Timing& timing, const Blocks& dst, const Blocks& src0, const Blocks& src1) {
     std::array<uint8_t, 16> reads{};
     std::array<uint8_t, 16> writes{};
@@ -50,14 +57,21 @@ uint32_t bank_cycles(const Timing& timing, const Blocks& dst, const Blocks& src0
         if (source == &src1 && src1.first == src0.first && src1.stride == src0.stride) break;
         for (uint32_t index = 0; index < (source->stride == 0 ? std::min(source->count, 1U) : source->count); ++index)
             most_reads = std::max<uint32_t>(most_reads, ++reads[(*source)[index] & group]);
-        const uint32_t bank = timing.bank_bytes / kBlockBytes;
-        if (bank != 0 && source->count == kBlocksPerRepeat && dst.count == kBlocksPerRepeat &&
-            source->first / bank == dst.first / bank && (source->first - dst.first) % kBlocksPerRepeat != 0)
-            cycles = 2;
+        if (is_read_while_written(timing, *source, dst)) cycles = 2;
     }
     for (uint32_t index = 0; index < dst.count && dst.stride != 0; ++index)
         cycles = std::max<uint32_t>(cycles, ++writes[dst[index] & group]);
     return std::max(cycles, (most_reads + timing.reads_per_group - 1) / timing.reads_per_group);
+}
+
+// The same for packed operands, whose blocks each lie in another group.
+uint32_t packed_bank_cycles(const Timing& timing, const Blocks& dst, const Blocks& src0, const Blocks& src1) {
+    const uint32_t apart = (src1.first - src0.first) & (timing.bank_groups - 1);
+    const bool share_group = src1.first != src0.first && std::min(apart, timing.bank_groups - apart) < src1.count;
+    return (share_group && timing.reads_per_group == 1) || is_read_while_written(timing, src0, dst) ||
+                   is_read_while_written(timing, src1, dst)
+               ? 2
+               : 1;
 }
 
 VectorCost total(const Timing& timing, VectorOp op, uint32_t lanes, uint32_t repeats, uint32_t in_banks) {
@@ -69,7 +83,7 @@ VectorCost total(const Timing& timing, VectorOp op, uint32_t lanes, uint32_t rep
 }
 
 // The temporaries of high-level calls lie where we put them, which says nothing of the chip's library.
-bool meets_in_banks(const machine::Core& core) { return core.composite == nullptr; }
+bool meets_in_banks(const machine::Core& core) { return core.enclosing_call == nullptr; }
 
 }  // namespace
 
@@ -83,7 +97,7 @@ VectorCost cost_of(const Timing& timing, const machine::Core& core, const machin
         return Blocks{core.offset_of(operand.ref->data) / kBlockBytes, operand.block_stride_bytes / kBlockBytes,
                       std::min(kBlocksPerRepeat, (bits + kBlockBytes * 8 - 1) / (kBlockBytes * 8))};
     };
-    const bool is_lanewise = op <= VectorOp::Select && meets_in_banks(core);
+    const bool is_lanewise = abi::is_lanewise(op) && meets_in_banks(core);
     return total(
         timing, op, lanes->width, lanes->repeats,
         is_lanewise ? bank_cycles(timing, blocks_of(step.dst), blocks_of(step.src0), blocks_of(step.src1)) : 1);
@@ -98,8 +112,8 @@ VectorCost cost_of(const Timing& timing, const machine::Core& core, const abi::V
     };
     return total(timing, instruction.op, abi::kRepeatBytes * 8 / abi::bits_of(instruction.dst.type),
                  (bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes,
-                 meets_in_banks(core) ? bank_cycles(timing, blocks_of(instruction.dst), blocks_of(instruction.src0),
-                                                    blocks_of(instruction.src1))
+                 meets_in_banks(core) ? packed_bank_cycles(timing, blocks_of(instruction.dst),
+                                                           blocks_of(instruction.src0), blocks_of(instruction.src1))
                                       : 1);
 }
 

@@ -226,7 +226,9 @@ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* modelRI) {
                    "and wait for it here");
         }
         for (std::shared_ptr<Stream>& other : std::span(capture->lanes).subspan(1)) {
+            const bool saturates = other->saturates;
             other = std::make_shared<Stream>(other->context, other->device, false);
+            other->saturates = saturates;
             streams().add(other->handle, other);
         }
         result = capture->handle;

@@ -51,19 +51,19 @@ uint32_t visible_devices() {
     return count;
 }
 
-void check_device(int64_t device) {
+machine::Device& visible_device(int64_t device) {
     const uint32_t count = visible_devices();
     if (device < 0 || device >= count) {
         refuse(ACL_ERROR_RT_INVALID_DEVICEID,
                "there is no device {}: {} device(s) are visible; TOPROPE_DEVICES sets how many exist", device, count);
     }
+    return machine::device(static_cast<uint32_t>(device));
 }
 
 std::shared_ptr<Context> create_context(int32_t device, bool is_primary) {
     journal_count(&Tally::starts);
-    check_device(device);
-    auto context = std::make_shared<Context>(Context{new_handle(), device, is_primary, nullptr});
-    context->default_stream = std::make_shared<Stream>(context->handle, device, true);
+    auto context = std::make_shared<Context>(Context{new_handle(), visible_device(device), is_primary, nullptr});
+    context->default_stream = std::make_shared<Stream>(context->handle, context->device, true);
     streams().add(context->default_stream->handle, context->default_stream);
     process().contexts.add(context->handle, context);
     return context;
@@ -78,17 +78,17 @@ void destroy_context(const Context& context) {
 
 void set_device(int32_t device) {
     const std::scoped_lock lock(process().mutex);
-    check_device(device);
+    visible_device(device);
     Primary& primary = process().primaries[device];
     if (!primary.context) primary.context = create_context(device, true);
     ++primary.users;
     current_handle = primary.context->handle;
-    log_event(fmt::format("device {} is an {}, simulated on this CPU", device, machine::chip().name));
+    log_event(fmt::format("device {} is an {}, simulated on this CPU", device, primary.context->device.chip.name));
 }
 
 void reset_device(int32_t device, bool whoever_uses_it) {
     std::unique_lock lock(process().mutex);
-    check_device(device);
+    visible_device(device);
     const auto found = process().primaries.find(device);
     if (found == process().primaries.end() || (--found->second.users > 0 && !whoever_uses_it)) return;
     const std::shared_ptr<Context> context = found->second.context;
@@ -99,9 +99,9 @@ void reset_device(int32_t device, bool whoever_uses_it) {
 
 void synchronize_device(int32_t timeout) {
     const Deadline deadline = deadline_in(timeout);
-    const int32_t device = current_context()->device;
+    const machine::Device& device = current_context()->device;
     for (const std::shared_ptr<Stream>& stream : streams().all()) {
-        if (stream->device == device && !stream->synchronize(stream->last_ticket(), deadline)) {
+        if (&stream->device == &device && !stream->synchronize(stream->last_ticket(), deadline)) {
             refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the device is still busy after {} ms", timeout);
         }
     }
@@ -118,7 +118,7 @@ std::optional<int32_t> default_device_in(const char* path) {
         const nlohmann::json& value = config.at("defaultDevice").at("default_device");
         const auto device = value.is_string() ? parse_integer(value.get<std::string>()) : value.get<long long>();
         if (!device) refuse(ACL_ERROR_PARSE_FILE, "{}: default_device is not a number", path);
-        check_device(*device);
+        visible_device(*device);
         return static_cast<int32_t>(*device);
     } catch (const nlohmann::json::exception& error) {
         refuse(ACL_ERROR_PARSE_FILE, "{}: {}", path, json_fault(error));
@@ -136,6 +136,15 @@ std::shared_ptr<Context> current_context() {
                "this thread has no context; call aclrtSetDevice or aclrtSetCurrentContext first");
     set_device(*device);
     return process().contexts.get(current_handle);
+}
+
+machine::Device& current_device() {
+    const std::shared_ptr<Context> context = process().contexts.find(current_handle);
+    return context ? context->device : machine::device(0);
+}
+
+std::shared_ptr<Stream> stream_named(aclrtStream handle) {
+    return handle == nullptr ? current_context()->default_stream : streams().get(handle);
 }
 
 }  // namespace toprope::runtime
@@ -174,12 +183,12 @@ aclError aclrtGetVersion(int32_t* major, int32_t* minor, int32_t* patch) {
     });
 }
 
-const char* aclrtGetSocName() { return machine::chip().name; }
+const char* aclrtGetSocName() { return current_device().chip.name; }
 
 // Scripts ask for the chip through this older call, with ctypes.
 extern "C" ACL_FUNC_VISIBILITY aclError rtGetSocVersion(char* name, uint32_t capacity) {
     return acl_call(__func__, [&] {
-        const std::string_view chip = machine::chip().name;
+        const std::string_view chip = current_device().chip.name;
         if (capacity <= chip.size()) refuse(ACL_ERROR_RT_PARAM_INVALID, "{} does not fit {} bytes", chip, capacity);
         std::copy_n(chip.data(), chip.size() + 1, &required(name, "name"));
     });
@@ -198,7 +207,8 @@ aclError aclrtResetDeviceForce(int32_t deviceId) {
 }
 
 aclError aclrtGetDevice(int32_t* deviceId) {
-    return acl_call(__func__, [&] { required(deviceId, "deviceId") = current_context()->device; });
+    return acl_call(__func__,
+                    [&] { required(deviceId, "deviceId") = static_cast<int32_t>(current_context()->device.id); });
 }
 
 aclError aclrtGetDeviceCount(uint32_t* count) {
@@ -207,8 +217,7 @@ aclError aclrtGetDeviceCount(uint32_t* count) {
 
 aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attribute, int64_t* value) {
     return acl_call(__func__, [&] {
-        check_device(deviceId);
-        const Chip& chip = machine::chip();
+        const Chip& chip = visible_device(deviceId).chip;
         required(value, "value") = static_cast<int64_t>([&]() -> uint64_t {
             switch (attribute) {
                 case ACL_DEV_ATTR_AICORE_CORE_NUM:
@@ -242,15 +251,14 @@ aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode) {
     return acl_call(__func__, [&] {
         if (mode > ACL_RT_OVERFLOW_MODE_INFNAN)
             refuse(ACL_ERROR_RT_PARAM_INVALID, "the mode must be SATURATION or INFNAN");
-        settle_streams();
-        machine::settings().saturate = mode == ACL_RT_OVERFLOW_MODE_SATURATION;
+        current_device().saturates = mode == ACL_RT_OVERFLOW_MODE_SATURATION;
     });
 }
 
 aclError aclrtGetDeviceSatMode(aclrtFloatOverflowMode* mode) {
     return acl_call(__func__, [&] {
         required(mode, "mode") =
-            machine::settings().saturate ? ACL_RT_OVERFLOW_MODE_SATURATION : ACL_RT_OVERFLOW_MODE_INFNAN;
+            current_device().saturates ? ACL_RT_OVERFLOW_MODE_SATURATION : ACL_RT_OVERFLOW_MODE_INFNAN;
     });
 }
 
@@ -277,7 +285,7 @@ aclError aclrtDestroyContext(aclrtContext context) {
         destroy_context(*found);
         // Assumed: the thread goes back to the device's own context, if it has one.
         const std::scoped_lock lock(process().mutex);
-        const auto primary = process().primaries.find(found->device);
+        const auto primary = process().primaries.find(static_cast<int32_t>(found->device.id));
         if (current_handle == context && primary != process().primaries.end())
             current_handle = primary->second.context->handle;
     });

@@ -11,11 +11,12 @@
 #include "base/journal.h"
 #include "base/text.h"
 #include "check/checker.h"
-#include "check/last_stores.h"
-#include "machine/memory/global_memory.h"
+#include "check/races/last_stores.h"
 #include "machine/report.h"
+#include "machine/settings.h"
 #include "profile/profiler.h"
 #include "runtime/launch.h"
+#include "runtime/memory.h"
 #include "runtime/refusals.h"
 #include "runtime/stream.h"
 
@@ -37,14 +38,13 @@ const char* hand_out(const std::vector<Finding>& findings) {
     return handed_out.c_str();
 }
 
-void tell_checker(machine::Observer::Region dst, machine::Observer::Region src, size_t bytes) {
-    if (machine::Observer* watcher = machine::observer())
-        watcher->host_copy({"copy", nullptr, nullptr, 0}, dst, src, bytes);
+void tell_of_copy(machine::HostBytes dst, machine::HostBytes src, size_t bytes) {
+    machine::observers().tell(machine::HostCopy{{"copy", nullptr, nullptr, 0}, dst, src, bytes});
 }
 
 // The file that the profiler appends to, or none.
 std::string& profile_path() {
-    static auto* const path = new std::string(is_check_requested() ? "" : environment(kProfileVariable));
+    static auto* const path = new std::string(environment(kProfileVariable));
     return *path;
 }
 
@@ -59,9 +59,7 @@ public:
             spare_bytes_ -= bytes;
             return buffer;
         }
-        AllocationPtr buffer = machine::allocate(bytes, machine::MemoryKind::Device, nullptr);
-        if (!buffer) refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "the device has no room for an array of {} bytes", bytes);
-        return buffer;
+        return allocate(bytes, machine::MemoryKind::Device, nullptr);
     }
 
     void give_back(AllocationPtr buffer) {
@@ -86,7 +84,7 @@ private:
 struct Calls {
     std::mutex mutex;
     SpareBuffers buffers;
-    std::shared_ptr<Stream> stream = std::make_shared<Stream>(nullptr, 0, false);
+    std::shared_ptr<Stream> stream = std::make_shared<Stream>(nullptr, machine::device(0), false);
 
     Calls() { streams().add(stream->handle, stream); }
 };
@@ -118,7 +116,7 @@ public:
             machine::Allocation& buffer =
                 *buffers_.emplace_back(calls().buffers.take(static_cast<size_t>(end - begin)));
             if (buffer.bytes != 0) {
-                tell_checker({&buffer, buffer.data}, {nullptr, begin}, buffer.bytes);
+                tell_of_copy({&buffer, buffer.data}, {nullptr, begin}, buffer.bytes);
                 std::memcpy(buffer.data, begin, buffer.bytes);
             }
             for (; copy != after; ++copy) {
@@ -133,7 +131,7 @@ public:
     void download(const char* kernel) const {
         for (const Copy& copy : copies_) {
             if (copy.host.is_writable == 0 || copy.host.bytes == 0) continue;
-            tell_checker({nullptr, copy.host.data}, {copy.buffer, copy.data}, copy.host.bytes);
+            tell_of_copy({nullptr, copy.host.data}, {copy.buffer, copy.data}, copy.host.bytes);
             std::memcpy(copy.host.data, copy.data, copy.host.bytes);
         }
         for (const Copy& copy : copies_) {
@@ -208,12 +206,11 @@ void topropeSetChecking(int on) {
     check::Checker::switch_to(on != 0);
 }
 
-int topropeProfileTo(const char* path) {
+void topropeProfileTo(const char* path) {
     const std::scoped_lock lock(calls().mutex);
     for (const std::shared_ptr<Stream>& stream : streams().all()) stream->synchronize(stream->last_ticket());
-    if (!profile::record_to(path)) return 0;
+    profile::record_to(path);
     profile_path() = path;
-    return 1;
 }
 
 void topropeRanOnCpu(const char* name) {
@@ -222,11 +219,16 @@ void topropeRanOnCpu(const char* name) {
         machine::exit_with(kExitSystemError, fmt::format("cannot write the profile to {}", path));
 }
 
+void topropeSetSeed(int64_t seed) {
+    machine::set_seed(seed < 0 ? machine::Seed() : static_cast<uint32_t>(seed));
+    for (uint32_t id = 0; id < machine::settings().devices; ++id) machine::device(id).restart_garbage();
+}
+
 void topropeHostCopied(void* dst, const void* src, size_t bytes) {
-    if (machine::observer() == nullptr || bytes == 0) return;
+    if (!machine::observers().hears<machine::HostCopy>() || bytes == 0) return;
     const AllocationPtr to = machine::find_allocation(dst);
     const AllocationPtr from = machine::find_allocation(src);
-    tell_checker({to.get(), static_cast<const char*>(dst)}, {from.get(), static_cast<const char*>(src)}, bytes);
+    tell_of_copy({to.get(), static_cast<const char*>(dst)}, {from.get(), static_cast<const char*>(src)}, bytes);
 }
 
 const char* topropeLaunchCounts() { return (handed_out = json_text(launch_counts(), -1)).c_str(); }

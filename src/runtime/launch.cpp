@@ -45,6 +45,7 @@ void submit(Stream& stream, machine::LaunchSpec given) {
     count_launch(given.name);
     journal_count(&Tally::submitted_launches);
     given.stream = stream.handle;
+    given.saturates = stream.saturates;
     stream.submit([spec = std::move(given)](uint64_t ticket) mutable {
         spec.ticket = ticket;
         machine::run_launch(spec);
@@ -58,7 +59,7 @@ void run_in_cpu_mode(const abi::LaunchRequest& request) {
     const std::shared_ptr<Stream> stream = streams().find(request.stream);
     if (stream) stream->synchronize(stream->last_ticket());
     settle_streams();
-    machine::LaunchSpec spec(request, true);
+    machine::LaunchSpec spec(request, current_device(), true);
     // Documented: the default is MIX_MODE. Assumed: a program without cube work wants one vector core for each block.
     const abi::KernelShape chosen = cpu_mode_shape;
     spec.shape = chosen.is_declared() ? chosen : has_cube_code ? abi::KernelShape{1, 2} : spec.shape;
@@ -82,7 +83,7 @@ void submit_launch(const abi::LaunchRequest& request) {
     const std::shared_ptr<Stream> stream = stream_named(request.stream);
     log(Module::Runtime, Level::Info, "launching {} with {} blocks on stream {}", request.entry.name, request.blocks,
         stream->id);
-    machine::LaunchSpec spec(request, false);
+    machine::LaunchSpec spec(request, stream->device, false);
     if (stream->is_captured) return capture_task(*stream, spec.name, [spec](Stream& on) { submit(on, spec); });
     submit(*stream, std::move(spec));
 }

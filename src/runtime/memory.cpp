@@ -1,11 +1,11 @@
 // Allocation, copies and fills from the host.
+#include "runtime/memory.h"
+
 #include <cstring>
 
+#include "machine/gate/events.h"
 #include "machine/grid/launch_spec.h"
-#include "machine/memory/global_memory.h"
-#include "machine/observer.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
 
@@ -19,11 +19,7 @@ using machine::HostOperation;
 using machine::MemoryKind;
 
 void* new_memory(size_t bytes, MemoryKind kind, const void* caller) {
-    const AllocationPtr allocation = machine::allocate(bytes, kind, caller);
-    if (!allocation) {
-        refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate {} bytes; {} of the device's {} are in use", bytes,
-               machine::device_bytes_in_use(), machine::chip().memory_bytes);
-    }
+    const AllocationPtr allocation = allocate(bytes, kind, caller);
     log(Module::Runtime, Level::Debug, "allocated {} bytes at {}", bytes, fmt::ptr(allocation->data));
     return allocation->data;
 }
@@ -47,7 +43,7 @@ void free_memory(const HostOperation& call, void* address, MemoryKind kind) {
     }
     if (allocation->freed) refuse(ACL_ERROR_RT_PARAM_INVALID, "{} has been freed already", address);
     settle_streams();
-    if (machine::Observer* watcher = machine::observer()) watcher->freeing(call, *allocation);
+    machine::observers().tell(machine::Freeing{call, *allocation});
     machine::release(allocation, call.caller);
 }
 
@@ -96,9 +92,8 @@ struct Transfer {
         for (size_t row = 0; row < height; ++row) {
             char* const to = dst.data + row * dst.pitch;
             const char* const from = src.data != nullptr ? src.data + row * src.pitch : nullptr;
-            if (machine::Observer* watcher = machine::observer()) {
-                watcher->host_copy(call, {dst.allocation.get(), to}, {src.allocation.get(), from}, width);
-            }
+            machine::observers().tell(
+                machine::HostCopy{call, {dst.allocation.get(), to}, {src.allocation.get(), from}, width});
             if (from != nullptr)
                 std::memmove(to, from, width);
             else
@@ -128,10 +123,9 @@ struct Transfer {
         });
         // Documented: with memory that is not pinned, the call returns only when the copy is done.
         if (dst.is_pageable() || src.is_pageable()) stream.synchronize(call.ticket);
-        machine::Observer* watcher = machine::observer();
         for (const Side* side : {&dst, &src}) {
-            if (watcher == nullptr || !side->is_pinned() || (height != 1 && side->pitch != width)) continue;
-            watcher->pinned_in_flight(call, side->data, width * height, side == &dst);
+            if (!side->is_pinned() || (height != 1 && side->pitch != width)) continue;
+            machine::observers().tell(machine::PinnedInFlight{call, side->data, width * height, side == &dst});
         }
     }
 };
@@ -187,6 +181,29 @@ void or_stop(const char* call, Site site, Body body) {
 }
 
 }  // namespace
+
+AllocationPtr allocate(size_t bytes, MemoryKind kind, const void* caller) {
+    try {
+        return kind == MemoryKind::Pinned ? machine::add_allocation(bytes, kind, nullptr, caller)
+                                          : current_device().allocate(bytes, kind, caller);
+    } catch (const machine::OutOfMemory& failure) {
+        refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "{}", failure.what());
+    }
+}
+
+void copy_now(void* to, const void* from, size_t bytes, const char* call, const void* caller) {
+    if (bytes == 0) return;
+    if (machine::observers().hears<machine::HostCopy>()) {
+        const AllocationPtr dst = machine::find_allocation(to);
+        const AllocationPtr src = machine::find_allocation(from);
+        machine::observers().tell(machine::HostCopy{{call, caller, nullptr, 0},
+                                                    {dst.get(), static_cast<const char*>(to)},
+                                                    {src.get(), static_cast<const char*>(from)},
+                                                    bytes});
+    }
+    std::memcpy(to, from, bytes);
+}
+
 }  // namespace toprope::runtime
 
 using namespace toprope;
@@ -231,9 +248,9 @@ aclError aclrtFreeHost(void* address) {
 
 aclError aclrtGetMemInfo(aclrtMemAttr /*attribute*/, size_t* free, size_t* total) {
     return acl_call(__func__, [&] {
-        current_context();
-        required(total, "total") = machine::chip().memory_bytes;
-        required(free, "free") = machine::chip().memory_bytes - machine::device_bytes_in_use();
+        const machine::Device& device = current_context()->device;
+        required(total, "total") = device.chip.memory_bytes;
+        required(free, "free") = device.chip.memory_bytes - device.bytes_in_use();
     });
 }
 

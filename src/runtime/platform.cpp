@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "base/exit_status.h"
-#include "machine/settings.h"
+#include "runtime/context.h"
 
 namespace platform_ascendc {
 namespace {
@@ -15,7 +15,7 @@ const toprope::Chip& chip_in(const void* chip) { return *static_cast<const topro
 
 }  // namespace
 
-PlatformAscendC::PlatformAscendC(fe::PlatFormInfos* /*platform*/) : chip_(&toprope::machine::chip()) {}
+PlatformAscendC::PlatformAscendC(fe::PlatFormInfos* /*platform*/) : chip_(&toprope::runtime::current_device().chip) {}
 
 // Documented: where cube and vector cores are separate, this counts the vector cores.
 uint32_t PlatformAscendC::GetCoreNum() const { return GetCoreNumAiv(); }
@@ -39,11 +39,7 @@ void PlatformAscendC::GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes)
         case CoreMemType::L0_C: bytes = architecture.l0c_bytes; break;
         case CoreMemType::L1: bytes = architecture.l1_bytes; break;
         case CoreMemType::L2: bytes = chip.l2_bytes; break;
-        case CoreMemType::UB:
-            // Documented: the 950 leaves out the part that vector functions keep their stacks in.
-            bytes = architecture.ub_bytes - reserved_ub_bytes_ -
-                    (architecture.has_registers ? architecture.ub_reserved_bytes : 0);
-            break;
+        case CoreMemType::UB: bytes = architecture.stated_ub_bytes() - reserved_ub_bytes_; break;
         case CoreMemType::HBM: bytes = chip.memory_bytes; break;
         case CoreMemType::FB: bytes = architecture.fixpipe_bytes; break;
         case CoreMemType::BT: bytes = architecture.bias_bytes; break;
@@ -90,7 +86,7 @@ PlatformAscendC* PlatformAscendCManager::GetInstance(const char* socVersion) {
     static auto* const mutex = new std::mutex;
     try {
         const toprope::Chip* chip =
-            socVersion == nullptr ? &toprope::machine::chip() : &toprope::chip_named(socVersion);
+            socVersion == nullptr ? &toprope::runtime::current_device().chip : &toprope::chip_named(socVersion);
         const std::scoped_lock lock(*mutex);
         PlatformAscendC& platform = platforms->try_emplace(chip, nullptr).first->second;
         platform.chip_ = chip;

@@ -1,5 +1,7 @@
 #include "runtime/refusals.h"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
@@ -10,8 +12,8 @@
 #include "aclnn/acl_meta.h"
 #include "base/symbolize.h"
 #include "base/text.h"
+#include "check/checker.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 
 namespace toprope::runtime {
 namespace {
@@ -30,9 +32,7 @@ std::optional<Severity> severity_of(std::string_view call, const Refusal& refusa
         case ACL_ERROR_RT_AICORE_EXCEPTION:  // the fault is a finding already
         case ACL_ERROR_RT_MEMORY_ALLOCATION:
         case ACL_ERROR_BAD_ALLOC: return std::nullopt;
-        case ACLNN_ERR_RUNTIME_ERROR:
-            if (refusal.cause.starts_with("cannot allocate")) return std::nullopt;
-            break;
+
         case ACL_ERROR_RT_CONTEXT_NULL:
             // This is how a library asks whether the thread has a device yet.
             if (is_one_of(call, {"aclrtGetDevice", "aclrtGetCurrentContext"})) return std::nullopt;
@@ -73,7 +73,7 @@ thread_local bool is_last_deferred = false;
 
 void report_refusal(const char* call, const Refusal& refusal) {
     is_last_deferred = false;
-    const std::optional<Severity> severity = machine::settings().checks ? severity_of(call, refusal) : std::nullopt;
+    const std::optional<Severity> severity = check::Checker::is_on() ? severity_of(call, refusal) : std::nullopt;
     if (!severity) return;
     // PyTorch tries an operator in this way. An extension that goes on regardless is refused in the second phase.
     if (waiting().is_on && std::string_view(call).ends_with("GetWorkspaceSize")) return;

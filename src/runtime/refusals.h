@@ -1,9 +1,16 @@
 // Under the checker, a call that is refused for the program's own mistake is a finding, as the status may go unread.
 #pragma once
 
-#include "runtime/status.h"
+#include <string>
+
+#include "acl/acl.h"
 
 namespace toprope::runtime {
+
+struct Refusal {
+    aclError status;
+    std::string cause;
+};
 
 void report_refusal(const char* call, const Refusal& refusal);
 

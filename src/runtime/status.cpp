@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "runtime/refusals.h"
-
 namespace toprope::runtime {
 namespace {
 

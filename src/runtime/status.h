@@ -9,13 +9,9 @@
 
 #include "acl/acl.h"
 #include "runtime/log.h"
+#include "runtime/refusals.h"
 
 namespace toprope::runtime {
-
-struct Refusal {
-    aclError status;
-    std::string cause;
-};
 
 template <class... Arguments>
 [[noreturn]] void refuse(aclError status, fmt::format_string<Arguments...> format, Arguments&&... arguments) {

@@ -6,12 +6,10 @@
 #include <thread>
 #include <utility>
 
+#include "machine/gate/events.h"
 #include "machine/grid/launch_spec.h"
-#include "machine/observer.h"
 #include "machine/report.h"
 #include "machine/settings.h"
-#include "runtime/capture.h"
-#include "runtime/context.h"
 
 namespace toprope::runtime {
 namespace {
@@ -47,8 +45,12 @@ Deadline deadline_in(int32_t milliseconds) {
                               : Deadline(Clock::now() + std::chrono::milliseconds(milliseconds * stretch));
 }
 
-Stream::Stream(void* owning_context, int32_t device_id, bool is_the_default)
-    : context(owning_context), device(device_id), id(next_stream_id++), is_default(is_the_default) {}
+Stream::Stream(void* owning_context, machine::Device& its_device, bool is_the_default)
+    : context(owning_context),
+      device(its_device),
+      id(next_stream_id++),
+      is_default(is_the_default),
+      saturates(its_device.saturates) {}
 
 uint64_t Stream::submit(Task task) {
     std::unique_lock lock(mutex_);
@@ -60,7 +62,7 @@ uint64_t Stream::submit(Task task) {
     while (tasks_.size() >= kMostQueuedTasks && !is_running_task && !machine::all_launches_stalled())
         task_finished_.wait_for(lock, 10ms);
     const uint64_t ticket = ++submitted_;
-    if (machine::Observer* watcher = machine::observer()) watcher->submitted(handle, ticket);
+    machine::observers().tell(machine::Submitted{handle, ticket});
     tasks_.push_back(std::move(task));
     if (is_asleep_) work_arrived_.notify_one();
     return ticket;
@@ -111,14 +113,14 @@ bool Stream::synchronize(uint64_t ticket, Deadline deadline) {
     std::optional<machine::HostWait> waiting;
     if (!deadline) waiting.emplace();
     if (!wait(ticket, deadline)) return false;
-    if (machine::Observer* watcher = machine::observer()) watcher->host_synchronised(handle, ticket);
+    machine::observers().tell(machine::HostSynchronised{handle, ticket});
     machine::flush_output();
     return true;
 }
 
 void Stream::follow(const std::shared_ptr<Stream>& other, uint64_t ticket) {
     if (other.get() == this) return;
-    if (machine::Observer* watcher = machine::observer()) watcher->stream_waits(handle, other->handle, ticket);
+    machine::observers().tell(machine::StreamWaits{handle, other->handle, ticket});
     submit([other, ticket](uint64_t /*own*/) { other->wait(ticket); });
 }
 
@@ -153,10 +155,6 @@ Handles<Stream>& streams() {
     return *table;
 }
 
-std::shared_ptr<Stream> stream_named(aclrtStream handle) {
-    return handle == nullptr ? current_context()->default_stream : streams().get(handle);
-}
-
 void destroy_stream(Stream& stream) {
     stream.synchronize(stream.last_ticket());
     stream.close();
@@ -176,89 +174,3 @@ void settle_streams() {
 }
 
 }  // namespace toprope::runtime
-
-using namespace toprope::runtime;
-
-aclError aclrtCreateStream(aclrtStream* stream) {
-    return acl_call(__func__, [&] {
-        aclrtStream& result = required(stream, "stream");
-        const std::shared_ptr<Context> context = current_context();
-        const auto created = std::make_shared<Stream>(context->handle, context->device, false);
-        streams().add(created->handle, created);
-        result = created->handle;
-    });
-}
-
-// Priorities and flags only tune the chip's scheduler.
-aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t /*priority*/, uint32_t /*flags*/) {
-    return aclrtCreateStream(stream);
-}
-
-aclError aclrtDestroyStream(aclrtStream stream) {
-    return acl_call(__func__, [&] {
-        const std::shared_ptr<Stream> found = streams().get(stream);
-        if (found->is_default)
-            refuse(ACL_ERROR_RT_PARAM_INVALID, "a default stream goes with its context, and cannot be destroyed alone");
-        refuse_if_captured(*found);
-        destroy_stream(*found);
-    });
-}
-
-// Its tasks still finish: a kernel that is cut short would leave results that vary from run to run.
-aclError aclrtDestroyStreamForce(aclrtStream stream) { return aclrtDestroyStream(stream); }
-
-// A fault ends the program in either mode.
-aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode) {
-    return acl_call(__func__, [&] {
-        stream_named(stream);
-        if (mode > ACL_STOP_ON_FAILURE) refuse(ACL_ERROR_RT_PARAM_INVALID, "the mode is {}; it must be 0 or 1", mode);
-    });
-}
-
-aclError aclrtStreamGetId(aclrtStream stream, int32_t* id) {
-    return acl_call(__func__, [&] { required(id, "streamId") = stream_named(stream)->id; });
-}
-
-aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
-    return acl_call(__func__, [&] {
-        const std::shared_ptr<Stream> found = stream_named(stream);
-        refuse_if_captured(*found);
-        const uint64_t ticket = found->last_ticket();
-        const bool complete = found->has_finished(ticket) && found->synchronize(ticket);
-        required(status, "status") = complete ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
-    });
-}
-
-aclError aclrtSynchronizeStream(aclrtStream stream) {
-    return acl_call(__func__, [&] {
-        const std::shared_ptr<Stream> found = stream_named(stream);
-        refuse_if_captured(*found);
-        found->synchronize(found->last_ticket());
-    });
-}
-
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
-    return acl_call(__func__, [&] {
-        const std::shared_ptr<Stream> found = stream_named(stream);
-        refuse_if_captured(*found);
-        if (!found->synchronize(found->last_ticket(), deadline_in(timeout))) {
-            refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the stream is still busy after {} ms", timeout);
-        }
-    });
-}
-
-aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc function, void* argument) {
-    return acl_call(__func__, [&] {
-        if (function == nullptr) refuse(ACL_ERROR_INVALID_PARAM, "the function is null");
-        const std::shared_ptr<Stream> found = stream_named(stream);
-        const auto submit = [function, argument](Stream& on) {
-            on.submit([function, argument, handle = on.handle](uint64_t ticket) {
-                if (toprope::machine::Observer* watcher = toprope::machine::observer())
-                    watcher->host_synchronised(handle, ticket - 1);
-                function(argument);
-            });
-        };
-        if (found->is_captured) return capture_task(*found, "aclrtLaunchHostFunc", submit);
-        submit(*found);
-    });
-}

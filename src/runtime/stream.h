@@ -12,6 +12,7 @@
 #include <mutex>
 #include <optional>
 
+#include "machine/device.h"
 #include "runtime/handles.h"
 
 namespace toprope::runtime {
@@ -27,7 +28,7 @@ public:
     // A task is told its ticket: its place on the stream, from 1.
     using Task = std::function<void(uint64_t ticket)>;
 
-    Stream(void* owning_context, int32_t device_id, bool is_the_default);
+    Stream(void* owning_context, machine::Device& its_device, bool is_the_default);
 
     uint64_t submit(Task task);
     uint64_t last_ticket();
@@ -46,9 +47,10 @@ public:
 
     void* const handle = new_handle();
     void* const context;
-    const int32_t device;
+    machine::Device& device;
     const int32_t id;
     const bool is_default;
+    bool saturates;  // Documented: the device's mode as the stream is made
     std::atomic<bool> is_captured{false};
 
 private:
@@ -69,8 +71,6 @@ private:
 
 Handles<Stream>& streams();
 
-// The stream that a call names; null means the current context's default.
-std::shared_ptr<Stream> stream_named(aclrtStream handle);
 void destroy_stream(Stream& stream);
 
 // Lets the work in flight finish before the host touches memory, so that a program which forgot to synchronise gives

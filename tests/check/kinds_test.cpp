@@ -96,6 +96,12 @@ TEST_P(Kinds, TheCorrectedTwinIsSilent) {
     EXPECT_EQ(run.status, 0);
 }
 
+TEST_P(Kinds, TheCorrectedTwinIsSilentUnderASeed) {
+    const CheckedRun run = check(twin(), "--seed " + std::to_string(GetParam().expectations.front().line));
+    EXPECT_EQ(run.findings, json::array()) << run.err;
+    EXPECT_EQ(run.status, 0);
+}
+
 std::string name_of(const testing::TestParamInfo<Case>& info) { return info.param.name; }
 
 INSTANTIATE_TEST_SUITE_P(Pipes, Kinds, testing::ValuesIn(cases_in("pipe_races")), name_of);
@@ -109,6 +115,29 @@ INSTANTIATE_TEST_SUITE_P(Simt, Kinds, testing::ValuesIn(cases_in("simt")), name_
 INSTANTIATE_TEST_SUITE_P(Misuse, Kinds, testing::ValuesIn(cases_in("misuse")), name_of);
 INSTANTIATE_TEST_SUITE_P(Values, Kinds, testing::ValuesIn(cases_in("uninitialized")), name_of);
 INSTANTIATE_TEST_SUITE_P(Host, Kinds, testing::ValuesIn(cases_in("host_misuse")), name_of);
+
+TEST(Seeds, HideNoRaceBetweenPipes) {
+    for (const Case& subject : cases_in("pipe_races", Sync::Manual)) {
+        const std::string command = program(subject.file, subject.sync) + " " + subject.name + " faulty";
+        EXPECT_EQ(check(command, "--seed 3").findings, check(command).findings) << subject.name;
+    }
+}
+
+TEST(Observers, TheCheckerAndTheProfilerRunTogetherAndChangeNothingForEachOther) {
+    const Sandbox sandbox;
+    const Case subject = cases_in("pipe_races").front();
+    const std::string command = " -- " + program(subject.file) + " " + subject.name + " faulty";
+    sandbox.run("toprope profile --out alone" + command + "; toprope check --report alone.json" + command);
+    EXPECT_EQ(sandbox.run("toprope check --report both.json -- toprope profile --out both" + command).status, kFound);
+    const auto part = [&](const std::string& file, const char* name) {
+        return json::parse(sandbox.read(file)).at(name);
+    };
+    EXPECT_FALSE(part("both.json", "findings").empty());
+    EXPECT_EQ(part("both.json", "findings"), part("alone.json", "findings"));
+    EXPECT_GT(part("both/summary.json", "launches").at(0).at("predicted_us"), 0);
+    EXPECT_EQ(part("both/summary.json", "launches").at(0).at("predicted_us"),
+              part("alone/summary.json", "launches").at(0).at("predicted_us"));
+}
 
 TEST(Threads, ChangeNoFinding) {
     for (const Case& subject : cases_in("core_races")) {

@@ -59,6 +59,21 @@ def test_no_header_includes_itself_by_a_detour():
     graphlib.TopologicalSorter({file: set(included_by(file)) for file in files}).prepare()
 
 
+def test_the_runtime_and_the_observers_have_no_cycle_between_their_sources():
+    """A header and its source count as one."""
+    uses = {}
+    for file in sources_in("src/runtime", "src/check", "src/profile"):
+        module = file.with_suffix("")
+        uses.setdefault(module, set()).update({header.with_suffix("") for header in included_by(file)} - {module})
+    graphlib.TopologicalSorter(uses).prepare()
+
+
+def test_high_level_calls_see_the_machine_only_through_the_gate():
+    pairs = [(file, header) for file in sources_in("src/highlevel") for header in included_by(file)]
+    seen = {header.relative_to(ROOT).as_posix() for _, header in pairs if part_of(header) == "src/machine"}
+    assert seen == {"src/machine/gate/client.h"}
+
+
 def test_what_users_copy_includes_only_public_headers():
     internal = set(sources_in("include/toprope")) - {ROOT / "include/toprope/operators.h"}
     files = sources_in("examples", "ops", "toolkit/share/templates", "tests/stored")

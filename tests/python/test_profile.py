@@ -26,9 +26,14 @@ def test_a_block_of_calls_is_profiled_and_stored(tmp_path):
     assert toprope.read_profile(tmp_path).launches == profile.launches
 
 
-def test_checking_and_profiling_exclude_each_other():
-    with toprope.checking(), pytest.raises(RuntimeError, match="checked and profiled"), toprope.profiling():
-        pass
+def test_checking_changes_no_prediction():
+    add = toprope.load(ADD, check=True).add
+    x = np.ones(1 << 16, np.float32)
+    with toprope.profiling() as checked:
+        add[4](x, x, np.empty_like(x), x.size)
+    with toprope.profiling() as plain:
+        toprope.load(ADD).add[4](x, x, np.empty_like(x), x.size)
+    assert checked.launches[0]["predicted_us"] == plain.launches[0]["predicted_us"] > 0
 
 
 def test_a_newer_profile_is_refused(tmp_path):

@@ -14,7 +14,7 @@ struct AnyTensor {
 };
 
 // What the user wrote, and where.
-struct Call {
+struct HighLevelCall {
     const char* name;
     Site site;
     AnyTensor temporary{};  // sharedTmpBuffer, if the call has one
@@ -24,7 +24,7 @@ struct Call {
 // synchronisation orders them, and start from the normal mask mode. Within another, the outer one's call holds.
 class TOPROPE_API Composite {
 public:
-    explicit Composite(const Call& call);
+    explicit Composite(const HighLevelCall& call);
     ~Composite();
     Composite(const Composite&) = delete;
     Composite& operator=(const Composite&) = delete;
@@ -40,8 +40,8 @@ public:
     bool has_vector_unit() const;
 
 private:
-    Call call_;
-    const Call* outer_;
+    HighLevelCall call_;
+    const HighLevelCall* outer_;
     uint32_t scratch_mark_;
     bool was_auto_sync_;
     uint64_t counter_mode_;

@@ -38,10 +38,16 @@ TOPROPE_API void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode
                                       Pipe pipe = Pipe::S);
 
 // A cube core that works for the vector cores of its block. Returns when they have all ended.
-TOPROPE_API void serve_vector_cores(Site site);
+TOPROPE_API void serve_vector_cores(const char* name, Site site);
+// For the report if no cube core serves.
+struct CubeService {
+    const char* name;
+    const char* remedy;
+};
 // Has it run `work`, ordered after this core's instructions on `after`. The results may be used only once
 // `await_cube_core` has been given the ticket that is returned.
-TOPROPE_API uint32_t call_cube_core(void (*work)(void* context), void* context, Pipe after, Site site);
+TOPROPE_API uint32_t call_cube_core(const CubeService& service, void (*work)(void* context), void* context, Pipe after,
+                                    Site site);
 TOPROPE_API void await_cube_core(uint32_t ticket, Site site);
 
 // `address` is null for the whole cache.

@@ -21,8 +21,10 @@ ACL_FUNC_VISIBILITY const char* topropeTakeErrors(void);
 ACL_FUNC_VISIBILITY int topropeIsChecking(void);
 // Waits for every stream first. No other thread may use the runtime meanwhile.
 ACL_FUNC_VISIBILITY void topropeSetChecking(int on);
-// The same for the profiler, which appends to this file, or stops for "". Returns 0 while the checker is on.
-ACL_FUNC_VISIBILITY int topropeProfileTo(const char* path);
+// The same for the profiler, which appends to this file, or stops for "".
+ACL_FUNC_VISIBILITY void topropeProfileTo(const char* path);
+// Takes the place of TOPROPE_SEED for the launches and allocations to come. Negative for no seed.
+ACL_FUNC_VISIBILITY void topropeSetSeed(int64_t seed);
 // Tells the profile, if one is being recorded, of an operator that the chip would have run and the CPU ran instead.
 ACL_FUNC_VISIBILITY void topropeRanOnCpu(const char* name);
 // Tells the checker that the host moved bytes without aclrtMemcpy. Either side may be null.

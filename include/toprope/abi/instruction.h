@@ -33,12 +33,46 @@ struct VectorOperand {
 enum class SelectMode : uint8_t { OneMask, Scalar, Tensor };
 enum class ReduceLayout : uint8_t { ValueIndex, IndexValue, Value, Index };
 
+// What a call says of its operation. Each field has a meaning for only a few of them.
+struct VectorOptions {
+    enum Flag : uint8_t {
+        kScalarComesFirst = 1,
+        kFlushesSubnormals = 2,
+        kRoundsShift = 4,
+        kFillsUpperHalf = 8,  // these two are Dequantize's
+        kUsesTable = 16,
+        kPadsRight = 32,
+        kIsCounted = 64,  // the mask counts the elements of each repeat
+    };
+
+    Rounding rounding = Rounding::None;
+    Comparison comparison = Comparison::LT;
+    SelectMode select = SelectMode::OneMask;
+    Combine combine = Combine::None;
+    ReduceLayout layout = ReduceLayout::ValueIndex;
+    uint8_t pad_mode = 0;
+    uint8_t flags = 0;
+
+    constexpr VectorOptions() = default;
+    TOPROPE_INLINE constexpr VectorOptions(Rounding given) : rounding(given) {}
+    TOPROPE_INLINE constexpr VectorOptions(Comparison given) : comparison(given) {}
+    TOPROPE_INLINE constexpr VectorOptions(SelectMode given) : select(given) {}
+    TOPROPE_INLINE constexpr VectorOptions(Combine how, ReduceLayout order) : combine(how), layout(order) {}
+
+    TOPROPE_INLINE constexpr VectorOptions with(Flag flag, bool is_set = true) const {
+        VectorOptions result = *this;
+        result.flags |= is_set ? flag : 0;
+        return result;
+    }
+    constexpr bool has(Flag flag) const { return (flags & flag) != 0; }
+};
+
 struct VectorInstruction {
     const char* name;  // as the user wrote it
     Site site;
     VectorOp op;
-    uint8_t mode;     // by op: a Rounding, Comparison, SelectMode or Combine; for ShiftRight, whether it rounds
-    uint64_t scalar;  // by op: the scalar operand's bits, a ReduceLayout, a base offset or a fixed pattern
+    VectorOptions options;
+    uint64_t scalar;  // the bits of the call's scalar: an element, a shift, a base offset or a pattern's number
     Extent extent;
     VectorOperand dst;
     VectorOperand src0;

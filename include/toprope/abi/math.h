@@ -61,8 +61,8 @@ struct Elementwise {
     float parameter = 0;  // Swish's beta, a bound, a factor or a number of terms
 };
 
-TOPROPE_API void compute(const Call& call, Formula formula, const Elementwise& operands);
-TOPROPE_API void compute(const Call& call, Exact operation, const Elementwise& operands);
+TOPROPE_API void compute(const HighLevelCall& call, Formula formula, const Elementwise& operands);
+TOPROPE_API void compute(const HighLevelCall& call, Exact operation, const Elementwise& operands);
 
 struct RunningSum {
     Operand dst;
@@ -73,8 +73,8 @@ struct RunningSum {
     bool along_rows;
 };
 
-TOPROPE_API void running_sum(const Call& call, const RunningSum& sum);
-TOPROPE_API void progression(const Call& call, const Operand& dst, const Operand& first, const Operand& step,
+TOPROPE_API void running_sum(const HighLevelCall& call, const RunningSum& sum);
+TOPROPE_API void progression(const HighLevelCall& call, const Operand& dst, const Operand& first, const Operand& step,
                              int32_t count);
 
 struct Philox {
@@ -88,7 +88,7 @@ struct Philox {
     bool is_strided;
 };
 
-TOPROPE_API void generate(const Call& call, const Philox& philox);
+TOPROPE_API void generate(const HighLevelCall& call, const Philox& philox);
 
 // src * scale + offset, or (src + offset) * scale.
 struct Scaling {
@@ -112,15 +112,15 @@ struct Matrix {
     int32_t group_axis = 1;
 };
 
-TOPROPE_API void scale_matrix(const Call& call, const Scaling& scaling, const Matrix& matrix);
+TOPROPE_API void scale_matrix(const HighLevelCall& call, const Scaling& scaling, const Matrix& matrix);
 // These take their shapes as AscendQuant, AscendDequant and AscendAntiQuant do.
-TOPROPE_API void scale_channels(const Call& call, const Scaling& scaling, uint32_t count, uint32_t scales,
+TOPROPE_API void scale_channels(const HighLevelCall& call, const Scaling& scaling, uint32_t count, uint32_t scales,
                                 uint32_t offsets);
-TOPROPE_API void scale_rows(const Call& call, const Scaling& scaling, uint32_t rows, uint32_t pitch, uint32_t columns,
-                            bool may_fold);
-TOPROPE_API void scale_groups(const Call& call, const Scaling& scaling, uint32_t k, bool is_transposed,
+TOPROPE_API void scale_rows(const HighLevelCall& call, const Scaling& scaling, uint32_t rows, uint32_t pitch,
+                            uint32_t columns, bool may_fold);
+TOPROPE_API void scale_groups(const HighLevelCall& call, const Scaling& scaling, uint32_t k, bool is_transposed,
                               uint32_t scale_rows, uint32_t scale_columns);
 // Counts the rows of a call that gives its elements instead.
-TOPROPE_API void scale_counted(const Call& call, const Scaling& scaling, Matrix matrix, uint32_t count);
+TOPROPE_API void scale_counted(const HighLevelCall& call, const Scaling& scaling, Matrix matrix, uint32_t count);
 
 }  // namespace toprope::abi::math

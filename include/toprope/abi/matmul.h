@@ -134,22 +134,25 @@ struct MatmulBatch {
 };
 
 // `tiling` may be null where the design has a constant one.
-TOPROPE_API void init_matmul(Matmul& matmul, const AscendC::tiling::TCubeTiling* tiling, const Call& call);
+TOPROPE_API void init_matmul(Matmul& matmul, const AscendC::tiling::TCubeTiling* tiling, const HighLevelCall& call);
 // Makes the objects clients of the block's cube core. On that core, serves them and then returns true.
 TOPROPE_API bool connect_matmuls(Matmul* const* matmuls, uint32_t count, void* workspace, Site site);
 // A size of -1 stays as it is.
-TOPROPE_API void set_matmul_shape(Matmul& matmul, int32_t m, int32_t n, int32_t k, const Call& call);
-TOPROPE_API void set_matmul_input(Matmul& matmul, MatmulRole role, const MatmulInput& input, const Call& call);
+TOPROPE_API void set_matmul_shape(Matmul& matmul, int32_t m, int32_t n, int32_t k, const HighLevelCall& call);
+TOPROPE_API void set_matmul_input(Matmul& matmul, MatmulRole role, const MatmulInput& input, const HighLevelCall& call);
 // `accumulator` is the user's L0C, if the object has none.
-TOPROPE_API bool iterate(Matmul& matmul, bool waits, bool accumulates, const Ref& accumulator, const Call& call);
+TOPROPE_API bool iterate(Matmul& matmul, bool waits, bool accumulates, const Ref& accumulator,
+                         const HighLevelCall& call);
 // With no destination, returns where an asynchronous Iterate left the result.
-TOPROPE_API Ref get_result(Matmul& matmul, const MatmulOutput& output, const Call& call);
-TOPROPE_API void iterate_all(Matmul& matmul, const MatmulOutput& output, bool is_fake, const Call& call);
+TOPROPE_API Ref get_result(Matmul& matmul, const MatmulOutput& output, const HighLevelCall& call);
+TOPROPE_API void iterate_all(Matmul& matmul, const MatmulOutput& output, bool is_fake, const HighLevelCall& call);
 // With no destination, the results go to the object's workspace.
-TOPROPE_API void iterate_batch(Matmul& matmul, const MatmulBatch& batch, const MatmulOutput& output, const Call& call);
-TOPROPE_API Ref get_batch_result(Matmul& matmul, const MatmulBatch& batch, const MatrixRef& local, const Call& call);
-TOPROPE_API void await_matmul(Matmul& matmul, const Call& call);
-TOPROPE_API void await_fetched_result(const Call& call);
-TOPROPE_API void end_matmul(Matmul& matmul, const Call& call);
+TOPROPE_API void iterate_batch(Matmul& matmul, const MatmulBatch& batch, const MatmulOutput& output,
+                               const HighLevelCall& call);
+TOPROPE_API Ref get_batch_result(Matmul& matmul, const MatmulBatch& batch, const MatrixRef& local,
+                                 const HighLevelCall& call);
+TOPROPE_API void await_matmul(Matmul& matmul, const HighLevelCall& call);
+TOPROPE_API void await_fetched_result(const HighLevelCall& call);
+TOPROPE_API void end_matmul(Matmul& matmul, const HighLevelCall& call);
 
 }  // namespace toprope::abi

@@ -36,7 +36,7 @@ struct Softmax {
     uint32_t mean_parts = 0;
     float alpha = 0;
 };
-TOPROPE_API void softmax(const Call& call, const Softmax& record);
+TOPROPE_API void softmax(const HighLevelCall& call, const Softmax& record);
 
 struct AdjustSoftmax {
     RowShape shape;
@@ -48,7 +48,7 @@ struct AdjustSoftmax {
     uint32_t from_bits;
     uint64_t to_bits;
 };
-TOPROPE_API bool adjust_softmax(const Call& call, const AdjustSoftmax& record);
+TOPROPE_API bool adjust_softmax(const HighLevelCall& call, const AdjustSoftmax& record);
 
 struct Norm {
     // `Given` reads the mean and the variance; the others write them.
@@ -69,7 +69,7 @@ struct Norm {
     uint32_t channels = 0;
     uint32_t groups = 0;
 };
-TOPROPE_API void norm(const Call& call, const Norm& record);
+TOPROPE_API void norm(const HighLevelCall& call, const Norm& record);
 
 struct NormGrad {
     RowShape shape;
@@ -82,7 +82,7 @@ struct NormGrad {
     AnyTensor gamma;
     float epsilon;
 };
-TOPROPE_API void norm_grad(const Call& call, const NormGrad& record);
+TOPROPE_API void norm_grad(const HighLevelCall& call, const NormGrad& record);
 
 struct NormWeightGrad {
     RowShape shape;
@@ -91,7 +91,7 @@ struct NormWeightGrad {
     AnyTensor normalised;
     AnyTensor dy;
 };
-TOPROPE_API void norm_weight_grad(const Call& call, const NormWeightGrad& record);
+TOPROPE_API void norm_weight_grad(const HighLevelCall& call, const NormWeightGrad& record);
 
 struct Moments {
     AnyTensor mean;
@@ -106,7 +106,7 @@ struct WelfordUpdate {
     float weight;
     bool keeps_rest;
 };
-TOPROPE_API void welford_update(const Call& call, const WelfordUpdate& record);
+TOPROPE_API void welford_update(const HighLevelCall& call, const WelfordUpdate& record);
 
 struct WelfordFinalize {
     Moments out;
@@ -122,7 +122,7 @@ struct WelfordFinalize {
     float per_total;
     float variance_scale;
 };
-TOPROPE_API void welford_finalize(const Call& call, const WelfordFinalize& record);
+TOPROPE_API void welford_finalize(const HighLevelCall& call, const WelfordFinalize& record);
 
 struct AxisReduction {
     enum class Form : uint8_t { Sum, Mean, Max, Min, Product };
@@ -134,9 +134,9 @@ struct AxisReduction {
     Type accumulator;
     bool allows_ragged_rows = false;
 };
-TOPROPE_API void reduce_axis(const Call& call, const AxisReduction& record);
-TOPROPE_API void reduce_xor_sum(const Call& call, const AnyTensor& dst, const AnyTensor& left, const AnyTensor& right,
-                                uint32_t count);
+TOPROPE_API void reduce_axis(const HighLevelCall& call, const AxisReduction& record);
+TOPROPE_API void reduce_xor_sum(const HighLevelCall& call, const AnyTensor& dst, const AnyTensor& left,
+                                const AnyTensor& right, uint32_t count);
 
 struct Broadcast {
     AnyTensor dst;
@@ -147,7 +147,7 @@ struct Broadcast {
     int32_t axis = -1;  // the only one that may grow, if the call names one
     bool allows_ragged_rows = true;
 };
-TOPROPE_API void broadcast(const Call& call, const Broadcast& record);
+TOPROPE_API void broadcast(const HighLevelCall& call, const Broadcast& record);
 
 struct Padding {
     RowShape shape;
@@ -157,8 +157,8 @@ struct Padding {
     uint32_t right;
     uint64_t value_bits = 0;
 };
-TOPROPE_API void pad(const Call& call, const Padding& record);
-TOPROPE_API void unpad(const Call& call, const Padding& record);
+TOPROPE_API void pad(const HighLevelCall& call, const Padding& record);
+TOPROPE_API void unpad(const HighLevelCall& call, const Padding& record);
 
 struct Permutation {
     AnyTensor dst;
@@ -168,7 +168,7 @@ struct Permutation {
     uint32_t shape[4];
     bool has_later_scenarios;
 };
-TOPROPE_API void permute(const Call& call, const Permutation& record);
+TOPROPE_API void permute(const HighLevelCall& call, const Permutation& record);
 
 // Between NCDHW and a format in tiles of 16 channels.
 struct ChannelTiling {
@@ -178,7 +178,7 @@ struct ChannelTiling {
     bool is_fractal;
     uint32_t n, c, d, h, w;
 };
-TOPROPE_API void tile_channels(const Call& call, const ChannelTiling& record);
+TOPROPE_API void tile_channels(const HighLevelCall& call, const ChannelTiling& record);
 
 struct Filter {
     AnyTensor dst;
@@ -188,13 +188,13 @@ struct Filter {
     uint32_t width;
     uint32_t mask_pitch;
 };
-TOPROPE_API void select_by_mask(const Call& call, const Filter& record, bool zero_keeps, uint64_t other_bits);
-TOPROPE_API void drop_out(const Call& call, const Filter& record, uint32_t mode, float keep_probability);
+TOPROPE_API void select_by_mask(const HighLevelCall& call, const Filter& record, bool zero_keeps, uint64_t other_bits);
+TOPROPE_API void drop_out(const HighLevelCall& call, const Filter& record, uint32_t mode, float keep_probability);
 
 // Sorted data are pairs of 8 bytes: a score, and its index in the upper half.
-TOPROPE_API void sort_pairs(const Call& call, const AnyTensor& pairs, const AnyTensor& scores, const AnyTensor& indices,
-                            int32_t repeats, bool merges);
-TOPROPE_API void split_pairs(const Call& call, const AnyTensor& scores, const AnyTensor& indices,
+TOPROPE_API void sort_pairs(const HighLevelCall& call, const AnyTensor& pairs, const AnyTensor& scores,
+                            const AnyTensor& indices, int32_t repeats, bool merges);
+TOPROPE_API void split_pairs(const HighLevelCall& call, const AnyTensor& scores, const AnyTensor& indices,
                              const AnyTensor& pairs, int32_t repeats);
 
 // The first `k` of each row in order, with their indices.
@@ -210,6 +210,6 @@ struct Ranking {
     AnyTensor finished{};
     bool allows_long_rows = true;
 };
-TOPROPE_API void rank(const Call& call, const Ranking& record);
+TOPROPE_API void rank(const HighLevelCall& call, const Ranking& record);
 
 }  // namespace toprope::abi

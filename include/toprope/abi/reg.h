@@ -39,7 +39,7 @@ struct Operand {
     constexpr uint32_t mask_step() const { return width / parts; }
 };
 
-struct Call {
+struct NamedSite {
     const char* name;
     Site site;
 };
@@ -68,7 +68,7 @@ struct Options {
 };
 
 struct Instruction {
-    Call call;
+    NamedSite call;
     Op op;
     Options options;
     Operand dst;
@@ -109,7 +109,7 @@ enum class Pattern : uint8_t {
 };
 
 struct Access {
-    Call call;
+    NamedSite call;
     Pattern pattern;
     uint8_t width;  // bytes in an element: in UB for a load, and in the register for a store
     char* address;
@@ -129,13 +129,13 @@ struct Unaligned {
 
 TOPROPE_API void load(TOPROPE_BORROWED const Access& access);
 TOPROPE_API void store(TOPROPE_BORROWED const Access& access);
-TOPROPE_API Mask load_mask(Call call, const char* address, Pattern pattern);
-TOPROPE_API void store_mask(Call call, char* address, const Mask& mask, Pattern pattern);
-TOPROPE_API void store_unaligned(Call call, char* address, Operand value, uint32_t bytes, Unaligned& rest);
-TOPROPE_API void store_mask_unaligned(Call call, char* address, const Mask& mask, uint32_t step, Unaligned& rest);
+TOPROPE_API Mask load_mask(NamedSite call, const char* address, Pattern pattern);
+TOPROPE_API void store_mask(NamedSite call, char* address, const Mask& mask, Pattern pattern);
+TOPROPE_API void store_unaligned(NamedSite call, char* address, Operand value, uint32_t bytes, Unaligned& rest);
+TOPROPE_API void store_mask_unaligned(NamedSite call, char* address, const Mask& mask, uint32_t step, Unaligned& rest);
 // Appends what the last Squeeze kept, at the offset in the AR register.
-TOPROPE_API void store_squeezed(Call call, char* base, Operand value, Unaligned& rest);
-TOPROPE_API void store_rest(Call call, Unaligned& rest);
+TOPROPE_API void store_squeezed(NamedSite call, char* base, Operand value, Unaligned& rest);
+TOPROPE_API void store_rest(NamedSite call, Unaligned& rest);
 
 TOPROPE_API void begin_function(Site site);
 TOPROPE_API void end_function();

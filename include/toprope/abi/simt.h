@@ -58,7 +58,7 @@ struct Spot {
 #endif
 };
 
-struct Call {
+struct ThreadStart {
     // Runs the threads from threadIdx.x = `first` on, one after another.
     void (*run_row)(const void* body, uint32_t first);
     const void* body;
@@ -67,7 +67,7 @@ struct Call {
     Site site;
 };
 // Returns when every thread has.
-TOPROPE_API void run(const Call& call);
+TOPROPE_API void run(const ThreadStart& call);
 // The compiler puts this first in a SIMT kernel or function.
 TOPROPE_API void enter(const char* name, int64_t most_threads, Site site);
 // The number of blocks. Ends the program if the chip would refuse the launch.

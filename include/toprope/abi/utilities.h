@@ -30,7 +30,7 @@ struct SliceCopy {
 TOPROPE_API void copy_slices(const SliceCopy& copy);
 
 struct Interpolation {
-    Call call;
+    HighLevelCall call;
     AnyTensor dst;
     AnyTensor values;
     AnyTensor offsets;

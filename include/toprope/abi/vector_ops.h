@@ -4,39 +4,40 @@
 
 #include "toprope/abi/types.h"
 
-// ROW(name, permitted types)
-#define TOPROPE_UNARY_OPS(ROW) \
-    ROW(Abs, Floats)           \
-    ROW(Exp, Floats)           \
-    ROW(Ln, Floats)            \
-    ROW(Sqrt, Floats)          \
-    ROW(Rsqrt, Floats)         \
-    ROW(Reciprocal, Floats)    \
-    ROW(Relu, FloatsAndInt32)  \
-    ROW(Not, Bits16)
+// ROW(name, permitted types, formula). A formula takes SIMD vectors of floats or of integers: `a` is the first source,
+// `b` the second or the scalar, and `old` what dst held. Only src/machine/simd/arithmetic.cpp compiles it.
+#define TOPROPE_UNARY_OPS(ROW)                        \
+    ROW(Abs, Floats, hn::Abs(a))                      \
+    ROW(Exp, Floats, exponential(a))                  \
+    ROW(Ln, Floats, logarithm(a))                     \
+    ROW(Sqrt, Floats, hn::Sqrt(a))                    \
+    ROW(Rsqrt, Floats, hn::Div(real(1), hn::Sqrt(a))) \
+    ROW(Reciprocal, Floats, hn::Div(real(1), a))      \
+    ROW(Relu, FloatsAndInt32, rectified(a))           \
+    ROW(Not, Bits16, hn::Not(a))
 
-#define TOPROPE_BINARY_OPS(ROW)  \
-    ROW(Add, Numbers)            \
-    ROW(Sub, Numbers)            \
-    ROW(Mul, Numbers)            \
-    ROW(Div, Floats)             \
-    ROW(Max, Numbers)            \
-    ROW(Min, Numbers)            \
-    ROW(And, Bits16)             \
-    ROW(Or, Bits16)              \
-    ROW(AddRelu, FloatsAndInt16) \
-    ROW(SubRelu, FloatsAndInt16) \
-    ROW(FusedMulAdd, Floats)     \
-    ROW(MulAddRelu, Floats)
+#define TOPROPE_BINARY_OPS(ROW)                               \
+    ROW(Add, Numbers, sum(a, b))                              \
+    ROW(Sub, Numbers, difference(a, b))                       \
+    ROW(Mul, Numbers, product(a, b))                          \
+    ROW(Div, Floats, hn::Div(a, b))                           \
+    ROW(Max, Numbers, maximum(a, b))                          \
+    ROW(Min, Numbers, minimum(a, b))                          \
+    ROW(And, Bits16, hn::And(a, b))                           \
+    ROW(Or, Bits16, hn::Or(a, b))                             \
+    ROW(AddRelu, FloatsAndInt16, rectified(sum(a, b)))        \
+    ROW(SubRelu, FloatsAndInt16, rectified(difference(a, b))) \
+    ROW(FusedMulAdd, Floats, multiply_add(a, old, b))         \
+    ROW(MulAddRelu, Floats, rectified(multiply_add(a, old, b)))
 
-#define TOPROPE_SCALAR_OPS(ROW) \
-    ROW(Adds, Numbers)          \
-    ROW(Muls, Numbers)          \
-    ROW(Maxs, Numbers)          \
-    ROW(Mins, Numbers)          \
-    ROW(LeakyRelu, Floats)      \
-    ROW(ShiftLeft, Integers)    \
-    ROW(ShiftRight, Integers)
+#define TOPROPE_SCALAR_OPS(ROW)                                           \
+    ROW(Adds, Numbers, sum(a, b))                                         \
+    ROW(Muls, Numbers, product(a, b))                                     \
+    ROW(Maxs, Numbers, maximum(a, b))                                     \
+    ROW(Mins, Numbers, minimum(a, b))                                     \
+    ROW(LeakyRelu, Floats, hn::IfThenElse(has_sign(a), hn::Mul(a, b), a)) \
+    ROW(ShiftLeft, Integers, shifted_left(a))                             \
+    ROW(ShiftRight, Integers, shifted_right(a))
 
 #define TOPROPE_REGULAR_OPS(ROW) TOPROPE_UNARY_OPS(ROW) TOPROPE_BINARY_OPS(ROW) TOPROPE_SCALAR_OPS(ROW)
 
@@ -66,7 +67,7 @@ inline constexpr TypeSet kBytesAndWords = kIntegers | kFloats | type_set(Type::I
 inline constexpr TypeSet kAtomics = kNumbers | type_set(Type::I8, Type::BF16);
 
 enum class VectorOp : uint8_t {
-#define TOPROPE_ENUMERATOR(name, types) name,
+#define TOPROPE_ENUMERATOR(name, types, formula) name,
     TOPROPE_REGULAR_OPS(TOPROPE_ENUMERATOR)
 #undef TOPROPE_ENUMERATOR
     // Lane by lane, with a call shape of their own.
@@ -104,12 +105,44 @@ enum class VectorOp : uint8_t {
     GatherBlocks,
     GatherMask,
     Scatter,
+    Count
 };
 
-// The high bits of a lanewise instruction's mode.
-inline constexpr uint8_t kScalarComesFirst = 0x10;
-inline constexpr uint8_t kFlushesSubnormals = 0x20;
-inline constexpr uint8_t kModeOptions = kScalarComesFirst | kFlushesSubnormals;
+// How an operation's results depend on its sources.
+enum class VectorFamily : uint8_t {
+    Regular,   // a row above
+    Lanewise,  // each result comes from its own lane too
+    Reduction,
+    Broadcast,
+    Blockwise,  // a result depends on its place within its block
+    Gather,     // the data chooses which elements move
+};
+
+constexpr VectorFamily vector_family(VectorOp op) {
+    using Op = VectorOp;
+    switch (op) {
+#define TOPROPE_CASE(name, types, formula) case Op::name:
+        TOPROPE_REGULAR_OPS(TOPROPE_CASE)
+#undef TOPROPE_CASE
+        return VectorFamily::Regular;
+        case Op::ReducePairs:
+        case Op::ReduceBlocks:
+        case Op::ReduceRepeats:
+        case Op::ReduceAll: return VectorFamily::Reduction;
+        case Op::Brcb: return VectorFamily::Broadcast;
+        case Op::Dequantize:
+        case Op::PadBlocks: return VectorFamily::Blockwise;
+        case Op::Gather:
+        case Op::GatherBlocks:
+        case Op::GatherMask:
+        case Op::Scatter: return VectorFamily::Gather;
+        default: return VectorFamily::Lanewise;
+    }
+}
+
+constexpr bool is_lanewise(VectorOp op) {
+    return vector_family(op) == VectorFamily::Regular || vector_family(op) == VectorFamily::Lanewise;
+}
 
 // Documented: what a chip with registers takes besides the types of the rows above.
 constexpr TypeSet types_by_registers(VectorOp op) {
@@ -169,13 +202,28 @@ constexpr TypeSet types_by_registers(VectorOp op) {
     }
 }
 
+// Whether a formula names `old`.
+constexpr bool names_old(const char* formula) {
+    for (; formula[0] != '\0' && formula[1] != '\0'; ++formula) {
+        const bool starts_word = formula[0] == ' ' || formula[0] == '(';
+        if (starts_word && formula[1] == 'o' && formula[2] == 'l' && formula[3] == 'd') return true;
+    }
+    return false;
+}
+
+#define TOPROPE_BIT(name, types, formula) | uint64_t{names_old(#formula)} << static_cast<unsigned>(VectorOp::name)
+inline constexpr uint64_t kOpsThatReadDestination =
+    uint64_t{1} << static_cast<unsigned>(VectorOp::Axpy) | uint64_t{1} << static_cast<unsigned>(VectorOp::MulAddDst)
+                                                                   TOPROPE_REGULAR_OPS(TOPROPE_BIT);
+#undef TOPROPE_BIT
+
 constexpr bool reads_destination(VectorOp op) {
-    return op == VectorOp::FusedMulAdd || op == VectorOp::MulAddRelu || op == VectorOp::Axpy ||
-           op == VectorOp::MulAddDst;
+    const auto bit = static_cast<unsigned>(op);
+    return bit < 64 && (kOpsThatReadDestination >> bit & 1U) != 0;
 }
 
 // One bit per Rounding that a conversion accepts; zero where the chip has no such conversion.
-constexpr uint32_t cast_roundings(Type from, Type to, bool has_registers = false) {
+constexpr uint32_t cast_roundings(Type from, Type to, bool has_wide_types = false) {
     constexpr uint32_t kNone = 1U << static_cast<unsigned>(Rounding::None);
     constexpr uint32_t kOdd = 1U << static_cast<unsigned>(Rounding::Odd);
     constexpr uint32_t kDirected = kOdd - 1 - kNone;
@@ -229,7 +277,7 @@ constexpr uint32_t cast_roundings(Type from, Type to, bool has_registers = false
         {Type::F32, type_set(Type::F8E5M2, Type::F8E4M3), kEven},
     };
     for (const Row& row : kRowsByRegisters) {
-        if (has_registers && row.from == from && contains(row.to, to)) return row.roundings;
+        if (has_wide_types && row.from == from && contains(row.to, to)) return row.roundings;
     }
     return 0;
 }

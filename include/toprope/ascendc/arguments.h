@@ -25,7 +25,7 @@ struct int4b_t {
                   #name " does not take this type: on this chip it takes " TOPROPE_TYPES_##types)
 
 // For a vector instruction, of which a chip with registers takes more types.
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(WideTypes)
 #define TOPROPE_REQUIRE_OP(name, op, T, types)                                                                     \
     static_assert(::toprope::abi::contains(                                                                        \
                       ::toprope::abi::k##types | ::toprope::abi::types_by_registers(::toprope::abi::VectorOp::op), \

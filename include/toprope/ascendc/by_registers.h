@@ -25,31 +25,32 @@ using RsqrtAlgo = SqrtAlgo;
 using ReciprocalAlgo = ExpAlgo;
 
 // Every algorithm gives the correctly rounded result here. They differ only in what becomes of subnormal numbers.
-#define TOPROPE_CONFIG(name, NAME, Mode)                                                                   \
-    struct name##Config {                                                                                  \
-        name##Algo algo = name##Algo::INTRINSIC;                                                           \
-        template <class T>                                                                                 \
-        constexpr uint8_t mode() const {                                                                   \
-            Reg::Mode chosen;                                                                              \
-            chosen.algo = algo;                                                                            \
-            return chosen.keeps_subnormals() ? 0 : toprope::default_mode<T>(toprope::abi::VectorOp::name); \
-        }                                                                                                  \
-    };                                                                                                     \
+#define TOPROPE_CONFIG(name, NAME, Mode)                                                                  \
+    struct name##Config {                                                                                 \
+        name##Algo algo = name##Algo::INTRINSIC;                                                          \
+        template <class T>                                                                                \
+        constexpr toprope::abi::VectorOptions options() const {                                           \
+            Reg::Mode chosen;                                                                             \
+            chosen.algo = algo;                                                                           \
+            return chosen.keeps_subnormals() ? toprope::abi::VectorOptions()                              \
+                                             : toprope::default_options<T>(toprope::abi::VectorOp::name); \
+        }                                                                                                 \
+    };                                                                                                    \
     inline constexpr name##Config DEFAULT_##NAME##_CONFIG{};
 
-#define TOPROPE_CONFIGURED(name, NAME, Mode)                                                                           \
-    TOPROPE_CONFIG(name, NAME, Mode)                                                                                   \
-    template <class T, const name##Config& config>                                                                     \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, TOPROPE_SITE) {      \
-        TOPROPE_REQUIRE_OP(name, name, T, Floats);                                                                     \
-        toprope::issue_unary(TOPROPE_CALL(name, name, config.mode<T>()), toprope::first(count), dst, src);             \
-    }                                                                                                                  \
-    template <class T, bool isSetMask, const name##Config& config>                                                     \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Mask mask,                 \
-                             toprope::Repeats repeats, const UnaryRepeatParams& strides, TOPROPE_SITE) {               \
-        TOPROPE_REQUIRE_OP(name, name, T, Floats);                                                                     \
-        toprope::issue_unary(TOPROPE_CALL(name, name, config.mode<T>()), mask.extent<T, isSetMask>(repeats), dst, src, \
-                             strides);                                                                                 \
+#define TOPROPE_CONFIGURED(name, NAME, Mode)                                                                         \
+    TOPROPE_CONFIG(name, NAME, Mode)                                                                                 \
+    template <class T, const name##Config& config>                                                                   \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, TOPROPE_SITE) {    \
+        TOPROPE_REQUIRE_OP(name, name, T, Floats);                                                                   \
+        toprope::issue_unary(TOPROPE_CALL(name, name, config.options<T>()), toprope::first(count), dst, src);        \
+    }                                                                                                                \
+    template <class T, bool isSetMask, const name##Config& config>                                                   \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Mask mask,               \
+                             toprope::Repeats repeats, const UnaryRepeatParams& strides, TOPROPE_SITE) {             \
+        TOPROPE_REQUIRE_OP(name, name, T, Floats);                                                                   \
+        toprope::issue_unary(TOPROPE_CALL(name, name, config.options<T>()), mask.extent<T, isSetMask>(repeats), dst, \
+                             src, strides);                                                                          \
     }
 TOPROPE_CONFIGURED(Exp, EXP, ExpSpecificMode)
 TOPROPE_CONFIGURED(Ln, LN, LnSpecificMode)
@@ -64,26 +65,26 @@ template <class T, const DivConfig& config>
 TOPROPE_INLINE void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
                         int32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Div, Div, T, Floats);
-    toprope::issue_binary(TOPROPE_CALL(Div, Div, config.mode<T>()), toprope::first(count), dst, src0, src1);
+    toprope::issue_binary(TOPROPE_CALL(Div, Div, config.options<T>()), toprope::first(count), dst, src0, src1);
 }
 
 template <class T, bool isSetMask, const DivConfig& config>
 TOPROPE_INLINE void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
                         toprope::Mask mask, toprope::Repeats repeats, const BinaryRepeatParams& strides, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Div, Div, T, Floats);
-    toprope::issue_binary(TOPROPE_CALL(Div, Div, config.mode<T>()), mask.extent<T, isSetMask>(repeats), dst, src0, src1,
-                          strides);
+    toprope::issue_binary(TOPROPE_CALL(Div, Div, config.options<T>()), mask.extent<T, isSetMask>(repeats), dst, src0,
+                          src1, strides);
 }
 
 template <class T>
 TOPROPE_INLINE void Neg(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Neg, Neg, T, Numbers);
-    toprope::issue_unary(TOPROPE_CALL(Neg, Neg, 0), toprope::first(count), dst, src);
+    toprope::issue_unary(TOPROPE_CALL(Neg, Neg, {}), toprope::first(count), dst, src);
 }
 
 template <class T, class U, std::enable_if_t<std::is_same_v<Complex<T>, U>, int> = 0>
 TOPROPE_INLINE void Abs(const LocalTensor<T>& dst, const LocalTensor<U>& src, int32_t count, TOPROPE_SITE) {
-    toprope::issue_unary(TOPROPE_CALL(Abs, Abs, 0), toprope::first(count), dst, src);
+    toprope::issue_unary(TOPROPE_CALL(Abs, Abs, {}), toprope::first(count), dst, src);
 }
 
 template <class T, RoundMode mode>
@@ -91,7 +92,8 @@ TOPROPE_INLINE void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& sr
     TOPROPE_REQUIRE_OP(Truncate, Truncate, T, Floats);
     static_assert(mode >= RoundMode::CAST_RINT && mode <= RoundMode::CAST_TRUNC,
                   "Truncate takes CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND or CAST_TRUNC");
-    toprope::issue_unary(TOPROPE_CALL(Truncate, Truncate, toprope::mode_of(mode)), toprope::first(count), dst, src);
+    toprope::issue_unary(TOPROPE_CALL(Truncate, Truncate, static_cast<toprope::abi::Rounding>(mode)),
+                         toprope::first(count), dst, src);
 }
 
 #define TOPROPE_BINARY(name, op, allowed, description)                                                          \
@@ -100,7 +102,7 @@ TOPROPE_INLINE void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& sr
                              uint32_t count, TOPROPE_SITE) {                                                    \
         TOPROPE_REQUIRE_OP(name, op, U, Floats);                                                                \
         static_assert(std::is_same_v<T, allowed>, #name " gives " description);                                 \
-        toprope::issue_binary(TOPROPE_CALL(name, op, 0), toprope::first(count), dst, src0, src1);               \
+        toprope::issue_binary(TOPROPE_CALL(name, op, {}), toprope::first(count), dst, src0, src1);              \
     }
 TOPROPE_BINARY(Prelu, Prelu, U, "its sources' type")
 TOPROPE_BINARY(AbsSub, AbsSub, U, "its sources' type")
@@ -116,7 +118,7 @@ TOPROPE_BINARY(FusedExpSub, ExpSub, float, "float")
         TOPROPE_REQUIRE_OP(name, name, T, Integers);                                                              \
         static_assert(std::is_same_v<U, std::make_signed_t<T>>,                                                   \
                       #name "'s amounts are signed integers as wide as its elements");                            \
-        toprope::issue(TOPROPE_CALL(name, name, 0), toprope::first(count), toprope::operand(dst),                 \
+        toprope::issue(TOPROPE_CALL(name, name, {}), toprope::first(count), toprope::operand(dst),                \
                        toprope::operand(src), toprope::operand(amounts));                                         \
     }
 TOPROPE_SHIFT(ShiftLeft)
@@ -132,7 +134,7 @@ TOPROPE_INLINE void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& s
 template <class T, bool isSetMask = true>
 TOPROPE_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Copy, Copy, T, Words);
-    toprope::issue_unary(TOPROPE_CALL(Copy, Copy, 0), toprope::first<isSetMask>(count), dst, src);
+    toprope::issue_unary(TOPROPE_CALL(Copy, Copy, {}), toprope::first<isSetMask>(count), dst, src);
 }
 
 template <class T>

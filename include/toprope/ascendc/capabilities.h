@@ -4,18 +4,10 @@
 #include "toprope/ascendc/arguments.h"
 
 // Code that is built for no chip in particular, as our own library is, may use them all.
-#if defined(__NPU_ARCH__)
-#define TOPROPE_ARCH_IS(arch) (__NPU_ARCH__ == (arch))
-#define TOPROPE_ARCH_IS_NOT(arch) (__NPU_ARCH__ != (arch))
-#else
-#define TOPROPE_ARCH_IS(arch) true
-#define TOPROPE_ARCH_IS_NOT(arch) true
-#endif
-
-#define TOPROPE_HAS_Proposals TOPROPE_ARCH_IS(2002)
-#define TOPROPE_HAS_BlockPadding TOPROPE_ARCH_IS(2002)
-#define TOPROPE_HAS_IndexSort TOPROPE_ARCH_IS_NOT(2002)
-#define TOPROPE_HAS_Scatter TOPROPE_ARCH_IS_NOT(2201)
+#define TOPROPE_HAS_Proposals (TOPROPE_ARCH == 0 || toprope::kChip.has_proposals)
+#define TOPROPE_HAS_BlockPadding (TOPROPE_ARCH == 0 || toprope::kChip.has_block_padding)
+#define TOPROPE_HAS_IndexSort (TOPROPE_ARCH == 0 || toprope::kChip.has_index_sort)
+#define TOPROPE_HAS_Scatter (TOPROPE_ARCH == 0 || toprope::kChip.has_scatter)
 
 #define TOPROPE_INSTEAD_OF_Proposals "only Ascend310P has it; use Sort32 and MrgSort"
 #define TOPROPE_INSTEAD_OF_BlockPadding "only Ascend310P has it; use Gather"

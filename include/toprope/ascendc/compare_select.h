@@ -11,13 +11,14 @@ TOPROPE_INLINE void issue_compare(const char* name, Site site, AscendC::CMPMODE 
                                   const abi::VectorOperand& src1, uint64_t scalar = 0) {
     TOPROPE_REQUIRE_OP(A comparison, Compare, T, FloatsAndInt32);
     static_assert(sizeof(U) == 1, "a comparison writes its bits to a tensor of uint8_t or int8_t");
-    issue({name, site, abi::VectorOp::Compare, mode_of(mode), scalar}, extent, bit_operand(dst), src0, src1);
+    issue({name, site, abi::VectorOp::Compare, static_cast<abi::Comparison>(mode), scalar}, extent, bit_operand(dst),
+          src0, src1);
 }
 
 // Documented: a comparison into a tensor ignores its mask, except on Ascend950 and Ascend310B.
 template <class T, bool kSetsMask>
 TOPROPE_INLINE abi::Extent compared_lanes(Mask mask, int32_t repeats) {
-    return chip_traits::kMasksComparisons ? mask.extent<T, kSetsMask>(repeats) : whole(repeats);
+    return kChip.masks_comparisons ? mask.extent<T, kSetsMask>(repeats) : whole(repeats);
 }
 
 // Stands for the compare register, as a comparison's result or as one of Select's inputs.
@@ -27,9 +28,12 @@ template <class T>
 TOPROPE_INLINE void issue_select(Site site, AscendC::SELMODE mode, const abi::Extent& extent,
                                  const AscendC::LocalTensor<T>& dst, const abi::VectorOperand& choices,
                                  const AscendC::LocalTensor<T>& src0, const abi::VectorOperand& src1,
-                                 const AscendC::BinaryRepeatParams& strides, uint64_t scalar = 0) {
+                                 const AscendC::BinaryRepeatParams& strides, uint64_t scalar = 0,
+                                 bool is_scalar_first = false) {
     TOPROPE_REQUIRE_OP(Select, Select, T, Floats);
-    issue({"Select", site, abi::VectorOp::Select, mode_of(mode), scalar}, extent,
+    const auto options = abi::VectorOptions(static_cast<abi::SelectMode>(mode))
+                             .with(abi::VectorOptions::kScalarComesFirst, is_scalar_first);
+    issue({"Select", site, abi::VectorOp::Select, options, scalar}, extent,
           operand(dst, strides.dstBlkStride, strides.dstRepStride),
           operand(src0, strides.src0BlkStride, strides.src0RepStride), src1, choices);
 }
@@ -72,8 +76,9 @@ template <class T, bool isSetMask = true>
 TOPROPE_INLINE void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, toprope::Mask mask,
                             const BinaryRepeatParams& strides, TOPROPE_SITE) {
     TOPROPE_REQUIRE(Compare, T, Floats);
-    toprope::issue(TOPROPE_CALL(Compare, Compare, toprope::mode_of(mode)), mask.extent<T, isSetMask>(1),
-                   toprope::compare_register(), toprope::operand(src0, strides.src0BlkStride, strides.src0RepStride),
+    toprope::issue(TOPROPE_CALL(Compare, Compare, static_cast<toprope::abi::Comparison>(mode)),
+                   mask.extent<T, isSetMask>(1), toprope::compare_register(),
+                   toprope::operand(src0, strides.src0BlkStride, strides.src0RepStride),
                    toprope::operand(src1, strides.src1BlkStride, strides.src1RepStride));
 }
 

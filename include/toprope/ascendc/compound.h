@@ -48,7 +48,8 @@ TOPROPE_INLINE void issue_dequantize(const char* name, Site site, const abi::Ext
     } else {
         static_assert(converts<T, U>(abi::Type::I16, abi::type_set(abi::Type::I8, abi::Type::U8)),
                       "CastDequant goes from int16_t to int8_t or uint8_t, and from int32_t to half");
-        issue_unary({name, site, abi::VectorOp::Dequantize, kUpperHalf, kHasTable}, extent, dst, src, strides);
+        issue_unary({name, site, abi::VectorOp::Dequantize, dequantizing(kUpperHalf, kHasTable)}, extent, dst, src,
+                    strides);
     }
 }
 

@@ -28,7 +28,7 @@ struct DataCopyParams {
 enum class PaddingMode : uint8_t { Normal, Compact };
 
 struct DataCopyExtParams {
-    using Stride = std::conditional_t<toprope::chip_traits::kHasRegisters, int64_t, uint32_t>;
+    using Stride = std::conditional_t<toprope::kChip.has_copy_loops, int64_t, uint32_t>;
     using Field = toprope::Narrow<Stride>;
     constexpr DataCopyExtParams() = default;
     constexpr DataCopyExtParams(toprope::Narrow<uint16_t> count, toprope::Narrow<uint32_t> length, Field sourceGap,
@@ -97,7 +97,7 @@ TOPROPE_INLINE void copy_padded(abi::Route route, const abi::Ref& dst, const abi
                                 Site site, const Pad& pad = {}) {
     static_assert(sizeof(T) <= sizeof(uint64_t), "DataCopyPad takes elements of at most 64 bits");
     constexpr bool kIsCompact = kMode == AscendC::PaddingMode::Compact;
-    static_assert(!kIsCompact || chip_traits::kHasRegisters, "only Ascend950 has PaddingMode::Compact");
+    static_assert(!kIsCompact || kChip.has_copy_loops, "only Ascend950 has PaddingMode::Compact");
     constexpr auto kForm = kIsCompact ? abi::CopyInstruction::Form::Compact : abi::CopyInstruction::Form::Padded;
     abi::execute(abi::CopyInstruction{"DataCopyPad", site, route, kForm, sizeof(T), dst, src, params.blockCount,
                                       params.blockLen, params.srcStride, params.dstStride, pad.leftPadding,

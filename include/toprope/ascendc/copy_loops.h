@@ -4,7 +4,7 @@
 #include "toprope/abi/instruction.h"
 #include "toprope/language/chip.h"
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(CopyLoops)
 namespace AscendC {
 
 enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };

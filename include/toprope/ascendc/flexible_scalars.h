@@ -41,17 +41,17 @@ struct TensorAndScalar {
     using Element = T;
     const AscendC::LocalTensor<T>& tensor;
     uint64_t scalar;
-    uint8_t order;  // kScalarComesFirst, or zero
+    bool is_scalar_first;
 };
 
 template <class T, class Given>
 TOPROPE_INLINE TensorAndScalar<T> with_scalar(const char* name, const AscendC::LocalTensor<T>& tensor,
-                                              const Given& scalar, uint8_t order, Site site) {
+                                              const Given& scalar, bool is_scalar_first, Site site) {
     if constexpr (kIsLocalTensor<Given>) {
         static_assert(std::is_same_v<Given, AscendC::LocalTensor<T>>, "both sources must have one type");
-        return {tensor, abi::element_as_scalar(name, scalar.ref(), sizeof(Scalar<T>), site), order};
+        return {tensor, abi::element_as_scalar(name, scalar.ref(), sizeof(Scalar<T>), site), is_scalar_first};
     } else {
-        return {tensor, to_bits(static_cast<Scalar<T>>(scalar)), order};
+        return {tensor, to_bits(static_cast<Scalar<T>>(scalar)), is_scalar_first};
     }
 }
 
@@ -59,9 +59,9 @@ template <const AscendC::BinaryConfig& kConfig, class First, class Second>
 TOPROPE_INLINE auto sort_sources(const char* name, const First& first, const Second& second, Site site) {
     static_assert(kIsLocalTensor<First> || kIsLocalTensor<Second>, "one of the two sources must be a LocalTensor");
     if constexpr (!kIsLocalTensor<First> || (kIsLocalTensor<Second> && kConfig.scalarTensorIndex == 0))
-        return with_scalar(name, second, first, abi::kScalarComesFirst, site);
+        return with_scalar(name, second, first, true, site);
     else
-        return with_scalar(name, first, second, 0, site);
+        return with_scalar(name, first, second, false, site);
 }
 
 template <abi::VectorOp kOp, class T, class U>
@@ -69,8 +69,9 @@ TOPROPE_INLINE void issue_flexible(const char* name, Site site, const abi::Exten
                                    const AscendC::LocalTensor<T>& dst, const TensorAndScalar<U>& sources,
                                    const AscendC::UnaryRepeatParams& strides = {}) {
     const bool is_ordered = kOp == abi::VectorOp::Subs || kOp == abi::VectorOp::Divs;
-    issue_unary({name, site, kOp, is_ordered ? sources.order : uint8_t{0}, sources.scalar}, extent, dst, sources.tensor,
-                strides);
+    issue_unary(
+        {name, site, kOp, TOPROPE_OPTION(ScalarComesFirst, is_ordered && sources.is_scalar_first), sources.scalar},
+        extent, dst, sources.tensor, strides);
 }
 
 template <class T, class U>
@@ -83,7 +84,7 @@ TOPROPE_INLINE void issue_flexible_compare(Site site, AscendC::CMPMODE mode, con
                              : mode == CMPMODE::LE ? CMPMODE::GE
                              : mode == CMPMODE::GE ? CMPMODE::LE
                                                    : mode;
-    issue_compare<T>("Compares", site, sources.order != 0 ? mirrored : mode, extent, dst,
+    issue_compare<T>("Compares", site, sources.is_scalar_first ? mirrored : mode, extent, dst,
                      operand(sources.tensor, strides.srcBlkStride, strides.srcRepStride), {}, sources.scalar);
 }
 
@@ -92,12 +93,12 @@ template <class T, class U>
 TOPROPE_INLINE void issue_flexible_select(Site site, AscendC::SELMODE mode, const abi::Extent& extent,
                                           const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& choices,
                                           const TensorAndScalar<T>& sources, AscendC::BinaryRepeatParams strides = {}) {
-    if (sources.order != 0) {
+    if (sources.is_scalar_first) {
         strides.src0BlkStride = strides.src1BlkStride;
         strides.src0RepStride = strides.src1RepStride;
     }
-    issue_select(site, static_cast<AscendC::SELMODE>(mode_of(mode) | sources.order), extent, dst, bit_operand(choices),
-                 sources.tensor, {}, strides, sources.scalar);
+    issue_select(site, mode, extent, dst, bit_operand(choices), sources.tensor, {}, strides, sources.scalar,
+                 sources.is_scalar_first);
 }
 
 }  // namespace toprope

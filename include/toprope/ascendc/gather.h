@@ -14,8 +14,8 @@ TOPROPE_INLINE uint64_t issue_gather_mask(Site site, const AscendC::LocalTensor<
                                           const AscendC::GatherMaskParams& params) {
     TOPROPE_REQUIRE(GatherMask, T, Words);
     const abi::Extent extent{abi::Extent::Form::Whole, params.repeatTimes, count, 0};
-    issue({"GatherMask", site, abi::VectorOp::GatherMask, counted, fixed_pattern}, extent, operand(dst),
-          operand(src, params.src0BlockStride, params.src0RepeatStride), pattern);
+    issue({"GatherMask", site, abi::VectorOp::GatherMask, TOPROPE_OPTION(IsCounted, counted), fixed_pattern}, extent,
+          operand(dst), operand(src, params.src0BlockStride, params.src0RepeatStride), pattern);
     return abi::read_register(abi::Register::GatheredCount, site);
 }
 
@@ -27,7 +27,7 @@ template <class T>
 TOPROPE_INLINE void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Repeats repeats,
                          const BrcbRepeatParams& strides, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Brcb, Brcb, T, Words);
-    toprope::issue(TOPROPE_CALL(Brcb, Brcb, 0), toprope::whole(repeats),
+    toprope::issue(TOPROPE_CALL(Brcb, Brcb, {}), toprope::whole(repeats),
                    toprope::operand(dst, strides.dstBlkStride, strides.dstRepStride), toprope::operand(src));
 }
 
@@ -35,7 +35,7 @@ template <class T>
 TOPROPE_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                            uint32_t base, uint32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Gather, Gather, T, Words);
-    toprope::issue(TOPROPE_CALL(Gather, Gather, 0, base), toprope::first(count), toprope::operand(dst),
+    toprope::issue(TOPROPE_CALL(Gather, Gather, {}, base), toprope::first(count), toprope::operand(dst),
                    toprope::operand(src), toprope::operand(offsets));
 }
 
@@ -44,7 +44,7 @@ TOPROPE_INLINE void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                            uint32_t base, toprope::Mask mask, toprope::Repeats repeats,
                            toprope::Narrow<uint16_t> dstRepStride, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Gather, Gather, T, Words);
-    toprope::issue(TOPROPE_CALL(Gather, Gather, 0, base), mask.extent<T, true>(repeats),
+    toprope::issue(TOPROPE_CALL(Gather, Gather, {}, base), mask.extent<T, true>(repeats),
                    toprope::operand(dst, 1, dstRepStride), toprope::operand(src), toprope::operand(offsets));
 }
 
@@ -53,7 +53,7 @@ TOPROPE_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src
                             uint32_t base, uint32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_CHIP(Scatter, T, Scatter);
     TOPROPE_REQUIRE_OP(Scatter, Scatter, T, BytesAndWords);
-    toprope::issue(TOPROPE_CALL(Scatter, Scatter, 0, base), toprope::first(count), toprope::operand(dst),
+    toprope::issue(TOPROPE_CALL(Scatter, Scatter, {}, base), toprope::first(count), toprope::operand(dst),
                    toprope::operand(src), toprope::operand(offsets));
 }
 
@@ -63,7 +63,7 @@ TOPROPE_INLINE void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src
                             toprope::Narrow<uint8_t> srcRepStride, TOPROPE_SITE) {
     TOPROPE_REQUIRE_CHIP(Scatter, T, Scatter);
     TOPROPE_REQUIRE_OP(Scatter, Scatter, T, BytesAndWords);
-    toprope::issue(TOPROPE_CALL(Scatter, Scatter, 0, base), mask.extent<T, true>(repeats), toprope::operand(dst),
+    toprope::issue(TOPROPE_CALL(Scatter, Scatter, {}, base), mask.extent<T, true>(repeats), toprope::operand(dst),
                    toprope::operand(src, 1, srcRepStride), toprope::operand(offsets));
 }
 
@@ -72,7 +72,8 @@ TOPROPE_INLINE void VectorPadding(const LocalTensor<T>& dst, const LocalTensor<T
                                   uint32_t count, TOPROPE_SITE) {
     TOPROPE_REQUIRE_CHIP(VectorPadding, T, BlockPadding);
     TOPROPE_REQUIRE(VectorPadding, T, Words);
-    toprope::issue_unary(TOPROPE_CALL(VectorPadding, PadBlocks, padMode, padSide), toprope::first(count), dst, src);
+    toprope::issue_unary(TOPROPE_CALL(VectorPadding, PadBlocks, toprope::padding_blocks(padMode, padSide)),
+                         toprope::first(count), dst, src);
 }
 
 template <class T, bool isSetMask = true>
@@ -81,15 +82,15 @@ TOPROPE_INLINE void VectorPadding(const LocalTensor<T>& dst, const LocalTensor<T
                                   TOPROPE_SITE) {
     TOPROPE_REQUIRE_CHIP(VectorPadding, T, BlockPadding);
     TOPROPE_REQUIRE(VectorPadding, T, Words);
-    toprope::issue_unary(TOPROPE_CALL(VectorPadding, PadBlocks, padMode, padSide), mask.extent<T, isSetMask>(repeats),
-                         dst, src, strides);
+    toprope::issue_unary(TOPROPE_CALL(VectorPadding, PadBlocks, toprope::padding_blocks(padMode, padSide)),
+                         mask.extent<T, isSetMask>(repeats), dst, src, strides);
 }
 
 template <class T>
 TOPROPE_INLINE void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
                             toprope::Repeats repeats, const GatherRepeatParams& strides, TOPROPE_SITE) {
     TOPROPE_REQUIRE_OP(Gatherb, GatherBlocks, T, Words);
-    toprope::issue(TOPROPE_CALL(Gatherb, GatherBlocks, 0), toprope::whole(repeats),
+    toprope::issue(TOPROPE_CALL(Gatherb, GatherBlocks, {}), toprope::whole(repeats),
                    toprope::operand(dst, strides.dstBlkStride, strides.dstRepStride), toprope::operand(src),
                    toprope::operand(offsets));
 }

@@ -29,11 +29,11 @@ class NumericLimits {
     }
 
 public:
-#define TOPROPE_LIMIT(name, value)                                                                        \
-    static constexpr T name() { return value; }                                                           \
-    static void name(const LocalTensor<T>& dst, uint32_t count, TOPROPE_SITE) {                           \
-        toprope::issue(TOPROPE_CALL(name, Duplicate, 0, toprope::to_bits(name())), toprope::first(count), \
-                       toprope::operand(dst));                                                            \
+#define TOPROPE_LIMIT(name, value)                                                                         \
+    static constexpr T name() { return value; }                                                            \
+    static void name(const LocalTensor<T>& dst, uint32_t count, TOPROPE_SITE) {                            \
+        toprope::issue(TOPROPE_CALL(name, Duplicate, {}, toprope::to_bits(name())), toprope::first(count), \
+                       toprope::operand(dst));                                                             \
     }
     TOPROPE_LIMIT(Max, extreme<true>(kInfinity - 1))
     TOPROPE_LIMIT(Min, extreme<false>(kLeastNormal))

@@ -38,7 +38,7 @@ constexpr abi::Pipe consumer_of(AscendC::TPosition from, AscendC::TPosition to) 
         case abi::Space::L0A:
         case abi::Space::L0B:
         case abi::Space::Bias: return abi::Pipe::M;
-        case abi::Space::L0C: return chip_traits::kResultsLeaveByVectorUnit ? abi::Pipe::V : abi::Pipe::Fix;
+        case abi::Space::L0C: return !kChip.has_fixpipe ? abi::Pipe::V : abi::Pipe::Fix;
         case abi::Space::Fixpipe: return abi::Pipe::Fix;
         default:
             return to == TPosition::GM || (from == TPosition::VECIN && to == TPosition::VECOUT) ? abi::Pipe::MTE3

@@ -13,8 +13,8 @@ TOPROPE_INLINE void issue_reduction(const char* name, Site site, abi::VectorOp o
     TOPROPE_REQUIRE_OP(A reduction, ReduceRepeats, U, Floats);
     static_assert(std::is_same_v<T, U>, "a reduction's source and result have one type on this chip");
     if (type == AscendC::ReduceType::SUM) order = AscendC::ReduceOrder::ORDER_ONLY_VALUE;
-    issue({name, site, op, mode_of(type), mode_of(order)}, mask.extent<U, kSetsMask>(repeats),
-          operand(dst, 1, dst_stride), operand(src, block_stride, repeat_stride));
+    issue({name, site, op, {static_cast<abi::Combine>(type), static_cast<abi::ReduceLayout>(order)}},
+          mask.extent<U, kSetsMask>(repeats), operand(dst, 1, dst_stride), operand(src, block_stride, repeat_stride));
 }
 
 template <class T>
@@ -24,7 +24,7 @@ TOPROPE_INLINE void issue_full_reduction(const char* name, Site site, AscendC::R
                                          int32_t repeat_stride, bool with_index) {
     TOPROPE_REQUIRE_OP(A reduction, ReduceAll, T, Floats);
     const abi::ReduceLayout layout = with_index ? abi::ReduceLayout::ValueIndex : abi::ReduceLayout::Value;
-    issue({name, site, abi::VectorOp::ReduceAll, mode_of(type), mode_of(layout)}, extent, operand(dst, 1, 0),
+    issue({name, site, abi::VectorOp::ReduceAll, {static_cast<abi::Combine>(type), layout}}, extent, operand(dst, 1, 0),
           operand(src, 1, repeat_stride), {}, operand(scratch));
 }
 

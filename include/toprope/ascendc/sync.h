@@ -81,7 +81,7 @@ public:
     }
 };
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Mutexes)
 using MutexID = uint8_t;
 
 TOPROPE_INLINE MutexID AllocMutexID(TOPROPE_SITE) { return toprope::abi::reserve_mutex(site); }
@@ -112,7 +112,7 @@ TOPROPE_INLINE void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const Loca
 
 template <uint8_t modeId, pipe_t pipe>
 TOPROPE_INLINE void CrossCoreSetFlag(uint16_t flagId, TOPROPE_SITE) {
-    static_assert(modeId <= 2 || (modeId == 4 && toprope::chip_traits::kHasDirectPaths),
+    static_assert(modeId <= 2 || (modeId == 4 && toprope::kChip.has_direct_paths),
                   "CrossCoreSetFlag takes mode 0, 1 or 2, and on Ascend950 mode 4");
     toprope::abi::set_cross_core_flag(static_cast<toprope::abi::CrossCoreMode>(modeId), toprope::to_pipe(pipe), flagId,
                                       site);
@@ -120,7 +120,7 @@ TOPROPE_INLINE void CrossCoreSetFlag(uint16_t flagId, TOPROPE_SITE) {
 
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 TOPROPE_INLINE void CrossCoreWaitFlag(uint16_t flagId, TOPROPE_SITE) {
-    constexpr uint8_t kMode = toprope::chip_traits::kHasDirectPaths ? modeId : 0;
+    constexpr uint8_t kMode = toprope::kChip.has_direct_paths ? modeId : 0;
     toprope::abi::wait_cross_core_flag(flagId, site, static_cast<toprope::abi::CrossCoreMode>(kMode),
                                        toprope::to_pipe(pipe));
 }

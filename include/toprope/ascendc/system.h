@@ -32,7 +32,7 @@
 namespace toprope {
 
 TOPROPE_INLINE int32_t core_type([[maybe_unused]] TOPROPE_SITE) {
-    if constexpr (chip_traits::kCombinedCores) return AscendC::MIX;
+    if constexpr (kChip.has_combined_cores) return AscendC::MIX;
     return abi::core_kind(site) == abi::CoreKind::Cube ? AscendC::AIC : AscendC::AIV;
 }
 
@@ -60,7 +60,8 @@ TOPROPE_INLINE int64_t GetProgramCounter() { return toprope::abi::program_counte
 
 // Assumed: the digits of __CCE_AICORE__, in hexadecimal.
 TOPROPE_INLINE void GetArchVersion(uint32_t& version) {
-    version = TOPROPE_ARCH == 2201 ? 0x220 : TOPROPE_ARCH == 2002 ? 0x200 : TOPROPE_ARCH == 3002 ? 0x300 : 0x310;
+    constexpr int kDigits = toprope::kChip.cce_aicore;
+    version = kDigits / 100 * 0x100 + kDigits / 10 % 10 * 0x10 + kDigits % 10;
 }
 
 #pragma GCC diagnostic push
@@ -130,13 +131,13 @@ TOPROPE_INLINE void SetCtrlSpr(int64_t value, TOPROPE_SITE) {
     toprope::abi::write_control((toprope::abi::read_control(site) & ~kField) | bits << startBit, site);
 }
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Registers)
 template <int8_t startBit, int8_t endBit>
 TOPROPE_INLINE void ResetCtrlSpr(TOPROPE_SITE) {
     toprope::abi::reset_control(toprope::bit_field<startBit, endBit>(), site);
 }
 
-constexpr uint32_t GetUBSizeInBytes() { return toprope::chip_traits::kUbBytes; }
+constexpr uint32_t GetUBSizeInBytes() { return toprope::kChip.stated_ub_bytes(); }
 TOPROPE_INLINE uint32_t GetRuntimeUBSize(TOPROPE_SITE) { return toprope::abi::usable_ub_bytes(site); }
 
 // A kernel that calls this is usually waiting for another core.

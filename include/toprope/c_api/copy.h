@@ -49,7 +49,7 @@ TOPROPE_C_COPY_PADDED(asc_copy_gm2ub_align, GlobalToLocal)
 TOPROPE_C_COPY_PADDED(asc_copy_ub2gm_align, LocalToGlobal)
 #undef TOPROPE_C_COPY_PADDED
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(CopyLoops)
 enum class asc_load_l2_cache_mode : uint8_t {
     NORMAL_FIRST_VICTIM,
     NORMAL_LAST_VICTIM,

@@ -5,7 +5,7 @@
 #include "toprope/c_api/cube_forms.h"
 #include "toprope/c_api/vector.h"
 
-#if TOPROPE_HAS_TILE_LOADS
+#if TOPROPE_DECLARES(TileLoads)
 #include "toprope/c_api/cube_tiles.h"
 #else
 #include "toprope/c_api/cube_fractals.h"
@@ -40,7 +40,7 @@ union asc_load3d_v2_config {
 TOPROPE_C_CUBE_COPY(asc_copy_gm2l1, GlobalToLocal)
 TOPROPE_C_CUBE_COPY(asc_copy_l12gm, LocalToGlobal)
 TOPROPE_C_CUBE_COPY(asc_copy_l12fb, LocalToLocal)
-#if TOPROPE_HAS_TILE_LOADS
+#if TOPROPE_DECLARES(TileLoads)
 TOPROPE_C_CUBE_COPY(asc_copy_ub2l1, LocalToLocal)
 #endif
 #undef TOPROPE_C_CUBE_COPY
@@ -94,7 +94,7 @@ TOPROPE_C_FILL(asc_fill_l0b)
         if (has_weight_offset) toprope::abi::unimplemented(#name " with is_weight_offset", site);                   \
         toprope::multiply_pointers(call, c, a, b, {m, n, k, unit_flag, from_bias, from_zero}, option, false, site))
 TOPROPE_C_MMAD(asc_mmad)
-#if !TOPROPE_HAS_TILE_LOADS
+#if !TOPROPE_DECLARES(TileLoads)
 TOPROPE_C_MMAD(asc_mmad_s4)
 #endif
 #undef TOPROPE_C_MMAD

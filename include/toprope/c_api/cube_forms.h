@@ -25,7 +25,7 @@ union asc_fill_value_config {
 
 namespace toprope {
 
-inline constexpr uint32_t kBiasUnitBytes = chip_traits::kHasTileLoads ? 32 : 64;
+inline constexpr uint32_t kBiasUnitBytes = kChip.has_tile_loads ? 32 : 64;
 
 TOPROPE_INLINE abi::CopyInstruction byte_copy(const char* call, abi::Route route, void* dst, const void* src,
                                               uint32_t bytes, Site site) {
@@ -43,7 +43,7 @@ TOPROPE_INLINE abi::CopyInstruction burst_copy(const char* call, abi::Route rout
 template <bool kScaled = false, class C, class A, class B>
 TOPROPE_INLINE void multiply_pointers(const char* call, C* c, const A* a, const B* b, AscendC::MmadParams params,
                                       bool option, bool is_sparse, Site site) {
-    (chip_traits::kHasTileLoads ? params.disableGemv : params.kDirectionAlign) = option;
+    (kChip.has_tile_loads ? params.disableGemv : params.kDirectionAlign) = option;
     abi::MatrixProduct product = matrix_product<C, A, B, kScaled>(call, raw(c), raw(a), raw(b), params, site);
     product.is_sparse = is_sparse;
     if (!kScaled && sizeof(A) == 1 && product.type >= abi::Type::F8E4M3 &&

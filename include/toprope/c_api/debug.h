@@ -26,7 +26,7 @@ TOPROPE_C_DUMP(asc_dump_l1buf)
 TOPROPE_C_DUMP(asc_dump_cbuf)
 #undef TOPROPE_C_DUMP
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Registers)
 #define TOPROPE_C_DUMP_REGISTER(name)                                                                           \
     template <class T, class Register, std::enable_if_t<std::is_class_v<Register>, int> = 0>                    \
     static void name(const Register& value, uint32_t label, uint32_t elements, TOPROPE_SITE) {                  \

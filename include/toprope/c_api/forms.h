@@ -51,10 +51,12 @@ constexpr T negated(T value) {
 #define TOPROPE_ACCUMULATES (toprope::kAccumulates<T, U>)
 #define TOPROPE_WITH_RELU (TOPROPE_SAME(FloatsAndInt16) || toprope::kNarrowsAfterRelu<T, U>)
 
-#define TOPROPE_ISSUE_RAW(name, op, mode, scalar, accepts, ...)                                                      \
-    static_assert(accepts, #name " does not take these types on this chip");                                         \
-    toprope::issue({#name, site, toprope::op_for<T, U>(toprope::abi::VectorOp::op), toprope::mode_of(mode), scalar}, \
-                   __VA_ARGS__)
+#define TOPROPE_REDUCING(combine, layout) \
+    toprope::abi::VectorOptions(toprope::abi::Combine::combine, static_cast<toprope::abi::ReduceLayout>(layout))
+
+#define TOPROPE_ISSUE_RAW(name, op, mode, scalar, accepts, ...)              \
+    static_assert(accepts, #name " does not take these types on this chip"); \
+    toprope::issue({#name, site, toprope::op_for<T, U>(toprope::abi::VectorOp::op), mode, scalar}, __VA_ARGS__)
 
 #define TOPROPE_UNARY_STRIDES                                                                                         \
     toprope::Repeats repeats, toprope::Stride16 dst_block, toprope::Stride16 src_block, toprope::Stride16 dst_repeat, \
@@ -90,16 +92,15 @@ constexpr T negated(T value) {
 #define TOPROPE_RAW_BINARY(name, op, accepts)                                                              \
     template <class T, class U>                                                                            \
     TOPROPE_INLINE void name(T* dst, const U* src0, const U* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE) { \
-        TOPROPE_ISSUE_RAW(name, op, 0, 0, accepts, toprope::masked_by_register(repeats),                   \
+        TOPROPE_ISSUE_RAW(name, op, {}, 0, accepts, toprope::masked_by_register(repeats),                  \
                           toprope::raw_operand(dst, dst_block, dst_repeat), TOPROPE_BINARY_SOURCES);       \
     }
 
 #define TOPROPE_RAW_REDUCTION(name, op, combine, layout)                                              \
     template <class T, class U>                                                                       \
     TOPROPE_INLINE void name(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, TOPROPE_SITE) {         \
-        TOPROPE_ISSUE_RAW(name, op, toprope::abi::Combine::combine,                                   \
-                          toprope::mode_of(toprope::abi::ReduceLayout::layout), TOPROPE_SAME(Floats), \
-                          TOPROPE_REDUCTION_OPERANDS);                                                \
+        TOPROPE_ISSUE_RAW(name, op, TOPROPE_REDUCING(combine, toprope::abi::ReduceLayout::layout), 0, \
+                          TOPROPE_SAME(Floats), TOPROPE_REDUCTION_OPERANDS);                          \
     }
 
 // Documented: a comparison into memory ignores the mask, and one into the register takes one repeat.

@@ -19,7 +19,7 @@ TOPROPE_INLINE void asc_dcci_single(const volatile void* address, TOPROPE_SITE) 
 TOPROPE_INLINE void asc_dcci_entire_all(TOPROPE_SITE) { toprope::abi::flush_scalar_cache(nullptr, site); }
 TOPROPE_INLINE void asc_dcci_entire_out(TOPROPE_SITE) { asc_dcci_entire_all(site); }
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Registers)
 // On the chip this also drops the stores that are still in the cache. Here they have reached memory already.
 TOPROPE_INLINE void asc_dci(TOPROPE_SITE) { asc_dcci_entire_all(site); }
 

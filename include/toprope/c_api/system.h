@@ -30,7 +30,7 @@ TOPROPE_C_AWAIT(asc_sync_mte2, PIPE_MTE2)
 TOPROPE_C_AWAIT(asc_sync_mte3, PIPE_MTE3)
 #undef TOPROPE_C_AWAIT
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Mutexes)
 enum ascMutexExecuteMode : uint8_t { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
 
 TOPROPE_INLINE void asc_lock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK, TOPROPE_SITE) {

@@ -30,7 +30,7 @@ enum ub_addr8_t : uint8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
 #define TOPROPE_C_UNARY(name, op, mode, scalar, accepts) \
     TOPROPE_RAW_UNARY(name, op, mode, scalar, accepts)   \
     TOPROPE_C_COUNTED(name, op, mode, scalar, accepts)
-#define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_UNARY(name, op, 0, 0, accepts)
+#define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_UNARY(name, op, {}, 0, accepts)
 TOPROPE_UNARY_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
 
@@ -49,19 +49,19 @@ TOPROPE_C_CAST(asc_float2half_ro, Odd, F32, F16)
 #undef TOPROPE_PLAIN
 #undef TOPROPE_C_CAST
 
-#define TOPROPE_C_DEQUANTIZE(name, upper_half, has_table) \
-    TOPROPE_C_UNARY(name, Dequantize, upper_half, has_table, (TOPROPE_BETWEEN(I16, I8) || TOPROPE_BETWEEN(I16, U8)))
-TOPROPE_C_DEQUANTIZE(asc_deq_int162b8_l, 0, 0)
-TOPROPE_C_DEQUANTIZE(asc_deq_int162b8_h, 1, 0)
-TOPROPE_C_DEQUANTIZE(asc_vdeq_int162b8_l, 0, 1)
-TOPROPE_C_DEQUANTIZE(asc_vdeq_int162b8_h, 1, 1)
+#define TOPROPE_C_DEQUANTIZE(name, upper_half, has_table)                              \
+    TOPROPE_C_UNARY(name, Dequantize, toprope::dequantizing(upper_half, has_table), 0, \
+                    (TOPROPE_BETWEEN(I16, I8) || TOPROPE_BETWEEN(I16, U8)))
+TOPROPE_C_DEQUANTIZE(asc_deq_int162b8_l, false, false)
+TOPROPE_C_DEQUANTIZE(asc_deq_int162b8_h, true, false)
+TOPROPE_C_DEQUANTIZE(asc_vdeq_int162b8_l, false, true)
+TOPROPE_C_DEQUANTIZE(asc_vdeq_int162b8_h, true, true)
 #undef TOPROPE_C_DEQUANTIZE
 #undef TOPROPE_C_UNARY
 
-#define TOPROPE_C_REDUCTION(name, op, combine, layout)                                                                \
-    TOPROPE_RAW_REDUCTION(name, op, combine, layout)                                                                  \
-    TOPROPE_C_COUNTED(name, op, toprope::abi::Combine::combine, toprope::mode_of(toprope::abi::ReduceLayout::layout), \
-                      TOPROPE_SAME(Floats))
+#define TOPROPE_C_REDUCTION(name, op, combine, layout) \
+    TOPROPE_RAW_REDUCTION(name, op, combine, layout)   \
+    TOPROPE_C_COUNTED(name, op, TOPROPE_REDUCING(combine, toprope::abi::ReduceLayout::layout), 0, TOPROPE_SAME(Floats))
 #define TOPROPE_ROW(name, cce, op, combine) TOPROPE_C_REDUCTION(name, op, combine, Value)
 TOPROPE_REDUCTION_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
@@ -88,13 +88,13 @@ TOPROPE_C_EXTREMUM(min, Min)
     TOPROPE_C_SYNC(name, (T * dst, const U* src0, const V* src1, uint32_t count, TOPROPE_SITE), dst, src0, src1, \
                    count)
 
-#define TOPROPE_ROW(name, cce, op, accepts)                                                          \
-    TOPROPE_RAW_BINARY(name, op, accepts)                                                            \
-    template <class T, class U>                                                                      \
-    TOPROPE_INLINE void name(T* dst, const U* src0, const U* src1, uint32_t count, TOPROPE_SITE) {   \
-        TOPROPE_ISSUE_RAW(name, op, 0, 0, accepts, toprope::first(count), toprope::raw_operand(dst), \
-                          toprope::raw_operand(src0), toprope::raw_operand(src1));                   \
-    }                                                                                                \
+#define TOPROPE_ROW(name, cce, op, accepts)                                                           \
+    TOPROPE_RAW_BINARY(name, op, accepts)                                                             \
+    template <class T, class U>                                                                       \
+    TOPROPE_INLINE void name(T* dst, const U* src0, const U* src1, uint32_t count, TOPROPE_SITE) {    \
+        TOPROPE_ISSUE_RAW(name, op, {}, 0, accepts, toprope::first(count), toprope::raw_operand(dst), \
+                          toprope::raw_operand(src0), toprope::raw_operand(src1));                    \
+    }                                                                                                 \
     TOPROPE_C_BINARY_SYNC(name)
 TOPROPE_BINARY_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
@@ -109,11 +109,12 @@ TOPROPE_BINARY_NAMES(TOPROPE_ROW)
     template <class T, class U>                                                                                     \
     TOPROPE_C_SYNC(name, (T * dst, const U* src, toprope::Scalar<U> value, uint32_t count, TOPROPE_SITE), dst, src, \
                    value, count)
-#define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_WITH_SCALAR(name, op, 0, value, accepts)
+#define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_WITH_SCALAR(name, op, {}, value, accepts)
 TOPROPE_SCALAR_NAMES(TOPROPE_ROW)
-TOPROPE_C_WITH_SCALAR(asc_sub_scalar, Adds, 0, toprope::negated(value), TOPROPE_SAME(Numbers))
-TOPROPE_C_WITH_SCALAR(asc_shiftright, ShiftRight, 0, value, TOPROPE_SAME(Integers))
-TOPROPE_C_WITH_SCALAR(asc_shiftright_round, ShiftRight, 1, value, TOPROPE_SAME(Integers))
+TOPROPE_C_WITH_SCALAR(asc_sub_scalar, Adds, {}, toprope::negated(value), TOPROPE_SAME(Numbers))
+TOPROPE_C_WITH_SCALAR(asc_shiftright, ShiftRight, {}, value, TOPROPE_SAME(Integers))
+TOPROPE_C_WITH_SCALAR(asc_shiftright_round, ShiftRight, TOPROPE_OPTION(RoundsShift, true), value,
+                      TOPROPE_SAME(Integers))
 #undef TOPROPE_ROW
 #undef TOPROPE_C_WITH_SCALAR
 
@@ -157,14 +158,14 @@ TOPROPE_C_BINARY_SYNC(asc_select)
 
 template <class T, class U = T>
 TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, 0, toprope::to_bits(value), TOPROPE_SAME(Words), toprope::first(count),
+    TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, {}, toprope::to_bits(value), TOPROPE_SAME(Words), toprope::first(count),
                       toprope::raw_operand(dst));
 }
 
 template <class T, class U = T>
 TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, toprope::Repeats repeats,
                                   toprope::Stride16 dst_block, toprope::Stride16 dst_repeat, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, 0, toprope::to_bits(value), TOPROPE_SAME(Words),
+    TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, {}, toprope::to_bits(value), TOPROPE_SAME(Words),
                       toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat));
 }
 
@@ -174,7 +175,7 @@ TOPROPE_C_SYNC(asc_duplicate, (T * dst, toprope::Scalar<T> value, uint32_t count
 template <class T, class U>
 TOPROPE_INLINE void asc_brcb(T* dst, const U* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
                              toprope::Repeats repeats, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_brcb, Brcb, 0, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
+    TOPROPE_ISSUE_RAW(asc_brcb, Brcb, {}, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
                       toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src));
 }
 
@@ -186,14 +187,14 @@ TOPROPE_C_SYNC(asc_brcb,
 
 template <class T, class U>
 TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, uint32_t count, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_gather, Gather, 0, 0, TOPROPE_SAME(Words), toprope::first(count), toprope::raw_operand(dst),
+    TOPROPE_ISSUE_RAW(asc_gather, Gather, {}, 0, TOPROPE_SAME(Words), toprope::first(count), toprope::raw_operand(dst),
                       toprope::raw_operand(src), toprope::raw_operand(offsets));
 }
 
 template <class T, class U>
 TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
                                toprope::Repeats repeats, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_gather, Gather, 0, 0, TOPROPE_SAME(Words), toprope::masked_by_register(repeats),
+    TOPROPE_ISSUE_RAW(asc_gather, Gather, {}, 0, TOPROPE_SAME(Words), toprope::masked_by_register(repeats),
                       toprope::raw_operand(dst, 1, dst_repeat), toprope::raw_operand(src),
                       toprope::raw_operand(offsets));
 }
@@ -202,7 +203,7 @@ TOPROPE_C_BINARY_SYNC(asc_gather)
 template <class T, class U>
 TOPROPE_INLINE void asc_gather_datablock(T* dst, const U* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
                                          toprope::Stride8 dst_block, toprope::Repeats repeats, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_gather_datablock, GatherBlocks, 0, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
+    TOPROPE_ISSUE_RAW(asc_gather_datablock, GatherBlocks, {}, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
                       toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src),
                       toprope::raw_operand(offsets));
 }
@@ -216,7 +217,7 @@ TOPROPE_C_SYNC(asc_gather_datablock,
 // These three are GatherMask.
 template <class T, class U>
 TOPROPE_INLINE void asc_reduce(T* dst, const U* src, const U* pattern, uint32_t count, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, 1, 0, TOPROPE_SAME(Integers),
+    TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, TOPROPE_OPTION(IsCounted, true), 0, TOPROPE_SAME(Integers),
                       {toprope::abi::Extent::Form::Whole, 1, count, 0}, toprope::raw_operand(dst),
                       toprope::raw_operand(src), toprope::raw_bits(pattern));
 }
@@ -225,7 +226,7 @@ template <class T, class U>
 TOPROPE_INLINE void asc_reduce(T* dst, const U* src, const toprope::Scalar<U>* pattern, toprope::Stride16 repeats,
                                toprope::Stride8 src_block, uint8_t fixed_pattern, toprope::Stride16 src_repeat,
                                toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, 0, fixed_pattern, TOPROPE_SAME(Integers), toprope::whole(repeats),
+    TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, {}, fixed_pattern, TOPROPE_SAME(Integers), toprope::whole(repeats),
                       toprope::raw_operand(dst), toprope::raw_operand(src, src_block, src_repeat),
                       fixed_pattern == 0 ? toprope::raw_bits(pattern, pattern_repeat) : toprope::abi::VectorOperand{});
 }
@@ -237,7 +238,7 @@ template <class T, class U>
 TOPROPE_INLINE void asc_squeeze(T* dst, const U* src, const U* pattern, toprope::Repeats repeats, toprope::Stride8,
                                 toprope::Stride8 src_block, toprope::Stride8, toprope::Stride8,
                                 toprope::Stride8 src_repeat, toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(asc_squeeze, GatherMask, 0, 0, TOPROPE_SAME(Integers), toprope::whole(repeats),
+    TOPROPE_ISSUE_RAW(asc_squeeze, GatherMask, {}, 0, TOPROPE_SAME(Integers), toprope::whole(repeats),
                       toprope::raw_operand(dst), toprope::raw_operand(src, src_block, src_repeat),
                       toprope::raw_bits(pattern, pattern_repeat));
 }

@@ -130,13 +130,13 @@ TOPROPE_CCE_COPIES_PADDED(copy_ubuf_to_gm_align, LocalToGlobal)
 #undef TOPROPE_CCE_COPIES_PADDED
 #undef TOPROPE_CCE_COPY_PADDED
 
-#define TOPROPE_ROW(c_name, name, op, accepts) TOPROPE_RAW_UNARY(name, op, 0, 0, accepts)
+#define TOPROPE_ROW(c_name, name, op, accepts) TOPROPE_RAW_UNARY(name, op, {}, 0, accepts)
 TOPROPE_UNARY_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
 #define TOPROPE_ROW(c_name, name, op, accepts) TOPROPE_RAW_BINARY(name, op, accepts)
 TOPROPE_BINARY_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
-#define TOPROPE_ROW(c_name, name, op, accepts) TOPROPE_RAW_WITH_SCALAR(name, op, 0, value, accepts)
+#define TOPROPE_ROW(c_name, name, op, accepts) TOPROPE_RAW_WITH_SCALAR(name, op, {}, value, accepts)
 TOPROPE_SCALAR_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
 #define TOPROPE_ROW(c_name, name, op, combine) TOPROPE_RAW_REDUCTION(name, op, combine, Value)
@@ -164,7 +164,8 @@ TOPROPE_CCE_CAST(vconv_f322f16o, Odd, F32, F16)
 template <class T, class U>
 TOPROPE_INLINE void vshr(T* dst, const U* src, toprope::Scalar<U> bits, TOPROPE_UNARY_STRIDES, bool rounds = false,
                          TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(vshr, ShiftRight, rounds, toprope::to_bits(bits), TOPROPE_SAME(Integers), TOPROPE_UNARY_OPERANDS);
+    TOPROPE_ISSUE_RAW(vshr, ShiftRight, TOPROPE_OPTION(RoundsShift, rounds), toprope::to_bits(bits),
+                      TOPROPE_SAME(Integers), TOPROPE_UNARY_OPERANDS);
 }
 
 template <class T, class U>
@@ -173,12 +174,12 @@ TOPROPE_INLINE void vcadd(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, bool 
     vcadd(dst, src, repeats, dst_repeat, src_block, src_repeat, site);
 }
 
-#define TOPROPE_CCE_EXTREMUM(name, combine)                                                                 \
-    template <class T, class U>                                                                             \
-    TOPROPE_INLINE void name(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, Order_t order = VALUE_INDEX,  \
-                             TOPROPE_SITE) {                                                                \
-        TOPROPE_ISSUE_RAW(name, ReduceRepeats, toprope::abi::Combine::combine, order, TOPROPE_SAME(Floats), \
-                          TOPROPE_REDUCTION_OPERANDS);                                                      \
+#define TOPROPE_CCE_EXTREMUM(name, combine)                                                                \
+    template <class T, class U>                                                                            \
+    TOPROPE_INLINE void name(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, Order_t order = VALUE_INDEX, \
+                             TOPROPE_SITE) {                                                               \
+        TOPROPE_ISSUE_RAW(name, ReduceRepeats, TOPROPE_REDUCING(combine, order), 0, TOPROPE_SAME(Floats),  \
+                          TOPROPE_REDUCTION_OPERANDS);                                                     \
     }
 TOPROPE_CCE_EXTREMUM(vcmax, Max)
 TOPROPE_CCE_EXTREMUM(vcmin, Min)
@@ -187,14 +188,14 @@ TOPROPE_CCE_EXTREMUM(vcmin, Min)
 template <class T, class U = T>
 TOPROPE_INLINE void vector_dup(T* dst, toprope::Scalar<T> value, toprope::Repeats repeats, toprope::Stride16 dst_block,
                                toprope::Stride16, toprope::Stride16 dst_repeat, toprope::Stride16, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(vector_dup, Duplicate, 0, toprope::to_bits(value), TOPROPE_SAME(Words),
+    TOPROPE_ISSUE_RAW(vector_dup, Duplicate, {}, toprope::to_bits(value), TOPROPE_SAME(Words),
                       toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat));
 }
 
 template <class T, class U>
 TOPROPE_INLINE void vbrcb(T* dst, const U* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
                           toprope::Repeats repeats, TOPROPE_SITE) {
-    TOPROPE_ISSUE_RAW(vbrcb, Brcb, 0, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
+    TOPROPE_ISSUE_RAW(vbrcb, Brcb, {}, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
                       toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src));
 }
 

@@ -30,7 +30,7 @@ struct DataCopyEnhancedParams {
 namespace toprope::abi {
 
 struct ResultCopy {
-    Call call;
+    HighLevelCall call;
     AnyTensor dst;
     AnyTensor src;
     AscendC::DataCopyParams blocks;
@@ -47,7 +47,7 @@ namespace AscendC {
 template <class T, class U>
 TOPROPE_INLINE void BroadCastVecToMM(const LocalTensor<T>& dst, const LocalTensor<U>& src, int32_t blockCount,
                                      uint8_t blockLen, uint8_t srcGap, uint8_t dstGap, TOPROPE_SITE) {
-    static_assert(toprope::chip_traits::kResultsLeaveByVectorUnit || sizeof(T) == 0,
+    static_assert(!toprope::kChip.has_fixpipe || sizeof(T) == 0,
                   "BroadCastVecToMM exists only on Ascend310P; give Mmad a bias");
     static_assert(std::is_same_v<T, U>, "BroadCastVecToMM does not convert");
     static_assert(!std::is_same_v<T, half>, "BroadCastVecToMM to half results in L0C is not implemented yet");
@@ -65,7 +65,7 @@ TOPROPE_INLINE void BroadCastVecToMM(const LocalTensor<T>& dst, const LocalTenso
 template <class T, class U>
 TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
                              const DataCopyEnhancedParams& enhanced, TOPROPE_SITE) {
-    if (toprope::chip_traits::kResultsLeaveByVectorUnit && src.GetPosition() == static_cast<int32_t>(TPosition::CO1)) {
+    if (!toprope::kChip.has_fixpipe && src.GetPosition() == static_cast<int32_t>(TPosition::CO1)) {
         toprope::abi::copy_results({{"DataCopy", site}, toprope::any(dst), toprope::any(src), params, enhanced});
     } else if constexpr (std::is_same_v<T, U>) {
         DataCopy(dst, src, params, site);

@@ -8,6 +8,6 @@
 #include "toprope/cube/mmad.h"
 #include "toprope/cube/tiles.h"
 
-#if TOPROPE_HAS_TILE_LOADS
+#if TOPROPE_DECLARES(TileLoads)
 #include "toprope/cube/bit_mode.h"
 #endif

@@ -197,8 +197,8 @@ TOPROPE_INLINE void set_quant_mode(abi::ResultStore& store, uint64_t mode) {
 }
 
 // Documented: the stride between matrices in L0C counts rows on Ascend950, and fractals elsewhere.
-inline constexpr uint32_t kMatrixStrideRows = chip_traits::kHasTileLoads ? 1 : abi::kFractalLines;
-using MatrixStride = std::conditional_t<chip_traits::kHasTileLoads, uint32_t, uint16_t>;  // in the destination
+inline constexpr uint32_t kMatrixStrideRows = kChip.has_tile_loads ? 1 : abi::kFractalLines;
+using MatrixStride = std::conditional_t<kChip.has_tile_loads, uint32_t, uint16_t>;  // in the destination
 
 // `dual` is a dualDstCtl.
 constexpr abi::ResultStore::Receiver receiver_of(uint8_t dual, bool is_second) {
@@ -265,7 +265,7 @@ TOPROPE_INLINE void fixpipe(const abi::Ref& dst, const abi::Ref& src, const abi:
     store.scale = params.deqScalar;
     store.scales = scales;
     store.relu = params.reluEn;
-    store.may_reach_ub = kConfig.isToUB || !chip_traits::kHasDirectPaths;
+    store.may_reach_ub = kConfig.isToUB || !kChip.has_direct_paths;
     add_details<kConfig.format>(store, params);
     abi::execute(store);
 }
@@ -309,7 +309,7 @@ namespace AscendC {
     }
 TOPROPE_FIXPIPE(GlobalTensor, FixpipeParamsV220)
 TOPROPE_FIXPIPE(LocalTensor, FixpipeParamsV220)
-#if TOPROPE_HAS_TILE_LOADS
+#if TOPROPE_DECLARES(TileLoads)
 TOPROPE_FIXPIPE(GlobalTensor, FixpipeParamsArch3510<config.format>)
 TOPROPE_FIXPIPE(LocalTensor, FixpipeParamsArch3510<config.format>)
 #endif

@@ -58,7 +58,7 @@ constexpr GemmTiling GetGemmTiling(uint32_t m, uint32_t k, uint32_t n) {
 template <class T, class U, class S>
 void Gemm(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<S>& src1, uint32_t m, uint32_t k,
           uint32_t n, const GemmTiling& /*tiling*/, bool partialsum = true, int32_t initValue = 0, TOPROPE_SITE) {
-    static_assert(toprope::chip_traits::kResultsLeaveByVectorUnit || sizeof(T) == 0,
+    static_assert(!toprope::kChip.has_fixpipe || sizeof(T) == 0,
                   "Gemm exists only on Ascend310P; use Mmad or the Matmul object");
     const toprope::abi::Composite call({"Gemm", site});
     if (m < 1 || m > 4096 || n < 1 || n > 4096 || k < 1 || k > 32768 / sizeof(U))

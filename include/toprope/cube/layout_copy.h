@@ -10,8 +10,8 @@ namespace AscendC {
 struct Nd2NzParams {
     using Field = toprope::Narrow<uint16_t>;
     // Assumed: Ascend950 gives these the widths that it documents for Dn2NzParams.
-    using Length = std::conditional_t<toprope::chip_traits::kHasTileLoads, uint32_t, uint16_t>;
-    using Stride = std::conditional_t<toprope::chip_traits::kHasTileLoads, uint64_t, uint16_t>;
+    using Length = std::conditional_t<toprope::kChip.has_tile_loads, uint32_t, uint16_t>;
+    using Stride = std::conditional_t<toprope::kChip.has_tile_loads, uint64_t, uint16_t>;
     constexpr Nd2NzParams() = default;
     constexpr Nd2NzParams(Field matrices, Field rows, toprope::Narrow<Length> columns,
                           toprope::Narrow<Stride> sourceMatrixStride, toprope::Narrow<Stride> sourceRowStride,
@@ -87,7 +87,7 @@ namespace AscendC {
 template <class T, bool enableSmallC0 = false>
 TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params,
                              TOPROPE_SITE) {
-    static_assert(!enableSmallC0 || toprope::chip_traits::kHasTileLoads, "enableSmallC0 does not exist on this chip");
+    static_assert(!enableSmallC0 || toprope::kChip.has_tile_loads, "enableSmallC0 does not exist on this chip");
     toprope::abi::NdToNz copy = toprope::nd_to_nz<T>("DataCopy", dst.ref(), src.ref(), params, site);
     copy.packs_rows = enableSmallC0;
     toprope::abi::execute(copy);
@@ -129,17 +129,16 @@ TOPROPE_INLINE void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& s
 template <class T, class U, std::enable_if_t<!std::is_same_v<T, U>, int> = 0>
 TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params,
                              TOPROPE_SITE) {
-    using toprope::chip_traits::kHasTileLoads;
-    static_assert(
-        std::is_same_v<T, float> && (std::is_same_v<U, half> || (kHasTileLoads && std::is_same_v<U, bfloat16_t>)),
-        "DataCopy converts only a 16-bit bias to float: for any other change of type, use Cast");
+    static_assert(std::is_same_v<T, float> &&
+                      (std::is_same_v<U, half> || (toprope::kChip.has_tile_loads && std::is_same_v<U, bfloat16_t>)),
+                  "DataCopy converts only a 16-bit bias to float: for any other change of type, use Cast");
     using toprope::abi::CopyInstruction;
     toprope::abi::execute(toprope::abi::BiasCopy{
         {"DataCopy", site, toprope::abi::Route::LocalToLocal, CopyInstruction::Form::Blocks, sizeof(U), dst.ref(),
          src.ref(), params.blockCount, params.blockLen, params.srcStride, params.dstStride},
         toprope::type_of<T>(),
         toprope::type_of<U>(),
-        kHasTileLoads ? 32 : 64});
+        toprope::kChip.has_tile_loads ? 32 : 64});
 }
 
 }  // namespace AscendC

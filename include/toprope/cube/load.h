@@ -256,7 +256,7 @@ constexpr abi::WindowLoad::Axis window_axis(uint8_t filter, bool adds_256, uint8
 }
 
 TOPROPE_INLINE void load_windows(abi::WindowLoad load, bool needs_stride = false) {
-    load.is_strided = chip_traits::kHasTileLoads;
+    load.is_strided = kChip.has_tile_loads;
     load.needs_stride = needs_stride;
     abi::execute(load);
 }
@@ -330,9 +330,8 @@ template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_C
 TOPROPE_INLINE void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV1<U>& params,
                              TOPROPE_SITE) {
     static_assert(std::is_same_v<T, U> && sizeof(T) <= 2, "LoadData3DParamsV1 takes int8_t, uint8_t or half");
-#if defined(__NPU_ARCH__) && __NPU_ARCH__ > 2002
-    static_assert(sizeof(T) == 0, "this chip does not take LoadData3DParamsV1: use LoadData3DParamsV2");
-#endif
+    static_assert(sizeof(T) != 0 && (TOPROPE_ARCH == 0 || toprope::kChip.has_window_walks),
+                  "this chip does not take LoadData3DParamsV1: use LoadData3DParamsV2");
     toprope::describe_image(config, params, false, site);
     toprope::abi::execute(
         toprope::abi::WindowWalk{{"LoadData", site, dst.ref(), src.ref(), toprope::type_of<T>(), 0, 0, 0, 0, 0, false,
@@ -374,7 +373,7 @@ TOPROPE_INLINE void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t* padLis
     toprope::set_feature_map(l1H, l1W, padList, mode == FmatrixMode::FMATRIX_RIGHT, site);
 }
 
-template <bool kExists = !toprope::chip_traits::kHasTileLoads>
+template <bool kExists = !toprope::kChip.has_tile_loads>
 TOPROPE_INLINE void SetLoadDataBoundary(uint32_t boundary, TOPROPE_SITE) {
     static_assert(kExists, "SetLoadDataBoundary does not exist on this chip: split the load where it would wrap");
     toprope::abi::write_register(toprope::abi::CubeRegister::LoadBoundary, boundary, site);

@@ -68,7 +68,7 @@ constexpr void check_product_types() {
     if constexpr (kScaled) {
         static_assert(kEightBits || (kToFloat && are_among(Type::F4E2M1, Type::F4E1M2)),
                       "MmadMx does not take these types: it multiplies two fp8 or two fp4 matrices into float");
-    } else if constexpr (chip_traits::kHasTileLoads) {
+    } else if constexpr (kChip.has_tile_loads) {
         static_assert(kEverywhere || kEightBits || (kToFloat && are_among(Type::HiF8)),
                       "Mmad does not take these types: on this chip it multiplies two half, bfloat16_t, float, fp8 or "
                       "hifloat8_t matrices into float, or two int8_t matrices into int32_t");
@@ -93,8 +93,8 @@ TOPROPE_INLINE abi::MatrixProduct matrix_product(const char* name, const abi::Re
                                                             : Start::Accumulator;
     product.unit_flag = static_cast<abi::UnitFlag>(params.unitFlag);
     product.aligns_k_to_16 = params.kDirectionAlign;
-    product.a_order = chip_traits::kHasTileLoads ? Order::NZ : Order::ZZ;
-    product.takes_vector = !(chip_traits::kHasTileLoads && params.disableGemv);
+    product.a_order = kChip.has_tile_loads ? Order::NZ : Order::ZZ;
+    product.takes_vector = !(kChip.has_tile_loads && params.disableGemv);
     product.b_type = type_of<B>();
     product.is_scaled = kScaled;
     return product;
@@ -129,7 +129,7 @@ namespace AscendC {
             bias.ref()));                                                                                       \
     }
 TOPROPE_MMAD(Mmad, false)
-#if TOPROPE_HAS_TILE_LOADS
+#if TOPROPE_DECLARES(TileLoads)
 TOPROPE_MMAD(MmadMx, true)
 #endif
 #undef TOPROPE_MMAD
@@ -138,7 +138,7 @@ template <class T = int32_t, class U = int8_t>
 TOPROPE_INLINE void MmadWithSparse(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<U>& filter,
                                    const MmadParams& params, TOPROPE_SITE) {
     static_assert(std::is_same_v<U, int8_t>, "MmadWithSparse multiplies int8_t matrices");
-    static_assert(sizeof(T) != 0 && !toprope::chip_traits::kHasTileLoads,
+    static_assert(sizeof(T) != 0 && !toprope::kChip.has_tile_loads,
                   "MmadWithSparse does not exist on this chip: multiply the dense matrix");
     auto product = toprope::matrix_product<T, U, U>("MmadWithSparse", dst.ref(), fm.ref(), filter.ref(), params, site);
     product.is_sparse = true;

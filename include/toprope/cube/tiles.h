@@ -117,8 +117,7 @@ template <class T>
 TOPROPE_INLINE void load_tiles(const char* name, const abi::Ref& dst, const abi::Ref& src,
                                const AscendC::LoadData2DParamsV2& params, Site site) {
     static_assert(sizeof(T) <= sizeof(uint32_t), "LoadData takes elements of at most 32 bits");
-    if (!chip_traits::kHasTileLoads)
-        abi::unimplemented("LoadData with LoadData2DParamsV2, other than on Ascend950,", site);
+    if (!kChip.has_tile_loads) abi::unimplemented("LoadData with LoadData2DParamsV2, other than on Ascend950,", site);
     abi::execute(abi::TileLoad{name, site, dst, src, type_of<T>(), params.mStep, params.kStep, params.srcStride,
                                params.dstStride, params.ifTranspose, params.mStartPosition, params.kStartPosition});
 }
@@ -164,7 +163,7 @@ TOPROPE_INLINE void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& s
     toprope::load_tiles<T>("LoadData", dst.ref(), src.ref(), params, site);
 }
 
-#if TOPROPE_HAS_TILE_LOADS
+#if TOPROPE_DECLARES(TileLoads)
 template <class T, class U>
 TOPROPE_INLINE void LoadData(const LocalTensor<U>& dst, const LocalTensor<T>& src, const LocalTensor<fp8_e8m0_t>& srcMx,
                              const LoadData2DParamsV2& params, const LoadData2DMxParams& scaleParams, TOPROPE_SITE) {

@@ -15,7 +15,7 @@
 #include "toprope/language/qualifiers.h"
 #include "toprope/language/small_floats.h"
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Threads)
 #include "toprope/simt/language.h"
 #endif
 

@@ -13,7 +13,7 @@ using abi::math::Operand;
 
 // Whether the chip has the calls and types that came with dav-3510. A template, so that only a use is refused.
 template <class>
-inline constexpr bool kHasExtendedMath = chip_traits::kHasRegisters;
+inline constexpr bool kHasExtendedMath = kChip.has_extended_math;
 
 inline constexpr abi::TypeSet kReals = abi::type_set(Type::F16, Type::BF16, Type::F32);
 inline constexpr abi::TypeSet kWholes =
@@ -60,12 +60,13 @@ TOPROPE_INLINE Operand given_as(const Given& value) {
 }
 
 template <class Operation, class... Operands>
-TOPROPE_INLINE void run(const abi::Call& call, Operation operation, uint32_t count, const Operands&... operands) {
+TOPROPE_INLINE void run(const abi::HighLevelCall& call, Operation operation, uint32_t count,
+                        const Operands&... operands) {
     abi::math::compute(call, operation, {count, given(operands)...});
 }
 
 template <class... Operands>
-TOPROPE_INLINE void run_with(float parameter, const abi::Call& call, Formula formula, uint32_t count,
+TOPROPE_INLINE void run_with(float parameter, const abi::HighLevelCall& call, Formula formula, uint32_t count,
                              const Operands&... operands) {
     abi::math::Elementwise record{count, given(operands)...};
     record.parameter = parameter;
@@ -80,12 +81,12 @@ TOPROPE_INLINE void run_with(float parameter, const abi::Call& call, Formula for
 // `head`, `before` and `after` are lists in parentheses: the template's parameters, and the function's on either side
 // of sharedTmpBuffer. The rest is the body, which sees the user's `call`.
 #define TOPROPE_LIST(...) __VA_ARGS__
-#define TOPROPE_FORM(name, head, parameters, temporary, ...)          \
-    template <TOPROPE_LIST head>                                      \
-    TOPROPE_INLINE void name(TOPROPE_LIST parameters, TOPROPE_SITE) { \
-        using namespace toprope::math;                                \
-        const toprope::abi::Call call{#name, site, temporary};        \
-        __VA_ARGS__;                                                  \
+#define TOPROPE_FORM(name, head, parameters, temporary, ...)            \
+    template <TOPROPE_LIST head>                                        \
+    TOPROPE_INLINE void name(TOPROPE_LIST parameters, TOPROPE_SITE) {   \
+        using namespace toprope::math;                                  \
+        const toprope::abi::HighLevelCall call{#name, site, temporary}; \
+        __VA_ARGS__;                                                    \
     }
 
 // With sharedTmpBuffer and without.

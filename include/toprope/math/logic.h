@@ -13,7 +13,7 @@ inline constexpr bool kIsVerdict = std::is_same_v<Result, bool> || std::is_same_
 
 // Of two tensors, the one at `scalar_index` stands for its first element.
 template <int scalar_index, class T, class U, class S>
-TOPROPE_INLINE void run_with_one(const abi::Call& call, Exact operation, uint32_t count,
+TOPROPE_INLINE void run_with_one(const abi::HighLevelCall& call, Exact operation, uint32_t count,
                                  const AscendC::LocalTensor<T>& dst, const U& left, const S& right) {
     static_assert(kIsTensor<U> || kIsTensor<S>, "LogicalAnds and LogicalOrs need a tensor as one of their sources");
     static_assert(scalar_index == 0 || scalar_index == 1, "scalarTensorIndex is 0 or 1");

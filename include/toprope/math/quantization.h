@@ -169,7 +169,7 @@ constexpr uint32_t fixed_or(uint32_t fixed, uint32_t companion, uint32_t argumen
 
 // The scales' shape comes from `info`, or else from a tensor's ShapeInfo. The offsets' is the same.
 template <class T>
-void antiquantize_groups(const abi::Call& call, const Scaling& scaling, const AscendC::LocalTensor<T>& offset,
+void antiquantize_groups(const abi::HighLevelCall& call, const Scaling& scaling, const AscendC::LocalTensor<T>& offset,
                          const AscendC::LocalTensor<T>& scale, uint32_t k, bool is_transposed,
                          const AscendC::AntiQuantShapeInfo& info) {
     uint32_t height = info.scaleHeight != 0 ? info.scaleHeight : info.offsetHeight;

@@ -25,7 +25,7 @@ constexpr abi::MatrixKind kind_of() {
     constexpr CubeFormat kFormat = Matrix::format;
     static_assert(kFormat == CubeFormat::ND || kFormat == CubeFormat::NZ || kFormat == CubeFormat::ND_ALIGN ||
                       kFormat == CubeFormat::VECTOR || kFormat == CubeFormat::SCALAR ||
-                      (kFormat == CubeFormat::COLUMN_MAJOR && chip_traits::kHasRegisters &&
+                      (kFormat == CubeFormat::COLUMN_MAJOR && kChip.has_extended_matmul &&
                        space_of(Matrix::pos) == abi::Space::Global),
                   "Matmul does not take this CubeFormat: it takes ND, NZ, ND_ALIGN, VECTOR and SCALAR, and in "
                   "Ascend950's global memory COLUMN_MAJOR");
@@ -77,25 +77,25 @@ constexpr void require_types() {
     using abi::contains;
     using abi::Type;
     using abi::type_set;
-    constexpr bool kIs950 = chip_traits::kHasRegisters;
+    constexpr bool kIsExtended = kChip.has_extended_matmul;
     constexpr abi::TypeSet kFloats = type_set(Type::F32, Type::F16, Type::BF16);
     constexpr bool kAreEightBit = (type_set(kA, kB) & ~type_set(Type::F8E4M3, Type::F8E5M2)) == 0;
     constexpr bool kAreFourBit = (type_set(kA, kB) & ~type_set(Type::F4E2M1, Type::F4E1M2)) == 0;
     if constexpr (kIsScaled) {
         static_assert(
-            kIs950 && (kAreEightBit || kAreFourBit) && contains(kFloats, kC),
+            kIsExtended && (kAreEightBit || kAreFourBit) && contains(kFloats, kC),
             "MatmulWithScalePolicy needs Ascend950, A and B of fp8 or of fp4, and C of float, half or bfloat16_t");
     } else if constexpr (abi::is_small_float(kA)) {
-        static_assert(kIs950 && (kAreEightBit || (kA == Type::HiF8 && kB == kA)),
+        static_assert(kIsExtended && (kAreEightBit || (kA == Type::HiF8 && kB == kA)),
                       "Matmul takes fp8 and hifloat8_t only on Ascend950, and fp4 only with MatmulWithScalePolicy");
         static_assert(contains(kFloats | type_set(kA == Type::HiF8 ? kA : Type::F8E4M3), kC),
                       "a Matmul of 8-bit floats gives float, half, bfloat16_t, or fp8_e4m3fn_t or hifloat8_t as A is");
     } else {
-        static_assert(kA == kB && (contains(kFloats | type_set(Type::I8), kA) || (kA == Type::I4 && !kIs950)),
+        static_assert(kA == kB && (contains(kFloats | type_set(Type::I8), kA) || (kA == Type::I4 && !kIsExtended)),
                       "on this chip, Matmul takes A and B of one type: half, bfloat16_t, float, int8_t or, before "
                       "Ascend950, int4b_t");
         static_assert(abi::bits_of(kA) > 8 || kC == Type::I32 || kC == Type::F16 || kC == Type::I8 || kC == Type::U8 ||
-                          (kIs950 && kC == Type::BF16),
+                          (kIsExtended && kC == Type::BF16),
                       "on this chip, a Matmul of integers gives int32_t, half or int8_t");
         static_assert(abi::bits_of(kA) <= 8 || contains(kFloats | type_set(Type::I8), kC),
                       "on this chip, a Matmul of floats gives float, half, bfloat16_t or int8_t");
@@ -110,7 +110,7 @@ constexpr abi::MatmulDesign design_of() {
     constexpr MatmulConfig config = config_of(kConfig);
     require_types<type_of<typename A::T>(), type_of<typename B::T>(), type_of<typename C::T>(), Policy::kIsScaled>();
     static_assert(Policy::kHalves == abi::MatmulDesign::Halves::None ||
-                      (chip_traits::kHasRegisters && A::ibShare && B::ibShare && space_of(C::pos) == abi::Space::UB),
+                      (kChip.has_extended_matmul && A::ibShare && B::ibShare && space_of(C::pos) == abi::Space::UB),
                   "a policy that splits C needs Ascend950, IBSHARE for A and B, and C in UB");
     static_assert(!config.intraBlockPartSum && !config.isCO1Shared,
                   "this chip's Matmul takes neither intraBlockPartSum nor isCO1Shared");
@@ -128,7 +128,7 @@ constexpr abi::MatmulDesign design_of() {
                              Policy::kIsScaled};
     // Documented for MX, and shown by a sample for the rest: Ascend950 pads the rows of an operand in UB to blocks.
     for (abi::MatrixKind* operand : {&design.a, &design.b}) {
-        if (chip_traits::kHasRegisters && operand->space == abi::Space::UB &&
+        if (kChip.has_extended_matmul && operand->space == abi::Space::UB &&
             operand->format == abi::MatrixKind::Format::Rows)
             operand->format = abi::MatrixKind::Format::AlignedRows;
     }
@@ -424,7 +424,7 @@ struct MatmulList {
     void add(const matmul::Tiling* tiling) { abi::init_matmul(*objects[count - 1], tiling, call); }
     void add(const matmul::Tiling& tiling) { add(&tiling); }
 
-    abi::Call call;
+    abi::HighLevelCall call;
     abi::Matmul* objects[kMost] = {};
     uint32_t count = 0;
 };

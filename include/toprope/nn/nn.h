@@ -7,7 +7,7 @@
 namespace toprope::nn {
 
 template <class Axes, class T>
-void reduce(const abi::Call& call, abi::AxisReduction::Form form, const AscendC::LocalTensor<T>& dst,
+void reduce(const abi::HighLevelCall& call, abi::AxisReduction::Form form, const AscendC::LocalTensor<T>& dst,
             const AscendC::LocalTensor<T>& src, const uint32_t* shape, bool is_padded) {
     constexpr bool kKeepsRows = std::is_same_v<Axes, AscendC::Pattern::Reduce::AR>;
     static_assert(kKeepsRows || std::is_same_v<Axes, AscendC::Pattern::Reduce::RA>,
@@ -15,24 +15,25 @@ void reduce(const abi::Call& call, abi::AxisReduction::Form form, const AscendC:
     constexpr uint32_t kBlock = abi::kBlockBytes / sizeof(T);
     const uint32_t pitch = is_padded ? (shape[1] + kBlock - 1) / kBlock * kBlock : shape[1];
     abi::reduce_axis(call,
-                     {form, {shape[0], pitch, shape[1]}, kKeepsRows, any(dst), any(src), type_of<T>(), kIsDav3510});
+                     {form, {shape[0], pitch, shape[1]}, kKeepsRows, any(dst), any(src), type_of<T>(), kIsExtended});
 }
 
 template <class T, class U>
-void select(const abi::Call& call, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src, T other,
-            const AscendC::LocalTensor<U>& mask, const AscendC::SelectWithBytesMaskShapeInfo& info, bool zero_keeps) {
-    TOPROPE_NN_REQUIRE(Select, T, Floats, Ascend310P);
-    TOPROPE_NN_REQUIRE(Select, U, Masks, Ascend310P);
+void select(const abi::HighLevelCall& call, const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+            T other, const AscendC::LocalTensor<U>& mask, const AscendC::SelectWithBytesMaskShapeInfo& info,
+            bool zero_keeps) {
+    TOPROPE_NN_REQUIRE(Select, T, Floats, Basic);
+    TOPROPE_NN_REQUIRE(Select, U, Masks, Basic);
     abi::select_by_mask(call, {any(dst), any(src), any(mask), info.firstAxis, info.srcLastAxis, info.maskLastAxis},
                         zero_keeps, to_bits(other));
 }
 
 // Both of the algorithms are stable, so they give one result.
 template <class T>
-void sort(const abi::Call& call, const AscendC::SortConfig& config, const AscendC::LocalTensor<T>& dst,
+void sort(const abi::HighLevelCall& call, const AscendC::SortConfig& config, const AscendC::LocalTensor<T>& dst,
           const abi::AnyTensor& dst_indices, const AscendC::LocalTensor<T>& src, const abi::AnyTensor& src_indices,
           uint32_t count) {
-    TOPROPE_NN_REQUIRE(Sort with a SortConfig, T, Ordered, Dav3510);
+    TOPROPE_NN_REQUIRE(Sort with a SortConfig, T, Ordered, Extended);
     abi::rank(call, {abi::Ranking::Form::Sort, 1, count, count, count, config.isDescend, any(dst), dst_indices,
                      any(src), src_indices});
 }
@@ -44,7 +45,7 @@ namespace AscendC {
 // The calls that may be given a temporary buffer, first with one and then without.
 // NOLINTBEGIN(readability-duplicate-include,bugprone-macro-parentheses)
 #define TOPROPE_TMP const LocalTensor<uint8_t>&sharedTmpBuffer,
-#define TOPROPE_NN_CALL(name) (toprope::abi::Call{#name, site, toprope::any(sharedTmpBuffer)})
+#define TOPROPE_NN_CALL(name) (toprope::abi::HighLevelCall{#name, site, toprope::any(sharedTmpBuffer)})
 #include "toprope/nn/norms-inl.h"
 #include "toprope/nn/shapes-inl.h"
 #include "toprope/nn/softmax-inl.h"
@@ -52,7 +53,7 @@ namespace AscendC {
 #undef TOPROPE_TMP
 
 #define TOPROPE_TMP
-#define TOPROPE_NN_CALL(name) (toprope::abi::Call{#name, site})
+#define TOPROPE_NN_CALL(name) (toprope::abi::HighLevelCall{#name, site})
 #include "toprope/nn/norms-inl.h"
 #include "toprope/nn/shapes-inl.h"
 #include "toprope/nn/softmax-inl.h"
@@ -63,8 +64,8 @@ namespace AscendC {
 template <class T1, class T2, bool isDataFormatNZ = false, uint8_t stepSizeMode = 0>
 bool AdjustSoftMaxRes(const LocalTensor<T1>& result, const LocalTensor<T2>& max, uint32_t from, toprope::Scalar<T1> to,
                       const SoftMaxShapeInfo& shape, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(AdjustSoftMaxRes, T1, Floats, Ascend310P);
-    TOPROPE_NN_REQUIRE(AdjustSoftMaxRes, T2, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(AdjustSoftMaxRes, T1, Floats, Basic);
+    TOPROPE_NN_REQUIRE(AdjustSoftMaxRes, T2, Floats, Basic);
     const uint32_t rows = shape.oriSrcM != 0 && shape.oriSrcM < shape.srcM ? shape.oriSrcM : shape.srcM;
     return toprope::abi::adjust_softmax({"AdjustSoftMaxRes", site}, {{shape.srcM, shape.srcK, shape.srcK},
                                                                      rows,
@@ -93,7 +94,7 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(const SoftMaxShapeInfo& sha
 template <class T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr>
 void GetBroadcastTilingInfo(uint32_t rank, const uint32_t* /*dstShape*/, const uint32_t* /*srcShape*/, bool srcInnerPad,
                             BroadcastTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(GetBroadcastTilingInfo, T, Moved, Dav3510);
+    TOPROPE_NN_REQUIRE(GetBroadcastTilingInfo, T, Moved, Extended);
     if (srcInnerPad) toprope::abi::Composite({"GetBroadcastTilingInfo", site}).refuse("takes only srcInnerPad = false");
     tiling.rank = rank;
 }
@@ -102,7 +103,7 @@ template <class T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32
           bool constSrcInnerPad = false>
 void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, const uint32_t* srcShape,
                const BroadcastTiling* tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(Broadcast with a BroadcastTiling, T, Moved, Dav3510);
+    TOPROPE_NN_REQUIRE(Broadcast with a BroadcastTiling, T, Moved, Extended);
     toprope::abi::broadcast({"Broadcast", site}, {toprope::any(dst), toprope::any(src),
                                                   tiling == nullptr ? 0 : tiling->rank, dstShape, srcShape});
 }
@@ -110,23 +111,23 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
 #define TOPROPE_FILL_GLOBAL(name)                                                                        \
     template <class T>                                                                                   \
     void name(const GlobalTensor<T>& dst, uint64_t count, toprope::Scalar<T> value, TOPROPE_SITE) {      \
-        TOPROPE_NN_REQUIRE(name, T, Words, Ascend310P);                                                  \
+        TOPROPE_NN_REQUIRE(name, T, Words, Basic);                                                       \
         toprope::abi::fill_global(#name, dst.ref(), count, toprope::to_bits(value), sizeof value, site); \
     }
 TOPROPE_FILL_GLOBAL(Fill)
 TOPROPE_FILL_GLOBAL(InitGlobalMemory)
 #undef TOPROPE_FILL_GLOBAL
 
-#define TOPROPE_REQUIRE_PAIRS(name)                                   \
-    TOPROPE_NN_REQUIRE(name, T, Floats, Ascend310P);                  \
-    static_assert(toprope::nn::since<T>(toprope::nn::Generation::A2), \
+#define TOPROPE_REQUIRE_PAIRS(name)                                    \
+    TOPROPE_NN_REQUIRE(name, T, Floats, Basic);                        \
+    static_assert(toprope::nn::since<T>(toprope::abi::RowCalls::Full), \
                   "toprope does not implement " #name " on Ascend310P's region proposals yet")
 
 // Both count elements of `T`, as the reference's samples use them.
 template <class T>
 constexpr uint32_t GetSortLen(uint32_t count) {
-    TOPROPE_NN_REQUIRE(GetSortLen, T, Floats, Ascend310P);
-    return count * (toprope::nn::kGeneration == toprope::nn::Generation::Ascend310P ? 8 : 8 / sizeof(T));
+    TOPROPE_NN_REQUIRE(GetSortLen, T, Floats, Basic);
+    return count * (toprope::kChip.has_proposals ? 8 : 8 / sizeof(T));
 }
 
 template <class T>

@@ -4,7 +4,7 @@
     toprope::abi::Norm::Form::form, __VA_ARGS__, toprope::any(dst), toprope::any(src), toprope::any(gamma), \
         toprope::any(beta), static_cast<float>(epsilon), toprope::any(mean), toprope::any(variance)
 #define TOPROPE_REQUIRE_WEIGHTS(name)                                             \
-    TOPROPE_NN_REQUIRE(name, T, Reals, Ascend310P);                               \
+    TOPROPE_NN_REQUIRE(name, T, Reals, Basic);                                    \
     static_assert(std::is_same_v<U, T> || std::is_same_v<U, float>,               \
                   #name " takes gamma and beta as float, or as the data's type"); \
     static_assert(!config.isOnlyOutput, #name " takes only isOnlyOutput = false")
@@ -13,7 +13,7 @@ template <class T, bool isReuseSource = false>
 void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
                TOPROPE_TMP toprope::Scalar<T> epsilon, const LayerNormTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(LayerNorm, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(LayerNorm, T, Floats, Basic);
     toprope::abi::norm(TOPROPE_NN_CALL(LayerNorm), {TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))});
 }
 
@@ -23,7 +23,8 @@ void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<float>& mean, const 
                const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta, float epsilon,
                TOPROPE_TMP const LayerNormPara& para, const LayerNormSeparateTiling& tiling, TOPROPE_SITE) {
     TOPROPE_REQUIRE_WEIGHTS(LayerNorm);
-    static_assert(config.isOutputRstd || toprope::nn::kIsDav3510, "this LayerNorm gives the variance only on dav-3510");
+    static_assert(config.isOutputRstd || toprope::nn::kIsExtended,
+                  "this LayerNorm gives the variance only on dav-3510");
     // Earlier releases gave `para` only two fields, the second being the padded length.
     const bool is_complete = para.rLengthWithPadding != 0;
     toprope::abi::Norm record{
@@ -59,7 +60,7 @@ void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Local
               const LocalTensor<T>& src, const LocalTensor<T>& gx, const LocalTensor<T>& beta,
               const LocalTensor<T>& gamma, TOPROPE_TMP toprope::Scalar<T> alpha, toprope::Scalar<T> epsilon,
               const DeepNormTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(DeepNorm, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(DeepNorm, T, Floats, Basic);
     toprope::abi::Norm record{TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))};
     record.residual = toprope::any(gx);
     record.alpha = static_cast<float>(alpha);
@@ -69,7 +70,7 @@ void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Local
 template <class T, bool isBasicBlock = false>
 void RmsNorm(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma,
              TOPROPE_TMP toprope::Scalar<T> epsilon, const RmsNormTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(RmsNorm, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(RmsNorm, T, Floats, Basic);
     toprope::abi::norm(TOPROPE_NN_CALL(RmsNorm), {toprope::abi::Norm::Form::Rms,
                                                   toprope::nn::norm_shape(tiling),
                                                   toprope::any(dst),
@@ -83,7 +84,7 @@ template <class T, bool isReuseSource = false, bool isBasicBlock = false>
 void BatchNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
                TOPROPE_TMP toprope::Scalar<T> epsilon, const BatchNormTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(BatchNorm, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(BatchNorm, T, Floats, Basic);
     toprope::abi::norm(TOPROPE_NN_CALL(BatchNorm),
                        {TOPROPE_NORM(Batch, {tiling.originalBLength, tiling.meanVarSize, tiling.meanVarSize})});
 }
@@ -92,7 +93,7 @@ template <class T, bool isReuseSource = false>
 void GroupNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
                TOPROPE_TMP toprope::Scalar<T> epsilon, const GroupNormTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(GroupNorm, T, Floats, A2);
+    TOPROPE_NN_REQUIRE(GroupNorm, T, Floats, Full);
     toprope::abi::Norm record{TOPROPE_NORM(Group, {tiling.n * tiling.c, tiling.hwAlignSize, tiling.hw})};
     record.channels = tiling.c;
     record.groups = tiling.g;
@@ -104,7 +105,7 @@ void LayerNormGrad(const LocalTensor<T>& dx, const LocalTensor<T>& resForGamma, 
                    const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
                    const LocalTensor<T>& gamma, TOPROPE_TMP toprope::Scalar<T> epsilon,
                    const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& format = {}, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(LayerNormGrad, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(LayerNormGrad, T, Floats, Basic);
     if (format.dataFormat != DataFormat::ND)
         toprope::abi::Composite({"LayerNormGrad", site}).refuse("takes only DataFormat::ND");
     using toprope::any;
@@ -116,7 +117,7 @@ void LayerNormGrad(const LocalTensor<T>& dx, const LocalTensor<T>& resForGamma, 
 template <class T, bool isReuseSource = false>
 void LayerNormGradBeta(const LocalTensor<T>& dgamma, const LocalTensor<T>& dbeta, const LocalTensor<T>& resForGamma,
                        const LocalTensor<T>& dy, TOPROPE_TMP const LayerNormGradBetaTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(LayerNormGradBeta, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(LayerNormGradBeta, T, Floats, Basic);
     using toprope::any;
     toprope::abi::norm_weight_grad(TOPROPE_NN_CALL(LayerNormGradBeta), {toprope::nn::norm_shape(tiling), any(dgamma),
                                                                         any(dbeta), any(resForGamma), any(dy)});
@@ -126,7 +127,7 @@ template <class T, class U, bool isReuseSource = false, const WelfordUpdateConfi
 void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, const LocalTensor<U>& inMean,
                    const LocalTensor<U>& inVariance, const LocalTensor<T>& x,
                    TOPROPE_TMP const WelfordUpdateParam& para, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(WelfordUpdate, T, Reals, Ascend310P);
+    TOPROPE_NN_REQUIRE(WelfordUpdate, T, Reals, Basic);
     static_assert(std::is_same_v<U, float>, "WelfordUpdate keeps means and variances as float");
     using toprope::any;
     toprope::abi::welford_update(TOPROPE_NN_CALL(WelfordUpdate), {{para.rnLength, para.abLength, para.abComputeLength},
@@ -138,7 +139,7 @@ void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, c
 }
 
 #define TOPROPE_WELFORD_FINALIZE(counts)                                \
-    static_assert(!config.isCorrection || toprope::nn::kIsDav3510,      \
+    static_assert(!config.isCorrection || toprope::nn::kIsExtended,     \
                   "WelfordFinalize has isCorrection only on dav-3510"); \
     using toprope::any;                                                 \
     toprope::abi::welford_finalize(TOPROPE_NN_CALL(WelfordFinalize),    \

@@ -176,19 +176,12 @@ inline constexpr SortConfig DEFAULT_SORT_CONFIG;
 
 namespace toprope::nn {
 
-// Each of these chips has all the calls of those before it.
-enum class Generation : uint8_t { Ascend310B, Ascend310P, A2, Dav3510 };
-
-constexpr Generation kGeneration = TOPROPE_ARCH == 3002   ? Generation::Ascend310B
-                                   : TOPROPE_ARCH == 2002 ? Generation::Ascend310P
-                                   : TOPROPE_ARCH == 3510 ? Generation::Dav3510
-                                                          : Generation::A2;
-constexpr bool kIsDav3510 = kGeneration == Generation::Dav3510;
+constexpr bool kIsExtended = kChip.row_calls == abi::RowCalls::Extended;
 
 // `T` defers the test to the user's call.
 template <class T>
-constexpr bool since(Generation first) {
-    return kGeneration >= first;
+constexpr bool since(abi::RowCalls first) {
+    return kChip.row_calls >= first;
 }
 
 // The types that every chip takes, and those that dav-3510 adds.
@@ -199,7 +192,7 @@ struct Types {
 
 template <class T>
 constexpr bool takes(Types types) {
-    return abi::contains(types.everywhere | (kIsDav3510 ? types.later : 0), type_of<T>());
+    return abi::contains(types.everywhere | (kIsExtended ? types.later : 0), type_of<T>());
 }
 
 inline constexpr abi::TypeSet kBytes = abi::type_set(abi::Type::I8, abi::Type::U8);
@@ -265,7 +258,7 @@ abi::RowShape norm_shape(const Tiling& tiling) {
 
 }  // namespace toprope::nn
 
-#define TOPROPE_NN_REQUIRE(name, T, types, first_chip)                                                               \
-    static_assert(toprope::nn::since<T>(toprope::nn::Generation::first_chip), #name " does not exist on this chip"); \
-    static_assert(toprope::nn::takes<T>(toprope::nn::k##types),                                                      \
+#define TOPROPE_NN_REQUIRE(name, T, types, calls)                                                              \
+    static_assert(toprope::nn::since<T>(toprope::abi::RowCalls::calls), #name " does not exist on this chip"); \
+    static_assert(toprope::nn::takes<T>(toprope::nn::k##types),                                                \
                   #name " does not take this type: it takes " TOPROPE_NN_##types)

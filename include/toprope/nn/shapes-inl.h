@@ -5,7 +5,7 @@
     template <class T, class pattern, bool isReuseSource = false>                                              \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const uint32_t* srcShape,      \
               bool srcInnerPad, TOPROPE_SITE) {                                                                \
-        TOPROPE_NN_REQUIRE(name, T, types, A2);                                                                \
+        TOPROPE_NN_REQUIRE(name, T, types, Full);                                                              \
         toprope::nn::reduce<pattern>(TOPROPE_NN_CALL(name), toprope::abi::AxisReduction::Form::form, dst, src, \
                                      srcShape, srcInnerPad);                                                   \
     }
@@ -21,7 +21,7 @@ TOPROPE_REDUCE_AXIS(ReduceAll, Min, Truths)
 
 template <class T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>
 void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const SumParams& params, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(Sum, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(Sum, T, Floats, Basic);
     toprope::abi::reduce_axis(TOPROPE_NN_CALL(Sum), {toprope::abi::AxisReduction::Form::Sum,
                                                      {params.outter, params.inner, params.n},
                                                      true,
@@ -32,7 +32,7 @@ void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const
 
 template <class T, class accType = T, bool isReuseSource = false, bool isBasicBlock = false, int32_t reduceDim = -1>
 void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const MeanParams& params, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(Mean, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(Mean, T, Floats, Basic);
     static_assert(std::is_same_v<accType, T> || std::is_same_v<accType, float>,
                   "Mean's accType is float, or the data's type");
     toprope::abi::reduce_axis(TOPROPE_NN_CALL(Mean), {toprope::abi::AxisReduction::Form::Mean,
@@ -46,7 +46,7 @@ void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP cons
 template <class T, bool isReuseSource = false>
 void ReduceXorSum(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
                   TOPROPE_TMP uint32_t count, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(ReduceXorSum, T, Int16, Ascend310P);
+    TOPROPE_NN_REQUIRE(ReduceXorSum, T, Int16, Basic);
     toprope::abi::reduce_xor_sum(TOPROPE_NN_CALL(ReduceXorSum), toprope::any(dst), toprope::any(src0),
                                  toprope::any(src1), count);
 }
@@ -55,11 +55,11 @@ void ReduceXorSum(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const L
     template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>                                          \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,                          \
               const uint32_t* srcShape, TOPROPE_TMP TOPROPE_SITE) {                                                    \
-        TOPROPE_NN_REQUIRE(name, T, Moved, Ascend310P);                                                                \
+        TOPROPE_NN_REQUIRE(name, T, Moved, Basic);                                                                     \
         static_assert((dim == 1 || dim == 2) && (axis == 0 || axis == 1),                                              \
                       #name " takes a dim of 1 or 2, and an axis of 0 or 1");                                          \
         toprope::abi::broadcast(TOPROPE_NN_CALL(name), {toprope::any(dst), toprope::any(src), dim, dstShape, srcShape, \
-                                                        axis, toprope::nn::kIsDav3510});                               \
+                                                        axis, toprope::nn::kIsExtended});                              \
     }
 TOPROPE_BROADCAST(Broadcast)
 TOPROPE_BROADCAST(BroadCast)
@@ -68,7 +68,7 @@ TOPROPE_BROADCAST(BroadCast)
 template <class T>
 void Pad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& params,
          TOPROPE_TMP const PadTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(Pad, T, Padded, Ascend310P);
+    TOPROPE_NN_REQUIRE(Pad, T, Padded, Basic);
     toprope::abi::pad(TOPROPE_NN_CALL(Pad), {{tiling.srcHeight, tiling.srcWidth, tiling.srcOriWidth},
                                              toprope::any(dst),
                                              toprope::any(src),
@@ -80,7 +80,7 @@ void Pad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PadParams& 
 template <class T>
 void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& params,
            TOPROPE_TMP const UnPadTiling& tiling, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(UnPad, T, Padded, Ascend310P);
+    TOPROPE_NN_REQUIRE(UnPad, T, Padded, Basic);
     toprope::abi::unpad(TOPROPE_NN_CALL(UnPad), {{tiling.srcHeight, tiling.srcWidth, tiling.srcWidth},
                                                  toprope::any(dst),
                                                  toprope::any(src),
@@ -92,13 +92,13 @@ void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadPara
     template <class T>                                                                                      \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP TransposeType type,         \
               const ConfusionTransposeTiling& tiling, TOPROPE_SITE) {                                       \
-        TOPROPE_NN_REQUIRE(name, T, Transposed, Ascend310P);                                                \
+        TOPROPE_NN_REQUIRE(name, T, Transposed, Basic);                                                     \
         toprope::abi::permute(TOPROPE_NN_CALL(name), {toprope::any(dst),                                    \
                                                       toprope::any(src),                                    \
                                                       toprope::mode_of(type),                               \
                                                       tiling.rank,                                          \
                                                       {tiling.dim0, tiling.dim1, tiling.dim2, tiling.dim3}, \
-                                                      toprope::nn::kIsDav3510});                            \
+                                                      toprope::nn::kIsExtended});                           \
     }
 TOPROPE_PERMUTE(Transpose)
 TOPROPE_PERMUTE(ConfusionTranspose)
@@ -107,7 +107,7 @@ TOPROPE_PERMUTE(ConfusionTranspose)
 template <const TransDataConfig& config, class T, class U, class S>
 void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const TransDataParams<U, S>& params,
                TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(TransData, T, Shorts, A2);
+    TOPROPE_NN_REQUIRE(TransData, T, Shorts, Full);
     constexpr bool kToTiles = config.srcFormat == DataFormat::NCDHW;
     constexpr DataFormat kTiled = kToTiles ? config.dstFormat : config.srcFormat;
     static_assert((kToTiles || config.dstFormat == DataFormat::NCDHW) &&
@@ -144,7 +144,7 @@ TOPROPE_SELECT_BY_MASK(SelectWithBytesMask)
 template <class T, bool isInitBitMode = false, uint32_t dropOutMode = 0>
 void DropOut(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& mask,
              TOPROPE_TMP float keepProb, const DropOutShapeInfo& info, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(DropOut, T, Reals, Ascend310P);
+    TOPROPE_NN_REQUIRE(DropOut, T, Reals, Basic);
     static_assert(dropOutMode <= DROPOUT_MODE_BIT_MISALIGN, "DropOut takes a dropOutMode of 0 to 4");
     toprope::abi::drop_out(
         TOPROPE_NN_CALL(DropOut),
@@ -157,10 +157,10 @@ template <class T, bool isInitIndex = false, bool isHasfinish = false, bool isRe
 void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex, const LocalTensor<T>& src,
           const LocalTensor<int32_t>& srcIndex, const LocalTensor<bool>& finish, TOPROPE_TMP int32_t k,
           const TopkTiling& /*tiling*/, const TopKInfo& info, bool isLargest = true, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(TopK, T, Ordered, Ascend310P);
+    TOPROPE_NN_REQUIRE(TopK, T, Ordered, Basic);
     constexpr bool kSelects = config.algo == TopKAlgo::RADIX_SELECT;
     constexpr bool kIsSmall = topkMode == TopKMode::TOPK_NSMALL;
-    static_assert(!kSelects || toprope::nn::kIsDav3510, "TopK has RADIX_SELECT only on dav-3510");
+    static_assert(!kSelects || toprope::nn::kIsExtended, "TopK has RADIX_SELECT only on dav-3510");
     static_assert(kSelects || toprope::nn::takes<T>(toprope::nn::kFloats), "TopK's MERGE_SORT takes half and float");
     // Checked when the call runs, since generic code names this pair in branches that it never takes.
     if (kIsSmall && isHasfinish)

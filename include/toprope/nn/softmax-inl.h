@@ -4,8 +4,8 @@
 #define TOPROPE_SOFTMAX(form, is_nz, config)                                                                     \
     toprope::abi::Softmax::Form::form, toprope::nn::softmax_shape(shape, config, src, tiling.srcM, tiling.srcK), \
         is_nz, toprope::any(dst), toprope::any(src)
-#define TOPROPE_REQUIRE_STATE(name, first_chip)                     \
-    TOPROPE_NN_REQUIRE(name, D, Floats, first_chip);                \
+#define TOPROPE_REQUIRE_STATE(name, calls)                          \
+    TOPROPE_NN_REQUIRE(name, D, Floats, calls);                     \
     static_assert(std::is_same_v<S, D> || std::is_same_v<S, float>, \
                   #name " keeps sums and maxima as float, or as the data's type")
 
@@ -13,7 +13,7 @@ template <class T = void, bool isReuseSource = false, bool isBasicBlock = false,
           const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, class D, class S>
 void SoftMax(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max, const LocalTensor<D>& src,
              TOPROPE_TMP const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_REQUIRE_STATE(SoftMax, Ascend310B);
+    TOPROPE_REQUIRE_STATE(SoftMax, SoftmaxOnly);
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax),
                           {TOPROPE_SOFTMAX(Plain, isDataFormatNZ, config), {toprope::any(sum), toprope::any(max)}});
 }
@@ -22,7 +22,7 @@ template <class T, bool isReuseSource = false, bool isBasicBlock = false,
           const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>
 void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const SoftMaxTiling& tiling,
              const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(SoftMax, T, Floats, Ascend310B);
+    TOPROPE_NN_REQUIRE(SoftMax, T, Floats, SoftmaxOnly);
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax), {TOPROPE_SOFTMAX(Plain, false, config)});
 }
 
@@ -30,7 +30,7 @@ template <class T, bool isReuseSource = false, bool isDataFormatNZ = false>
 void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max,
                 const LocalTensor<T>& src, TOPROPE_TMP const LogSoftMaxTiling& tiling,
                 const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(LogSoftMax, T, Floats, Ascend310P);
+    TOPROPE_NN_REQUIRE(LogSoftMax, T, Floats, Basic);
     toprope::abi::softmax(TOPROPE_NN_CALL(LogSoftMax),
                           {TOPROPE_SOFTMAX(Log, isDataFormatNZ, {}), {toprope::any(sum), toprope::any(max)}});
 }
@@ -40,7 +40,7 @@ template <class T = void, bool isReuseSource = false, bool isBasicBlock = false,
 void SimpleSoftMax(const LocalTensor<D>& dst, const LocalTensor<S>& inSum, const LocalTensor<S>& inMax,
                    const LocalTensor<D>& src, TOPROPE_TMP const SoftMaxTiling& tiling,
                    const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_REQUIRE_STATE(SimpleSoftMax, Ascend310B);
+    TOPROPE_REQUIRE_STATE(SimpleSoftMax, SoftmaxOnly);
     toprope::abi::softmax(
         TOPROPE_NN_CALL(SimpleSoftMax),
         {TOPROPE_SOFTMAX(Simple, isDataFormatNZ, config), {}, {toprope::any(inSum), toprope::any(inMax)}});
@@ -51,7 +51,7 @@ void SoftmaxFlash(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const Lo
                   const LocalTensor<D>& src, const LocalTensor<D>& expMax, const LocalTensor<S>& inSum,
                   const LocalTensor<S>& inMax, TOPROPE_TMP const SoftMaxTiling& tiling, bool isUpdate = false,
                   const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_REQUIRE_STATE(SoftmaxFlash, Ascend310P);
+    TOPROPE_REQUIRE_STATE(SoftmaxFlash, Basic);
     using toprope::nn::any_if;
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxFlash), {TOPROPE_SOFTMAX(Flash, false, {}),
                                                           {toprope::any(sum), toprope::any(max)},
@@ -65,7 +65,7 @@ void SoftmaxFlashV2(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const 
                     const LocalTensor<D>& src, const LocalTensor<D>& expMax, const LocalTensor<S>& inSum,
                     const LocalTensor<S>& inMax, TOPROPE_TMP const SoftMaxTiling& tiling,
                     const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_REQUIRE_STATE(SoftmaxFlashV2, Ascend310B);
+    TOPROPE_REQUIRE_STATE(SoftmaxFlashV2, SoftmaxOnly);
     using toprope::nn::any_if;
     toprope::abi::Softmax record{TOPROPE_SOFTMAX(FlashV2, isDataFormatNZ, config),
                                  {toprope::any(sum), toprope::any(max)},
@@ -81,7 +81,7 @@ void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<T>& outReduceMa
                     const LocalTensor<T>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
                     const LocalTensor<T>& inSum, const LocalTensor<T>& inMax, TOPROPE_TMP const SoftMaxTiling& tiling,
                     const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(SoftmaxFlashV2 with outReduceMax, T, Floats, A2);
+    TOPROPE_NN_REQUIRE(SoftmaxFlashV2 with outReduceMax, T, Floats, Full);
     // Documented: in the other mode the call does nothing.
     if (config.mode != SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC) return;
     using toprope::nn::any_if;
@@ -100,7 +100,7 @@ void SoftmaxFlashV3(const LocalTensor<T>& dst, const LocalTensor<U>& mean, const
                     const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax,
                     const LocalTensor<U>& inMean, const LocalTensor<U>& inSum, const LocalTensor<U>& inMax,
                     TOPROPE_TMP const SoftMaxTiling& tiling, const SoftMaxParams& shape, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(SoftmaxFlashV3, T, Half, A2);
+    TOPROPE_NN_REQUIRE(SoftmaxFlashV3, T, Half, Full);
     static_assert(std::is_same_v<U, float>, "SoftmaxFlashV3 keeps means, sums and maxima as float");
     using toprope::nn::any_if;
     toprope::abi::Softmax record{TOPROPE_SOFTMAX(FlashV3, false, config),
@@ -117,7 +117,7 @@ template <class T, bool isReuseSource = false, bool isDataFormatNZ = false>
 void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,
                  TOPROPE_TMP const SoftMaxTiling& tiling, bool isFront = false, const SoftMaxShapeInfo& shape = {},
                  TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(SoftmaxGrad, T, Floats, Ascend310B);
+    TOPROPE_NN_REQUIRE(SoftmaxGrad, T, Floats, SoftmaxOnly);
     toprope::abi::Softmax record{TOPROPE_SOFTMAX(Grad, isDataFormatNZ, {})};
     record.grad = toprope::any(grad);
     if (isFront) record.form = toprope::abi::Softmax::Form::GradFront;
@@ -127,7 +127,7 @@ void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const Lo
 template <class T, bool isBasicBlock = false, bool isDataFormatNZ = false>
 void SoftmaxGradFront(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,
                       TOPROPE_TMP const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
-    TOPROPE_NN_REQUIRE(SoftmaxGradFront, T, Floats, Ascend310B);
+    TOPROPE_NN_REQUIRE(SoftmaxGradFront, T, Floats, SoftmaxOnly);
     toprope::abi::Softmax record{TOPROPE_SOFTMAX(GradFront, isDataFormatNZ, {})};
     record.grad = toprope::any(grad);
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxGradFront), record);

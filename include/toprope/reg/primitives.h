@@ -6,9 +6,9 @@
 namespace toprope::reg {
 
 using abi::Type;
-using abi::reg::Call;
 using abi::reg::kBytes;
 using abi::reg::Mask;
+using abi::reg::NamedSite;
 using abi::reg::Op;
 using abi::reg::Operand;
 using abi::reg::Options;
@@ -148,12 +148,12 @@ TOPROPE_INLINE bool compute_inline(void* dst, const Floats& a, const Second& b, 
 }
 
 template <Op kOp, class D, class S>
-TOPROPE_INLINE void unary(Call call, Options options, D& dst, const S& src, const Mask* mask) {
+TOPROPE_INLINE void unary(NamedSite call, Options options, D& dst, const S& src, const Mask* mask) {
     issue<kOp, S>({call, kOp, options, operand(dst), operand(src), {}, mask});
 }
 
 template <Op kOp, class D, class A, class B>
-TOPROPE_INLINE void binary(Call call, Options options, D& dst, const A& a, const B& b, const Mask* mask) {
+TOPROPE_INLINE void binary(NamedSite call, Options options, D& dst, const A& a, const B& b, const Mask* mask) {
     if constexpr (kIsInline<kOp, A>) {
         if (compute_inline<kOp>(dst.reg, floats(a.reg), floats(b.reg), *mask)) return;
     }
@@ -166,7 +166,7 @@ TOPROPE_INLINE uint64_t scalar_for(Number value) {
 }
 
 template <Op kOp, class D, class S, class Number>
-TOPROPE_INLINE void with_scalar(Call call, Options options, D& dst, const S& src, Number value, const Mask* mask) {
+TOPROPE_INLINE void with_scalar(NamedSite call, Options options, D& dst, const S& src, Number value, const Mask* mask) {
     if constexpr (kIsInline<kOp, S>) {
         if (compute_inline<kOp>(dst.reg, floats(src.reg), static_cast<float>(value), *mask)) return;
     }
@@ -176,25 +176,25 @@ TOPROPE_INLINE void with_scalar(Call call, Options options, D& dst, const S& src
 }
 
 template <class Register>
-TOPROPE_INLINE void compare(Call call, AscendC::CMPMODE mode, Mask& dst, const Register& a, Operand b, uint64_t scalar,
-                            const Mask& mask) {
+TOPROPE_INLINE void compare(NamedSite call, AscendC::CMPMODE mode, Mask& dst, const Register& a, Operand b,
+                            uint64_t scalar, const Mask& mask) {
     issue<Op::Compare, Register>({call, Op::Compare, {number(mode)}, {}, operand(a), b, &mask, scalar, nullptr, &dst});
 }
 
 template <Op kOp, class Register>
-TOPROPE_INLINE void with_carry(Call call, Mask& carry, Register& dst, const Register& a, const Register& b,
+TOPROPE_INLINE void with_carry(NamedSite call, Mask& carry, Register& dst, const Register& a, const Register& b,
                                const Mask* carried, const Mask& mask) {
     issue<kOp, Register>({call, kOp, {}, operand(dst), operand(a), operand(b), &mask, 0, nullptr, &carry, carried});
 }
 
 template <Op kOp, class Register>
-TOPROPE_INLINE void into_two(Call call, Register& first, Register& second, const Register& a, const Register& b,
+TOPROPE_INLINE void into_two(NamedSite call, Register& first, Register& second, const Register& a, const Register& b,
                              const Mask* mask = nullptr) {
     issue<kOp, Register>({call, kOp, {}, operand(first), operand(a), operand(b), mask, 0, second.reg});
 }
 
 template <class D, class S>
-TOPROPE_INLINE void convert(Call call, Options options, D& dst, const S& src, const Mask& mask) {
+TOPROPE_INLINE void convert(NamedSite call, Options options, D& dst, const S& src, const Mask& mask) {
     static_assert(converts(kType<Element<S>>, kType<Element<D>>), "the chip has no conversion between these registers");
     unary<Op::Cast>(call, options, dst, src, &mask);
 }
@@ -266,7 +266,8 @@ constexpr int64_t bytes_in(int64_t elements) {
 }
 
 template <class Register>
-TOPROPE_INLINE void load(Call call, Pattern pattern, uint8_t width, Register& dst, char* address, Operand second = {}) {
+TOPROPE_INLINE void load(NamedSite call, Pattern pattern, uint8_t width, Register& dst, char* address,
+                         Operand second = {}) {
     if (pattern == Pattern::Whole && Register::trait.REG_NUM == 1 &&
         __builtin_expect(abi::reg::shortcuts.loads.admits(address), 1))
         floats(dst.reg) = floats(address);
@@ -275,7 +276,7 @@ TOPROPE_INLINE void load(Call call, Pattern pattern, uint8_t width, Register& ds
 }
 
 template <class Register>
-TOPROPE_INLINE void store(Call call, Pattern pattern, uint8_t width, char* address, const Register& src,
+TOPROPE_INLINE void store(NamedSite call, Pattern pattern, uint8_t width, char* address, const Register& src,
                           const Mask* mask, Operand second = {}) {
     if (pattern == Pattern::Whole && Register::trait.REG_NUM == 1 &&
         __builtin_expect(abi::reg::shortcuts.stores.admits(address) && mask->is_full(width), 1))
@@ -285,14 +286,14 @@ TOPROPE_INLINE void store(Call call, Pattern pattern, uint8_t width, char* addre
 }
 
 template <class Register>
-TOPROPE_INLINE abi::reg::Access blocks(Call call, char* address, const Register& value, uint32_t stride,
+TOPROPE_INLINE abi::reg::Access blocks(NamedSite call, char* address, const Register& value, uint32_t stride,
                                        const Mask& mask) {
     static_assert(sizeof(Element<Register>) <= 4, "blocks are moved for types of up to 32 bits");
     return {call, Pattern::Blocks, sizeof(Element<Register>), address, operand(value), &mask, {}, stride};
 }
 
 template <Pattern kPattern, class T, class Register, class Indices>
-TOPROPE_INLINE abi::reg::Access indexed(Call call, T* base, const Register& value, const Indices& indices,
+TOPROPE_INLINE abi::reg::Access indexed(NamedSite call, T* base, const Register& value, const Indices& indices,
                                         const Mask* mask) {
     constexpr size_t kIndexBytes = sizeof(Element<Indices>);
     static_assert(kPattern == Pattern::IndexedBlocks ? kIndexBytes == 4
@@ -303,14 +304,14 @@ TOPROPE_INLINE abi::reg::Access indexed(Call call, T* base, const Register& valu
 }
 
 template <class Register>
-TOPROPE_INLINE void load_unaligned(Call call, Register& dst, const Unaligned& before, char* address) {
+TOPROPE_INLINE void load_unaligned(NamedSite call, Register& dst, const Unaligned& before, char* address) {
     if (!before.is_primed)
         abi::refuse("an unaligned load needs LoadUnAlignPre or asc_loadunalign_pre first", call.site);
     load(call, Pattern::Unaligned, sizeof(Element<Register>), dst, address);
 }
 
 template <class T, class Register>
-TOPROPE_INLINE void store_elements(Call call, T* dst, const Register& src, uint32_t count) {
+TOPROPE_INLINE void store_elements(NamedSite call, T* dst, const Register& src, uint32_t count) {
     Unaligned rest;
     abi::reg::store_unaligned(call, address_of(dst), operand(src), count * sizeof(T), rest);
     abi::reg::store_rest(call, rest);

@@ -3,7 +3,7 @@
 
 #include "toprope/language/builtins.h"
 
-#if TOPROPE_HAS_REGISTERS
+#if TOPROPE_DECLARES(Threads)
 #include "toprope/simt/constants.h"
 #include "toprope/simt/conversions.h"
 #include "toprope/simt/memory.h"

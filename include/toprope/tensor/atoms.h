@@ -206,7 +206,7 @@ TOPROPE_INLINE abi::LayoutView view_of(const Tensor& tensor) {
 
 template <class Parts, class Dst, class Src>
 TOPROPE_INLINE abi::LayoutCopy copy_of(const Dst& dst, const Src& src, Site site) {
-    static_assert(sizeof(Parts) != 0 && chip_traits::kHasTileLoads,
+    static_assert(sizeof(Parts) != 0 && kChip.has_tile_loads,
                   "the Tensor API exists only on Ascend950: build with --npu-arch=dav-3510");
     return {"Copy", site, true, Parts::Operation::kFrom, Parts::Operation::kTo, view_of(dst), view_of(src)};
 }
@@ -257,7 +257,7 @@ TOPROPE_INLINE void load_image(abi::LayoutCopy copy, const AscendC::Te::Img2ColP
 template <class Parts, class C, class A, class B>
 TOPROPE_INLINE abi::MatrixProduct product_of(const AscendC::Te::MmadParams& given, const C& c, const A& a, const B& b,
                                              Site site) {
-    static_assert(sizeof(Parts) != 0 && chip_traits::kHasTileLoads,
+    static_assert(sizeof(Parts) != 0 && kChip.has_tile_loads,
                   "the Tensor API exists only on Ascend950: build with --npu-arch=dav-3510");
     constexpr AscendC::Te::MmadTrait kTrait = Parts::Trait::value;
     AscendC::MmadParams params(given.m, given.n, given.k, given.unitFlag, kTrait.cmatrixSource, given.cmatrixInitVal);

@@ -73,7 +73,7 @@ private:
     }
 
     void combine(const Tensor& other, ge::DataType type) {
-        Call call{{{builder_.converted(self_, type)}, {builder_.converted(other, type)}}};
+        OperatorCall call{{{builder_.converted(self_, type)}, {builder_.converted(other, type)}}};
         // An attribute is a float, which does not hold every integer.
         if (alpha_.to_double() != 1 && category_of(type) == Category::Float)
             call.attributes["alpha"] = alpha_.to_double();

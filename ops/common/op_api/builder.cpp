@@ -65,7 +65,7 @@ std::optional<Output> Builder::optional_output(const aclTensor* tensor, const ch
     return tensor != nullptr ? std::optional(output(tensor, name)) : std::nullopt;
 }
 
-Call Builder::infer(const char* type, Call call) const {
+OperatorCall Builder::infer(const char* type, OperatorCall call) const {
     try {
         find_built_in(type).infer(call);
     } catch (runtime::Refusal& refusal) {
@@ -75,7 +75,7 @@ Call Builder::infer(const char* type, Call call) const {
     return call;
 }
 
-Tensor Builder::launch(const char* type, Call call, const std::vector<std::optional<Output>>& places) {
+Tensor Builder::launch(const char* type, OperatorCall call, const std::vector<std::optional<Output>>& places) {
     std::vector<std::pair<Output, Tensor>> conversions;
     for (size_t i = 0; i < call.outputs.size(); ++i) {
         Tensor& result = call.outputs[i].front();

@@ -52,10 +52,10 @@ public:
     std::optional<Output> optional_output(const aclTensor* tensor, const char* name);
 
     // Gives a call its outputs' shapes and types, without memory.
-    Call infer(const char* type, Call call) const;
+    OperatorCall infer(const char* type, OperatorCall call) const;
     // Runs an inferred call. A result that is not given a place goes to a temporary. Returns the first.
-    Tensor launch(const char* type, Call call, const std::vector<std::optional<Output>>& places = {});
-    Tensor run(const char* type, Call call, const std::vector<std::optional<Output>>& places = {}) {
+    Tensor launch(const char* type, OperatorCall call, const std::vector<std::optional<Output>>& places = {});
+    Tensor run(const char* type, OperatorCall call, const std::vector<std::optional<Output>>& places = {}) {
         return launch(type, infer(type, std::move(call)), places);
     }
 

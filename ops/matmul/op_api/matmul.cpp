@@ -17,8 +17,8 @@ Tensor transposed(Tensor matrices) {
 // The same elements, with a dimension of 1 before the last `after`.
 
 // A view that is a transposed matrix in memory needs no copy: the cube unit transposes as it loads.
-Call product_of(Builder& builder, const Tensor& a, const Tensor& b, const Precision& precision) {
-    Call call{.attributes = {{"enable_hf32", precision.uses_hf32}}};
+OperatorCall product_of(Builder& builder, const Tensor& a, const Tensor& b, const Precision& precision) {
+    OperatorCall call{.attributes = {{"enable_hf32", precision.uses_hf32}}};
     for (const auto& [matrices, attribute] : {std::pair(a, "adj_x1"), std::pair(b, "adj_x2")}) {
         const bool is_transposed = !matrices.is_contiguous() && transposed(matrices).is_contiguous();
         call.inputs.push_back({builder.converted(is_transposed ? transposed(matrices) : matrices, precision.type)});
@@ -28,7 +28,7 @@ Call product_of(Builder& builder, const Tensor& a, const Tensor& b, const Precis
 }
 
 // The sums are rounded once, to the type of `out`.
-void multiply(Builder& builder, Call call, const Output& out) {
+void multiply(Builder& builder, OperatorCall call, const Output& out) {
     Tensor& result = call.outputs[0][0];
     if (call.inputs[0][0].elements() == 0) return builder.fill(out, result.shape, 0);
     if (out.tensor.type != result.type) result.type = ge::DT_FLOAT;
@@ -51,7 +51,8 @@ void matmul(Builder& builder, Tensor a, Tensor b, Output out, int8_t math_type) 
     const ge::DataType type = promoted(a.type, b.type);
     // Documented: a product of two vectors ignores cubeMathType.
     const Precision precision(type, is_row && is_column ? int8_t{kKeepType} : math_type);
-    Call call = product_of(builder, is_row ? with_unit_dim(a, 1) : a, is_column ? with_unit_dim(b, 0) : b, precision);
+    OperatorCall call =
+        product_of(builder, is_row ? with_unit_dim(a, 1) : a, is_column ? with_unit_dim(b, 0) : b, precision);
 
     Dims shape = call.outputs[0][0].shape;
     if (is_row) shape.erase(shape.end() - 2);
@@ -67,7 +68,7 @@ void matmul(Builder& builder, Tensor a, Tensor b, Output out, int8_t math_type) 
 // The steps between the product and the output are all in float.
 void gemm(Builder& builder, const Tensor& a, const Tensor& b, const Tensor& c, float alpha, float beta,
           const Output& out, int8_t math_type) {
-    Call call = product_of(builder, a, b, Precision(promoted(a.type, b.type), math_type));
+    OperatorCall call = product_of(builder, a, b, Precision(promoted(a.type, b.type), math_type));
     const Dims shape = call.outputs[0][0].shape;
     builder.require_shape(out, shape);
     require(builder.infer("Add", {{{c.viewed(shape)}, {c}}}).outputs[0][0].shape == shape,

@@ -32,7 +32,7 @@ void layer_norm(Builder& builder, const aclTensor* input, const aclIntArray* nor
     for (const std::vector<Tensor>& given : inputs)
         require(mode != 2 || given.empty() || given[0].type == ge::DT_FLOAT16, "implMode 2 takes only DT_FLOAT16");
 
-    const Call call = builder.infer("LayerNormV3", {inputs, {}, {{"begin_norm_axis", axis}, {"epsilon", eps}}});
+    const OperatorCall call = builder.infer("LayerNormV3", {inputs, {}, {{"begin_norm_axis", axis}, {"epsilon", eps}}});
     if (x.elements() != 0) {
         builder.launch("LayerNormV3", call, outputs);
         return;

@@ -1,6 +1,7 @@
 """Tries one combination of an operator's types on every case, and shrinks its first failure."""
 
 import time
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -86,7 +87,9 @@ class Trial:
         wanted = self._reference.outputs(arguments, draw)
         types = [output.types[self._combination] for output in definition.outputs]
         shapes = [[array.shape for array in arrays] for arrays in wanted]
-        reply = self._worker.run(Request(definition, arguments, types, shapes, explains))
+        # From the case itself, so that the command which repeats it runs pipes and cores in the same order.
+        seed = zlib.crc32(f"{self._seed} {draw.case}".encode())
+        reply = self._worker.run(Request(definition, arguments, types, shapes, seed, explains))
         result.warnings = {**reply.warnings, **result.warnings}
         problem = reply.problem
         if reply.outputs is not None:

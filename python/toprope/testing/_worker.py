@@ -5,7 +5,7 @@ import multiprocessing
 import signal
 import sys
 import warnings
-from ctypes import c_char_p
+from ctypes import c_char_p, c_int64
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -34,6 +34,7 @@ class Request:
     arguments: dict[str, Any]
     types: list[str]  # of the outputs
     shapes: list[list[tuple[int, ...]]]  # of the reference's arrays, for each output
+    seed: int
     wants_stores: bool
 
 
@@ -86,6 +87,7 @@ def _take_findings(reply: Reply) -> bool:
 
 def _call(request: Request, reply: Reply) -> None:
     take_stores = _runtime.function("topropeTakeStores", c_char_p)
+    _runtime.function("topropeSetSeed", None, c_int64)(request.seed)
     typed = [filled((), numpy_type(dtype)) for dtype in request.types]
     with OperatorCall(request.definition, request.arguments, typed) as call:
         call.place_inputs()

@@ -41,7 +41,7 @@ std::string left_out(const nlohmann::json& profile) {
 int profile(const RunRequest& run_request, const ProfileRequest& request) {
     if (request.most_slowdown && request.baseline.empty())
         throw Failure(kExitUsage, "--max-slowdown goes with --compare");
-    if (is_check_requested()) throw Failure(kExitUsage, "a program cannot be checked and profiled in one run");
+
     const nlohmann::json baseline = request.baseline.empty() ? nlohmann::json() : read_profile(request.baseline);
     const fs::path folder = folder_for(request);
     check_profile_folder(folder);

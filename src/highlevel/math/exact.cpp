@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "highlevel/math/lanes.h"
-#include "machine/core.h"
-#include "machine/operation.h"
+#include "machine/gate/client.h"
 
 namespace toprope::library::math {
 namespace {
@@ -32,7 +31,7 @@ void set_bits(const Operand& operand, uint64_t index, uint64_t bits) {
     std::memcpy(address_of(operand, index), &bits, size_of(operand));
 }
 
-machine::Region region_of(const Operand& operand, const char* role, uint64_t count) {
+machine::TouchedBytes region_of(const Operand& operand, const char* role, uint64_t count) {
     const bool is_one = operand.form == Form::Element;
     return {.ref = operand.ref,
             .space = abi::Space::UB,
@@ -41,18 +40,16 @@ machine::Region region_of(const Operand& operand, const char* role, uint64_t cou
             .alignment = is_one ? static_cast<uint32_t>(size_of(operand)) : abi::kBlockBytes};
 }
 
-uint64_t cycles_for(uint64_t passes, uint64_t bytes) {
-    return passes * ((bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes);
+machine::work::Repeats repeats_for(uint64_t passes, uint64_t bytes) {
+    return {passes * ((bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes)};
 }
 
-// Announces a write of `count` elements that depend on no tensor.
+// One instruction that writes `count` elements that depend on no tensor.
 template <class Fill>
-void produce(const abi::Call& call, const Operand& dst, uint64_t count, uint64_t passes, Fill fill) {
-    machine::Region written = region_of(dst, "dst", count);
-    const machine::Announced announced(
-        machine::core_at(call.site),
-        {call.name, call.site, abi::Pipe::V, {}, {&written, 1}, cycles_for(passes, written.bytes)});
-    fill();
+void produce(const abi::HighLevelCall& call, const Operand& dst, uint64_t count, uint64_t passes, Fill fill) {
+    machine::TouchedBytes written = region_of(dst, "dst", count);
+    machine::client::perform(
+        {call.name, call.site, abi::Pipe::V, {}, {&written, 1}, repeats_for(passes, written.bytes)}, fill);
 }
 
 uint64_t truth(bool holds, Type type) {
@@ -146,34 +143,34 @@ Words advanced(const uint32_t* counter, uint64_t steps) {
 }
 
 // Sums from the left in float, continuing from the last lane of `before`, a whole chunk, if there is one.
-Lanes prefix_sums(const abi::Call& call, Bench& bench, const Lanes& values, const Lanes* before) {
-    Lanes sums = bench.temporary();
-    bench.flush();
+Lanes prefix_sums(const abi::HighLevelCall& call, ChunkEvaluator& evaluator, const Lanes& values, const Lanes* before) {
+    Lanes sums = evaluator.temporary();
+    evaluator.flush();
     const Operand src{Form::Tensor, Type::F32, values.ref()};
     const Operand dst{Form::Tensor, Type::F32, sums.ref()};
     Operand carry{Form::Scalar, Type::F32, {}, to_bits(-0.0F)};
-    std::vector reads = {region_of(src, "src", bench.count())};
+    std::vector reads = {region_of(src, "src", evaluator.count())};
     if (before != nullptr) {
         carry = {Form::Element, Type::F32, before->ref()};
-        carry.ref.data += (Bench::kChunk - 1) * sizeof(float);
+        carry.ref.data += (ChunkEvaluator::kChunk - 1) * sizeof(float);
         reads.push_back(region_of(carry, "src", 1));
     }
-    machine::Region written = region_of(dst, "dst", bench.count());
+    machine::TouchedBytes written = region_of(dst, "dst", evaluator.count());
     const auto follow = [&](machine::Flow& flow) {
         if (before != nullptr) flow.derived(dst.ref.data, written.bytes, carry.ref.data, sizeof(float));
-        for (uint64_t index = 0; index < bench.count(); ++index) {
+        for (uint64_t index = 0; index < evaluator.count(); ++index) {
             flow.derived(address_of(dst, index), sizeof(float), src.ref.data, (index + 1) * sizeof(float));
         }
     };
     constexpr uint64_t kPasses = 8;  // two transpositions and the sums
-    const machine::Announced announced(
-        machine::core_at(call.site),
-        {call.name, call.site, abi::Pipe::V, reads, {&written, 1}, cycles_for(kPasses, written.bytes), false, follow});
-    auto sum = from_bits<float>(bits_at(carry, 0));
-    for (uint64_t index = 0; index < bench.count(); ++index) {
-        sum += reinterpret_cast<const float*>(src.ref.data)[index];
-        reinterpret_cast<float*>(dst.ref.data)[index] = sum;
-    }
+    machine::client::perform(
+        {call.name, call.site, abi::Pipe::V, reads, {&written, 1}, repeats_for(kPasses, written.bytes), follow}, [&] {
+            auto sum = from_bits<float>(bits_at(carry, 0));
+            for (uint64_t index = 0; index < evaluator.count(); ++index) {
+                sum += reinterpret_cast<const float*>(src.ref.data)[index];
+                reinterpret_cast<float*>(dst.ref.data)[index] = sum;
+            }
+        });
     return sums;
 }
 
@@ -184,61 +181,62 @@ namespace toprope::abi::math {
 
 using namespace library::math;
 
-void compute(const Call& call, Exact operation, const Elementwise& operands) {
+void compute(const HighLevelCall& call, Exact operation, const Elementwise& operands) {
     const library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
-    std::vector<machine::Region> reads;
+    std::vector<machine::TouchedBytes> reads;
     for (const auto& [source, role] :
          {std::pair{&operands.x, "src0"}, std::pair{&operands.y, "src1"}, std::pair{&operands.z, "its last source"}}) {
         if (*source && source->form != Form::Scalar) reads.push_back(region_of(*source, role, operands.count));
     }
-    machine::Region written = region_of(operands.dst, "dst", operands.count);
-    const uint64_t cycles = cycles_for(passes_of(operation, operands.x.type), operands.count * size_of(operands.x));
+    machine::TouchedBytes written = region_of(operands.dst, "dst", operands.count);
+    const auto repeats = repeats_for(passes_of(operation, operands.x.type), operands.count * size_of(operands.x));
     const auto follow = [&](machine::Flow& flow) { trace(flow, operation, operands); };
-    const machine::Announced announced(machine::core_at(call.site),
-                                       {call.name, call.site, Pipe::V, reads, {&written, 1}, cycles, false, follow});
-    // The element that stands for a scalar may lie in the destination.
-    Elementwise fixed = operands;
-    for (Operand* source : {&fixed.x, &fixed.y}) {
-        if (source->form == Form::Element) *source = {Form::Scalar, source->type, {}, bits_at(*source, 0)};
-    }
-    for (uint64_t index = 0; index < fixed.count; ++index)
-        set_bits(fixed.dst, index, result_of(operation, fixed, index));
+    machine::client::perform({call.name, call.site, Pipe::V, reads, {&written, 1}, repeats, follow}, [&] {
+        // The element that stands for a scalar may lie in the destination.
+        Elementwise fixed = operands;
+        for (Operand* source : {&fixed.x, &fixed.y}) {
+            if (source->form == Form::Element) *source = {Form::Scalar, source->type, {}, bits_at(*source, 0)};
+        }
+        for (uint64_t index = 0; index < fixed.count; ++index)
+            set_bits(fixed.dst, index, result_of(operation, fixed, index));
+    });
 }
 
-void running_sum(const Call& call, const RunningSum& sum) {
+void running_sum(const HighLevelCall& call, const RunningSum& sum) {
     library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
     scope.require(sum.rows != 0 && sum.columns != 0, "is given {} rows of {} elements, and needs at least one of each",
                   sum.rows, sum.columns);
     scope.require(sum.columns * size_of(sum.src) % kBlockBytes == 0,
                   "is given rows of {} bytes, and takes a multiple of 32", sum.columns * size_of(sum.src));
-    Bench bench(scope, call, sum.columns);
+    ChunkEvaluator evaluator(scope, call, sum.columns);
     const auto store = [&](uint64_t row, uint32_t first, const Lanes& values) {
-        bench.store(sum.dst, row * sum.columns + first, values);
-        if (sum.last_row && row + 1 == sum.rows) bench.store(sum.last_row, first, values);
+        evaluator.store(sum.dst, row * sum.columns + first, values);
+        if (sum.last_row && row + 1 == sum.rows) evaluator.store(sum.last_row, first, values);
     };
     Lanes total;
     if (sum.along_rows) {
         for (uint64_t row = 0; row < sum.rows; ++row) {
-            bench.for_each_chunk(sum.columns, [&](uint32_t first) {
-                const Lanes values = bench.load(sum.src, row * sum.columns + first);
-                total = prefix_sums(call, bench, values, first != 0 ? &total : nullptr);
+            evaluator.for_each_chunk(sum.columns, [&](uint32_t first) {
+                const Lanes values = evaluator.load(sum.src, row * sum.columns + first);
+                total = prefix_sums(call, evaluator, values, first != 0 ? &total : nullptr);
                 store(row, first, total);
             });
         }
         return;
     }
-    bench.for_each_chunk(sum.columns, [&](uint32_t first) {
+    evaluator.for_each_chunk(sum.columns, [&](uint32_t first) {
         for (uint64_t row = 0; row < sum.rows; ++row) {
-            Lanes values = bench.load(sum.src, row * sum.columns + first);
+            Lanes values = evaluator.load(sum.src, row * sum.columns + first);
             total = row == 0 ? std::move(values) : std::move(total) + std::move(values);
             store(row, first, total);
         }
     });
 }
 
-void progression(const Call& call, const Operand& dst, const Operand& first, const Operand& step, int32_t count) {
+void progression(const HighLevelCall& call, const Operand& dst, const Operand& first, const Operand& step,
+                 int32_t count) {
     library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
     scope.require(count >= 0, "is given a count of {}", count);
@@ -249,12 +247,13 @@ void progression(const Call& call, const Operand& dst, const Operand& first, con
         return;
     }
     const auto number = [](const Operand& scalar) { return static_cast<float>(number_in(scalar.value, scalar.type)); };
-    Bench bench(scope, call, count);
-    bench.for_each_chunk(
-        count, [&](uint32_t begin) { bench.store(dst, begin, bench.indices(begin) * number(step) + number(first)); });
+    ChunkEvaluator evaluator(scope, call, count);
+    evaluator.for_each_chunk(count, [&](uint32_t begin) {
+        evaluator.store(dst, begin, evaluator.indices(begin) * number(step) + number(first));
+    });
 }
 
-void generate(const Call& call, const Philox& philox) {
+void generate(const HighLevelCall& call, const Philox& philox) {
     const library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
     const uint64_t count = uint64_t{philox.rows} * philox.columns;

@@ -32,7 +32,7 @@ Lanes ClampMax(const Inputs& in) { return min(in.x, in.parameter); }
 Lanes ClampMin(const Inputs& in) { return max(in.x, in.parameter); }
 
 // Assumed: a NaN has the sign 0.
-Lanes Sign(const Inputs& in) { return select(abs(in.x) > 0, with_sign_of(in.x, in.x.bench().constant(1)), 0); }
+Lanes Sign(const Inputs& in) { return select(abs(in.x) > 0, with_sign_of(in.x, in.x.evaluator().constant(1)), 0); }
 
 // Arithmetic.
 
@@ -64,7 +64,7 @@ Lanes Hypot(const Inputs& in) {
     const Lanes b = abs(in.y);
     const Lanes larger = max(a, b);
     const Lanes ratio = or_zero_if_nan(min(a, b) / larger);
-    return select(equal(a, kInfinity) | equal(b, kInfinity), a.bench().constant(kInfinity),
+    return select(equal(a, kInfinity) | equal(b, kInfinity), a.evaluator().constant(kInfinity),
                   larger * sqrt(ratio * ratio + 1));
 }
 
@@ -84,18 +84,18 @@ struct Binade {
 Binade binade_of(const Lanes& a) {
     constexpr int32_t kRootOfHalf = 0x3F3504F3;
     constexpr int kFractionBits = FLT_MANT_DIG - 1;
-    Bench& bench = a.bench();
-    Lanes shifted = bench.apply(VectorOp::Adds, Type::I32, a, {}, to_bits(-kRootOfHalf));
-    const Lanes exponent = bench.apply(VectorOp::ShiftRight, Type::I32, std::move(shifted), {}, kFractionBits);
-    return {bench.apply(VectorOp::Sub, Type::I32, a,
-                        bench.apply(VectorOp::ShiftLeft, Type::U32, exponent, {}, kFractionBits)),
-            bench.convert(exponent, Type::I32, Type::F32, Rounding::None)};
+    ChunkEvaluator& evaluator = a.evaluator();
+    Lanes shifted = evaluator.apply(VectorOp::Adds, Type::I32, a, {}, to_bits(-kRootOfHalf));
+    const Lanes exponent = evaluator.apply(VectorOp::ShiftRight, Type::I32, std::move(shifted), {}, kFractionBits);
+    return {evaluator.apply(VectorOp::Sub, Type::I32, a,
+                            evaluator.apply(VectorOp::ShiftLeft, Type::U32, exponent, {}, kFractionBits)),
+            evaluator.convert(exponent, Type::I32, Type::F32, Rounding::None)};
 }
 
 Choice is_positive_normal(const Lanes& a) { return equal(min(max(a, FLT_MIN), FLT_MAX), a); }
 
 Lanes Log(const Inputs& in) { return log(in.x); }
-Lanes Log10(const Inputs& in) { return log(in.x) / in.x.bench().constant(std::numbers::ln10_v<float>); }
+Lanes Log10(const Inputs& in) { return log(in.x) / in.x.evaluator().constant(std::numbers::ln10_v<float>); }
 
 // Exact for a power of two.
 Lanes Log2(const Inputs& in) {
@@ -110,7 +110,7 @@ Lanes Exp(const Inputs& in) {
     const Lanes x = min(max(in.x, -128), 128);
     const Lanes integer = floor(x);
     const Lanes fraction = x - integer;
-    Lanes series = x.bench().constant(1);
+    Lanes series = x.evaluator().constant(1);
     for (auto term = static_cast<int>(in.parameter); term > 0; --term) {
         series = std::move(series) * fraction * (1.0F / static_cast<float>(term)) + 1;
     }
@@ -216,7 +216,7 @@ Lanes angle_to(const Lanes& across, const Lanes& up) {
 
 Lanes other_leg(const Lanes& x) { return sqrt((1 - x) * (x + 1)); }
 
-Lanes Atan(const Inputs& in) { return with_sign_of(in.x, angle_to(in.x.bench().constant(1), abs(in.x))); }
+Lanes Atan(const Inputs& in) { return with_sign_of(in.x, angle_to(in.x.evaluator().constant(1), abs(in.x))); }
 Lanes Asin(const Inputs& in) { return with_sign_of(in.x, angle_to(other_leg(in.x), abs(in.x))); }
 
 Lanes Acos(const Inputs& in) {
@@ -299,7 +299,7 @@ constexpr int kAsymptotic = 8;
 Lanes positive_lgamma(const Lanes& a) {
     const Lanes n = nearest(a);
     const Lanes t = a - n;
-    Lanes product = a.bench().constant(1);
+    Lanes product = a.evaluator().constant(1);
     for (int k = 2; k < kAsymptotic; ++k) {
         product = std::move(product) * select(n > static_cast<float>(k), t + static_cast<float>(k), 1);
     }
@@ -377,15 +377,15 @@ constexpr std::array kFormulas = {TOPROPE_FORMULAS(TOPROPE_FUNCTION)};
 
 namespace toprope::abi::math {
 
-void compute(const Call& call, Formula formula, const Elementwise& operands) {
+void compute(const HighLevelCall& call, Formula formula, const Elementwise& operands) {
     using namespace library::math;
     library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
-    Bench bench(scope, call, operands.count);
-    bench.for_each_chunk(operands.count, [&](uint32_t first) {
-        const auto load = [&](const Operand& source) { return source ? bench.load(source, first) : Lanes(); };
+    ChunkEvaluator evaluator(scope, call, operands.count);
+    evaluator.for_each_chunk(operands.count, [&](uint32_t first) {
+        const auto load = [&](const Operand& source) { return source ? evaluator.load(source, first) : Lanes(); };
         const Inputs inputs{load(operands.x), load(operands.y), load(operands.z), operands.parameter};
-        bench.store(operands.dst, first, kFormulas.at(static_cast<size_t>(formula))(inputs));
+        evaluator.store(operands.dst, first, kFormulas.at(static_cast<size_t>(formula))(inputs));
     });
 }
 

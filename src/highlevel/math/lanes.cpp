@@ -4,8 +4,7 @@
 #include <cstring>
 #include <iterator>
 
-#include "machine/core.h"
-#include "machine/operation.h"
+#include "machine/gate/client.h"
 
 namespace toprope::library::math {
 namespace {
@@ -25,13 +24,13 @@ abi::Ref element(const Operand& tensor, uint64_t index) {
 }
 
 Lanes on_floats(VectorOp op, Lanes a, Lanes b = {}, float scalar = 0) {
-    Bench& bench = a.bench();
-    return bench.apply(op, Type::F32, std::move(a), std::move(b), to_bits(scalar));
+    ChunkEvaluator& evaluator = a.evaluator();
+    return evaluator.apply(op, Type::F32, std::move(a), std::move(b), to_bits(scalar));
 }
 
 Choice compared(Comparison comparison, Lanes a, Lanes b, float scalar = 0) {
-    Bench& bench = a.bench();
-    return bench.compare(comparison, std::move(a), std::move(b), scalar);
+    ChunkEvaluator& evaluator = a.evaluator();
+    return evaluator.compare(comparison, std::move(a), std::move(b), scalar);
 }
 
 // Veltkamp's split into two halves of 12 bits, whose products are exact.
@@ -56,12 +55,12 @@ long double number_in(uint64_t bits, Type type) {
     }
 }
 
-Bench::Bench(Scope& scope, const abi::Call& call, uint32_t longest)
+ChunkEvaluator::ChunkEvaluator(Scope& scope, const abi::HighLevelCall& call, uint32_t longest)
     : scope_(scope),
       slot_bytes_(whole_repeats(std::min(longest, kChunk)) * sizeof(float)),
-      held_{call.name, call.site, {}, 0, 0, {abi::Extent::Form::Count, 1, 0, 0}, {}, {}, {}, {}} {}
+      held_{call.name, call.site, {}, {}, 0, {abi::Extent::Form::Count, 1, 0, 0}, {}, {}, {}, {}} {}
 
-Lanes Bench::temporary() {
+Lanes ChunkEvaluator::temporary() {
     int slot = 0;
     while (slot < slots_made_ && holders_[slot] != 0) ++slot;
     if (slot == slots_made_) slots_.at(slots_made_++) = scope_.scratch(slot_bytes_).ref.data;
@@ -69,15 +68,15 @@ Lanes Bench::temporary() {
     return {this, abi::Ref::local(slots_[slot], slot_bytes_), slot};
 }
 
-void Bench::flush() {
+void ChunkEvaluator::flush() {
     if (std::exchange(is_held_, false)) abi::execute(held_);
 }
 
-void Bench::issue(VectorOp op, uint32_t count, const abi::VectorOperand& dst, const abi::VectorOperand& src0,
-                  const abi::VectorOperand& src1, uint64_t scalar, uint8_t mode) {
+void ChunkEvaluator::issue(VectorOp op, uint32_t count, const abi::VectorOperand& dst, const abi::VectorOperand& src0,
+                           const abi::VectorOperand& src1, uint64_t scalar, abi::VectorOptions options) {
     flush();
     held_.op = op;
-    held_.mode = mode;
+    held_.options = options;
     held_.scalar = scalar;
     held_.extent.low = count;
     held_.dst = dst;
@@ -87,48 +86,48 @@ void Bench::issue(VectorOp op, uint32_t count, const abi::VectorOperand& dst, co
     is_held_ = true;
 }
 
-Lanes Bench::apply(VectorOp op, Type type, Lanes a, Lanes b, uint64_t scalar, uint8_t mode) {
+Lanes ChunkEvaluator::apply(VectorOp op, Type type, Lanes a, Lanes b, uint64_t scalar, abi::VectorOptions options) {
     const abi::VectorOperand src0{a.ref(), type};
-    const abi::VectorOperand src1 = b.bench_ != nullptr ? abi::VectorOperand{b.ref(), type} : abi::VectorOperand{};
+    const abi::VectorOperand src1 = b.evaluator_ != nullptr ? abi::VectorOperand{b.ref(), type} : abi::VectorOperand{};
     a = b = {};
     Lanes result = temporary();
-    issue(op, count_ * 32 / abi::bits_of(type), {result.ref(), type}, src0, src1, scalar, mode);
+    issue(op, count_ * 32 / abi::bits_of(type), {result.ref(), type}, src0, src1, scalar, options);
     return result;
 }
 
-Lanes Bench::constant(float value) {
+Lanes ChunkEvaluator::constant(float value) {
     Lanes result = temporary();
     issue(VectorOp::Duplicate, count_, {result.ref(), Type::F32}, {}, {}, to_bits(value));
     return result;
 }
 
-Lanes Bench::indices(uint32_t first) {
+Lanes ChunkEvaluator::indices(uint32_t first) {
     Lanes result = temporary();
     issue(VectorOp::Index, count_, {result.ref(), Type::F32}, {}, {}, to_bits(static_cast<float>(first)));
     return result;
 }
 
-Lanes Bench::convert(Lanes values, Type from, Type to, Rounding rounding) {
+Lanes ChunkEvaluator::convert(Lanes values, Type from, Type to, Rounding rounding) {
     const Lanes source = std::move(values);
     Lanes result = temporary();
-    issue(VectorOp::Cast, count_, {result.ref(), to}, {source.ref(), from}, {}, 0, mode_of(rounding));
+    issue(VectorOp::Cast, count_, {result.ref(), to}, {source.ref(), from}, {}, 0, rounding);
     return result;
 }
 
-Lanes Bench::widen(Lanes values, Type type) {
+Lanes ChunkEvaluator::widen(Lanes values, Type type) {
     if (type == Type::F32) return values;
     if (abi::bits_of(type) < 16) return widen(convert(std::move(values), type, Type::F16, Rounding::None), Type::F16);
     return convert(std::move(values), type, Type::F32, Rounding::None);
 }
 
-Lanes Bench::load(const Operand& source, uint64_t first) {
+Lanes ChunkEvaluator::load(const Operand& source, uint64_t first) {
     if (source.form == Operand::Form::Scalar) return constant(static_cast<float>(number_in(source.value, source.type)));
     if (is_small_float(source.type)) return gather_small_floats(source, indices(static_cast<uint32_t>(first)));
     return widen({this, element(source, first), Lanes::kNone}, source.type);
 }
 
 // Documented: of a uint64_t scale, only the low half counts, and it is a float.
-Lanes Bench::gather(const Operand& source, Lanes indices) {
+Lanes ChunkEvaluator::gather(const Operand& source, Lanes indices) {
     if (is_small_float(source.type)) return gather_small_floats(source, indices);
     const Type type = source.type == Type::U64 ? Type::F32 : source.type;
     const uint32_t element_bytes = abi::bits_of(source.type) / 8;
@@ -140,60 +139,50 @@ Lanes Bench::gather(const Operand& source, Lanes indices) {
 }
 
 // No basic instruction takes the 8-bit and 4-bit floats, so these two are operations of their own.
-Lanes Bench::gather_small_floats(const Operand& source, const Lanes& indices) {
+Lanes ChunkEvaluator::gather_small_floats(const Operand& source, const Lanes& indices) {
     Lanes result = temporary();
     flush();
     const uint32_t bits = abi::bits_of(source.type);
     const auto index = [&](uint32_t lane) { return static_cast<uint64_t>(floats_of(indices)[lane]); };
     const auto byte = [&](uint32_t lane) { return element(source, index(lane)).data; };
     const auto bytes = static_cast<uint64_t>(byte(count_ - 1) - byte(0)) + 1;
-    std::array reads = {machine::Region{source.ref, abi::Space::UB, "src", 1},
-                        machine::Region{element(source, index(0)), abi::Space::UB, "src", bytes, 1, 0, 1}};
-    machine::Region written{result.ref(), abi::Space::UB, "dst", count_ * sizeof(float)};
+    std::array reads = {machine::TouchedBytes{source.ref, abi::Space::UB, "src", 1},
+                        machine::TouchedBytes{element(source, index(0)), abi::Space::UB, "src", bytes, 1, 0, 1}};
+    machine::TouchedBytes written{result.ref(), abi::Space::UB, "dst", count_ * sizeof(float)};
     const auto follow = [&](machine::Flow& flow) {
         for (uint32_t lane = 0; lane < count_; ++lane) flow.derived(written.ref.data + lane * 4, 4, byte(lane), 1);
     };
-    const machine::Announced announced(machine::core_at(held_.site), {held_.name,
-                                                                      held_.site,
-                                                                      abi::Pipe::V,
-                                                                      reads,
-                                                                      {&written, 1},
-                                                                      whole_repeats(count_) / kRepeatLanes,
-                                                                      false,
-                                                                      follow});
-    for (uint32_t lane = 0; lane < count_; ++lane) {
-        const uint32_t code = static_cast<uint8_t>(*byte(lane)) >> (index(lane) * bits % 8);
-        floats_of(result)[lane] = abi::widen_small_float(source.type, code & ((1U << bits) - 1));
-    }
+    const machine::work::Repeats repeats{whole_repeats(count_) / kRepeatLanes};
+    machine::client::perform({held_.name, held_.site, abi::Pipe::V, reads, {&written, 1}, repeats, follow}, [&] {
+        for (uint32_t lane = 0; lane < count_; ++lane) {
+            const uint32_t code = static_cast<uint8_t>(*byte(lane)) >> (index(lane) * bits % 8);
+            floats_of(result)[lane] = abi::widen_small_float(source.type, code & ((1U << bits) - 1));
+        }
+    });
     return result;
 }
 
-void Bench::store_small_floats(const abi::VectorOperand& dst, const Lanes& values, Rounding rounding) {
+void ChunkEvaluator::store_small_floats(const abi::VectorOperand& dst, const Lanes& values, Rounding rounding) {
     flush();
     const uint32_t bits = abi::bits_of(dst.type);
-    machine::Core& core = machine::core_at(held_.site);
-    machine::Region read{values.ref(), abi::Space::UB, "src", count_ * sizeof(float)};
-    machine::Region written{dst.ref, abi::Space::UB, "dst", (count_ * bits + 7) / 8};
+
+    machine::TouchedBytes read{values.ref(), abi::Space::UB, "src", count_ * sizeof(float)};
+    machine::TouchedBytes written{dst.ref, abi::Space::UB, "dst", (count_ * bits + 7) / 8};
     const auto byte = [&](uint32_t lane) { return dst.ref.data + lane * bits / 8; };
     const auto follow = [&](machine::Flow& flow) {
         for (uint32_t lane = 0; lane < count_; ++lane) flow.derived(byte(lane), 1, read.ref.data + lane * 4, 4);
     };
-    const machine::Announced announced(core, {held_.name,
-                                              held_.site,
-                                              abi::Pipe::V,
-                                              {&read, 1},
-                                              {&written, 1},
-                                              whole_repeats(count_) / kRepeatLanes,
-                                              false,
-                                              follow});
-    const bool saturates = core.registers[abi::Register::SaturateFloats] != 0;
-    for (uint32_t lane = 0; lane < count_; ++lane) {
-        const uint8_t code = abi::round_to_small_float(dst.type, floats_of(values)[lane], rounding, saturates);
-        *byte(lane) = static_cast<char>(lane * bits % 8 == 0 ? code : *byte(lane) | code << 4U);
-    }
+    const machine::work::Repeats repeats{whole_repeats(count_) / kRepeatLanes};
+    machine::client::perform({held_.name, held_.site, abi::Pipe::V, {&read, 1}, {&written, 1}, repeats, follow}, [&] {
+        const bool saturates = abi::read_register(abi::Register::SaturateFloats, held_.site) != 0;
+        for (uint32_t lane = 0; lane < count_; ++lane) {
+            const uint8_t code = abi::round_to_small_float(dst.type, floats_of(values)[lane], rounding, saturates);
+            *byte(lane) = static_cast<char>(lane * bits % 8 == 0 ? code : *byte(lane) | code << 4U);
+        }
+    });
 }
 
-void Bench::store(const Operand& target, uint64_t first, Lanes values, Rounding rounding) {
+void ChunkEvaluator::store(const Operand& target, uint64_t first, Lanes values, Rounding rounding) {
     const abi::VectorOperand dst{element(target, first), target.type};
     const bool is_latest = is_held_ && held_.dst.ref.data == values.ref().data && held_.dst.type == Type::F32 &&
                            values.slot_ != Lanes::kNone && holders_[values.slot_] == 1;
@@ -205,36 +194,35 @@ void Bench::store(const Operand& target, uint64_t first, Lanes values, Rounding 
         store_small_floats(dst, values, rounding);
     } else if (target.type == Type::I8) {
         const Lanes halves = convert(whole(std::move(values), rounding), Type::F32, Type::F16, Rounding::Even);
-        issue(VectorOp::Cast, count_, dst, {halves.ref(), Type::F16}, {}, 0, mode_of(Rounding::Even));
+        issue(VectorOp::Cast, count_, dst, {halves.ref(), Type::F16}, {}, 0, Rounding::Even);
     } else {
-        issue(VectorOp::Cast, count_, dst, {values.ref(), Type::F32}, {}, 0, mode_of(Rounding::Even));
+        issue(VectorOp::Cast, count_, dst, {values.ref(), Type::F32}, {}, 0, Rounding::Even);
     }
     flush();
 }
 
 // A comparison covers whole repeats, which a temporary has room for and the user's tensor may not.
-Choice Bench::compare(Comparison comparison, Lanes a, Lanes b, float scalar) {
+Choice ChunkEvaluator::compare(Comparison comparison, Lanes a, Lanes b, float scalar) {
     const uint32_t padded = whole_repeats(count_);
     for (Lanes* side : {&a, &b}) {
-        if (padded != count_ && side->bench_ != nullptr && side->slot_ == Lanes::kNone) *side = *side * 1.0F;
+        if (padded != count_ && side->evaluator_ != nullptr && side->slot_ == Lanes::kNone) *side = *side * 1.0F;
     }
     Choice result{temporary()};
     issue(VectorOp::Compare, padded, {result.bits.ref(), Type::Bit}, {a.ref(), Type::F32},
-          {b.ref(), b.bench_ != nullptr ? Type::F32 : Type::None}, to_bits(scalar), mode_of(comparison));
+          {b.ref(), b.evaluator_ != nullptr ? Type::F32 : Type::None}, to_bits(scalar), comparison);
     return result;
 }
 
 // With Select, because And and Or would let an undefined lane spoil the fifteen that share its word.
-Choice Bench::combine(VectorOp op, const Choice& a, const Choice& b) {
+Choice ChunkEvaluator::combine(VectorOp op, const Choice& a, const Choice& b) {
     const Lanes one = constant(1);
     const Lanes second = select(b, one, {}, 0);
     return (op == VectorOp::And ? select(a, second, {}, 0) : select(a, one, second, 0)) > 0;
 }
 
-Lanes Bench::select(const Choice& choice, Lanes chosen, Lanes otherwise, float scalar) {
-    const abi::SelectMode mode = otherwise.bench_ != nullptr ? abi::SelectMode::Tensor : abi::SelectMode::Scalar;
-    Lanes result =
-        apply(VectorOp::Select, Type::F32, std::move(chosen), std::move(otherwise), to_bits(scalar), mode_of(mode));
+Lanes ChunkEvaluator::select(const Choice& choice, Lanes chosen, Lanes otherwise, float scalar) {
+    const abi::SelectMode mode = otherwise.evaluator_ != nullptr ? abi::SelectMode::Tensor : abi::SelectMode::Scalar;
+    Lanes result = apply(VectorOp::Select, Type::F32, std::move(chosen), std::move(otherwise), to_bits(scalar), mode);
     held_.extra = {choice.bits.ref(), Type::Bit, 1, 0};
     return result;
 }
@@ -251,7 +239,7 @@ Lanes operator-(float a, Lanes b) { return -std::move(b) + a; }
 
 // Reciprocal is only an estimate on the chip.
 Lanes operator/(float a, Lanes b) {
-    Lanes numerator = b.bench().constant(a);
+    Lanes numerator = b.evaluator().constant(a);
     return std::move(numerator) / std::move(b);
 }
 
@@ -265,14 +253,14 @@ Lanes min(Lanes a, float b) { return on_floats(VectorOp::Mins, std::move(a), {},
 Lanes max(Lanes a, float b) { return on_floats(VectorOp::Maxs, std::move(a), {}, b); }
 
 Lanes whole(Lanes a, Rounding rounding) {
-    Bench& bench = a.bench();
-    return bench.apply(VectorOp::Cast, Type::F32, std::move(a), {}, 0, mode_of(rounding));
+    ChunkEvaluator& evaluator = a.evaluator();
+    return evaluator.apply(VectorOp::Cast, Type::F32, std::move(a), {}, 0, rounding);
 }
 
 Lanes with_sign_of(Lanes sign, Lanes magnitude) {
-    Bench& bench = sign.bench();
-    Lanes bit = bench.apply(VectorOp::And, Type::U16, std::move(sign), bench.constant(-0.0F));
-    return bench.apply(VectorOp::Or, Type::U16, std::move(bit), std::move(magnitude));
+    ChunkEvaluator& evaluator = sign.evaluator();
+    Lanes bit = evaluator.apply(VectorOp::And, Type::U16, std::move(sign), evaluator.constant(-0.0F));
+    return evaluator.apply(VectorOp::Or, Type::U16, std::move(bit), std::move(magnitude));
 }
 
 Lanes polynomial(const Lanes& x, std::initializer_list<float> coefficients) {
@@ -288,15 +276,15 @@ Choice operator<(Lanes a, float b) { return compared(Comparison::LT, std::move(a
 Choice operator>(Lanes a, float b) { return compared(Comparison::GT, std::move(a), {}, b); }
 Choice equal(Lanes a, Lanes b) { return compared(Comparison::EQ, std::move(a), std::move(b)); }
 Choice equal(Lanes a, float b) { return compared(Comparison::EQ, std::move(a), {}, b); }
-Choice operator&(const Choice& a, const Choice& b) { return a.bits.bench().combine(VectorOp::And, a, b); }
-Choice operator|(const Choice& a, const Choice& b) { return a.bits.bench().combine(VectorOp::Or, a, b); }
+Choice operator&(const Choice& a, const Choice& b) { return a.bits.evaluator().combine(VectorOp::And, a, b); }
+Choice operator|(const Choice& a, const Choice& b) { return a.bits.evaluator().combine(VectorOp::Or, a, b); }
 
 Lanes select(const Choice& choice, Lanes chosen, Lanes otherwise) {
-    return choice.bits.bench().select(choice, std::move(chosen), std::move(otherwise), 0);
+    return choice.bits.evaluator().select(choice, std::move(chosen), std::move(otherwise), 0);
 }
 
 Lanes select(const Choice& choice, Lanes chosen, float otherwise) {
-    return choice.bits.bench().select(choice, std::move(chosen), {}, otherwise);
+    return choice.bits.evaluator().select(choice, std::move(chosen), {}, otherwise);
 }
 
 Pair exact_sum(const Lanes& a, const Lanes& b) {
@@ -313,14 +301,14 @@ Pair exact_product(const Lanes& a, const Lanes& b) {
 }
 
 Lanes finish_rare(Lanes result, const Choice& ordinary, const Inputs& in, double (*exact)(const Rare& in)) {
-    Bench& bench = result.bench();
-    bench.flush();
-    for (uint32_t first = 0; first < bench.count(); first += kRepeatLanes) {
+    ChunkEvaluator& evaluator = result.evaluator();
+    evaluator.flush();
+    for (uint32_t first = 0; first < evaluator.count(); first += kRepeatLanes) {
         uint64_t bits = 0;
         std::memcpy(&bits, ordinary.bits.ref().data + first / 8, sizeof bits);
         for (uint64_t rare = ~bits; rare != 0; rare &= rare - 1) {
             const uint32_t lane = first + __builtin_ctzll(rare);
-            if (lane >= bench.count()) break;
+            if (lane >= evaluator.count()) break;
             const auto at = [&](const Lanes& lanes) {
                 return floats_of(lanes) != nullptr ? floats_of(lanes)[lane] : 0;
             };

@@ -16,26 +16,27 @@ using abi::Type;
 using abi::VectorOp;
 using abi::math::Operand;
 
-class Bench;
+class ChunkEvaluator;
 
 // A chunk's values: in a temporary, which is free again when its last holder goes, or still in the user's tensor.
 class Lanes {
 public:
     Lanes() = default;
     Lanes(const Lanes& other);
-    Lanes(Lanes&& other) noexcept : bench_(other.bench_), ref_(other.ref_), slot_(std::exchange(other.slot_, kNone)) {}
+    Lanes(Lanes&& other) noexcept
+        : evaluator_(other.evaluator_), ref_(other.ref_), slot_(std::exchange(other.slot_, kNone)) {}
     Lanes& operator=(Lanes other) noexcept;
     ~Lanes();
 
-    Bench& bench() const { return *bench_; }
+    ChunkEvaluator& evaluator() const { return *evaluator_; }
     const abi::Ref& ref() const { return ref_; }
 
 private:
-    friend class Bench;
+    friend class ChunkEvaluator;
     static constexpr int kNone = -1;
-    Lanes(Bench* bench, const abi::Ref& ref, int slot) : bench_(bench), ref_(ref), slot_(slot) {}
+    Lanes(ChunkEvaluator* evaluator, const abi::Ref& ref, int slot) : evaluator_(evaluator), ref_(ref), slot_(slot) {}
 
-    Bench* bench_ = nullptr;
+    ChunkEvaluator* evaluator_ = nullptr;
     abi::Ref ref_;
     int slot_ = kNone;
 };
@@ -46,13 +47,13 @@ struct Choice {
 };
 
 // The temporaries and the instruction stream of one call.
-class Bench {
+class ChunkEvaluator {
 public:
     // A formula's few live temporaries then stay in the host's first-level cache.
     static constexpr uint32_t kChunk = 2048;
 
     // `longest` is the most elements that `for_each_chunk` will be given.
-    Bench(Scope& scope, const abi::Call& call, uint32_t longest);
+    ChunkEvaluator(Scope& scope, const abi::HighLevelCall& call, uint32_t longest);
 
     // Calls `body` with the index of each chunk's first element.
     template <class Body>
@@ -73,7 +74,7 @@ public:
     void store(const Operand& target, uint64_t first, Lanes values, Rounding rounding = Rounding::Even);
 
     // The lanes are of `type`, and the result may take the place of an operand that nothing else holds.
-    Lanes apply(VectorOp op, Type type, Lanes a, Lanes b = {}, uint64_t scalar = 0, uint8_t mode = 0);
+    Lanes apply(VectorOp op, Type type, Lanes a, Lanes b = {}, uint64_t scalar = 0, abi::VectorOptions options = {});
     Lanes convert(Lanes values, Type from, Type to, Rounding rounding);
     Choice compare(abi::Comparison comparison, Lanes a, Lanes b, float scalar);
     Choice combine(VectorOp op, const Choice& a, const Choice& b);
@@ -88,7 +89,7 @@ private:
     static constexpr int kSlots = 64;
 
     void issue(VectorOp op, uint32_t count, const abi::VectorOperand& dst, const abi::VectorOperand& src0 = {},
-               const abi::VectorOperand& src1 = {}, uint64_t scalar = 0, uint8_t mode = 0);
+               const abi::VectorOperand& src1 = {}, uint64_t scalar = 0, abi::VectorOptions options = {});
     Lanes widen(Lanes values, Type type);
     Lanes gather_small_floats(const Operand& source, const Lanes& indices);
     void store_small_floats(const abi::VectorOperand& dst, const Lanes& values, Rounding rounding);
@@ -103,16 +104,16 @@ private:
     std::array<char*, kSlots> slots_{};
 };
 
-inline Lanes::Lanes(const Lanes& other) : bench_(other.bench_), ref_(other.ref_), slot_(other.slot_) {
-    if (slot_ != kNone) ++bench_->holders_[slot_];
+inline Lanes::Lanes(const Lanes& other) : evaluator_(other.evaluator_), ref_(other.ref_), slot_(other.slot_) {
+    if (slot_ != kNone) ++evaluator_->holders_[slot_];
 }
 
 inline Lanes::~Lanes() {
-    if (slot_ != kNone) --bench_->holders_[slot_];
+    if (slot_ != kNone) --evaluator_->holders_[slot_];
 }
 
 inline Lanes& Lanes::operator=(Lanes other) noexcept {
-    std::swap(bench_, other.bench_);
+    std::swap(evaluator_, other.evaluator_);
     std::swap(ref_, other.ref_);
     std::swap(slot_, other.slot_);
     return *this;

@@ -23,16 +23,16 @@ struct Layout {
 uint32_t per_block(const Operand& tensor) { return abi::kBlockBytes * 8 / abi::bits_of(tensor.type); }
 
 Lanes rounded_to_half(Lanes values) {
-    Bench& bench = values.bench();
-    return bench.convert(bench.convert(std::move(values), Type::F32, Type::F16, Rounding::Even), Type::F16, Type::F32,
-                         Rounding::None);
+    ChunkEvaluator& evaluator = values.evaluator();
+    return evaluator.convert(evaluator.convert(std::move(values), Type::F32, Type::F16, Rounding::Even), Type::F16,
+                             Type::F32, Rounding::None);
 }
 
 // The scales or the offsets, one per lane. They are kept while successive rows use the same ones.
 class Parameters {
 public:
-    Parameters(Bench& bench, const Operand& source, const Layout& layout, bool in_half)
-        : bench_(bench), source_(source), layout_(layout), in_half_(in_half) {}
+    Parameters(ChunkEvaluator& evaluator, const Operand& source, const Layout& layout, bool in_half)
+        : evaluator_(evaluator), source_(source), layout_(layout), in_half_(in_half) {}
 
     const Lanes& at(uint32_t row, uint32_t first) {
         const std::pair place{row / layout_.group_rows, source_.form == Operand::Form::Scalar ? 0 : first};
@@ -45,16 +45,16 @@ public:
 
 private:
     Lanes fetch(uint64_t group_row, uint32_t first) {
-        if (source_.form == Operand::Form::Scalar) return bench_.load(source_, 0);
+        if (source_.form == Operand::Form::Scalar) return evaluator_.load(source_, 0);
         const uint64_t start = group_row * ((uint64_t{layout_.columns} - 1) / layout_.group_columns + 1);
         if (layout_.group_columns == 1 && source_.type != Type::U64 && start % per_block(source_) == 0)
-            return bench_.load(source_, start + first);
+            return evaluator_.load(source_, start + first);
         const float inverse = 1 / static_cast<float>(layout_.group_columns);
-        Lanes groups = whole((bench_.indices(first) + 0.5F) * inverse, Rounding::Floor);
-        return bench_.gather(source_, std::move(groups) + static_cast<float>(start));
+        Lanes groups = whole((evaluator_.indices(first) + 0.5F) * inverse, Rounding::Floor);
+        return evaluator_.gather(source_, std::move(groups) + static_cast<float>(start));
     }
 
-    Bench& bench_;
+    ChunkEvaluator& evaluator_;
     const Operand& source_;
     const Layout& layout_;
     bool in_half_;
@@ -69,7 +69,7 @@ Rounding supported(Rounding rounding, Type type) {
     return rounding == Rounding::None || rounding > Rounding::Trunc ? Rounding::Even : rounding;
 }
 
-void scale(Scope& scope, const abi::Call& call, const Scaling& scaling, const Layout& layout) {
+void scale(Scope& scope, const abi::HighLevelCall& call, const Scaling& scaling, const Layout& layout) {
     if (!scope.has_vector_unit()) return;
     for (const auto& [tensor, pitch] :
          {std::pair{&scaling.src, layout.src_pitch}, std::pair{&scaling.dst, layout.dst_pitch}}) {
@@ -77,23 +77,23 @@ void scale(Scope& scope, const abi::Call& call, const Scaling& scaling, const La
                       "is given rows of {} elements, and takes a multiple of {}, which is 32 bytes", pitch,
                       per_block(*tensor));
     }
-    Bench bench(scope, call, layout.columns);
-    Parameters scales(bench, scaling.scale, layout, scaling.in_half);
-    Parameters offsets(bench, scaling.offset, layout, scaling.in_half);
+    ChunkEvaluator evaluator(scope, call, layout.columns);
+    Parameters scales(evaluator, scaling.scale, layout, scaling.in_half);
+    Parameters offsets(evaluator, scaling.offset, layout, scaling.in_half);
     // Documented: the 4-bit floats ignore an offset.
     const auto is_float4 = [](Type type) { return type == Type::F4E2M1 || type == Type::F4E1M2; };
     const bool has_offset = scaling.offset && !is_float4(scaling.src.type) && !is_float4(scaling.dst.type);
     const auto step = [&](Lanes values) { return scaling.in_half ? rounded_to_half(std::move(values)) : values; };
     for (uint32_t row = 0; row < layout.rows; ++row) {
-        bench.for_each_chunk(layout.columns, [&](uint32_t first) {
-            Lanes values = bench.load(scaling.src, uint64_t{row} * layout.src_pitch + first);
+        evaluator.for_each_chunk(layout.columns, [&](uint32_t first) {
+            Lanes values = evaluator.load(scaling.src, uint64_t{row} * layout.src_pitch + first);
             if (scaling.src.type == Type::F32) values = step(std::move(values));
             if (has_offset && scaling.offset_first) values = step(std::move(values) + offsets.at(row, first));
             values = std::move(values) * scales.at(row, first);
             if (has_offset && !scaling.offset_first) values = step(std::move(values)) + offsets.at(row, first);
             if (scaling.dst.type == Type::I8) values = step(std::move(values));
-            bench.store(scaling.dst, uint64_t{row} * layout.dst_pitch + first, std::move(values),
-                        supported(scaling.rounding, scaling.dst.type));
+            evaluator.store(scaling.dst, uint64_t{row} * layout.dst_pitch + first, std::move(values),
+                            supported(scaling.rounding, scaling.dst.type));
         });
     }
 }
@@ -121,12 +121,12 @@ namespace toprope::abi::math {
 
 using namespace library::math;
 
-void scale_matrix(const Call& call, const Scaling& scaling, const Matrix& matrix) {
+void scale_matrix(const HighLevelCall& call, const Scaling& scaling, const Matrix& matrix) {
     library::Scope scope(call);
     scale(scope, call, scaling, layout_of(scope, matrix));
 }
 
-void scale_counted(const Call& call, const Scaling& scaling, Matrix matrix, uint32_t count) {
+void scale_counted(const HighLevelCall& call, const Scaling& scaling, Matrix matrix, uint32_t count) {
     library::Scope scope(call);
     scope.require(matrix.columns != 0 && count % matrix.columns == 0,
                   "is given a calCount of {}, and takes a multiple of n, which is {}", count, matrix.columns);
@@ -134,7 +134,8 @@ void scale_counted(const Call& call, const Scaling& scaling, Matrix matrix, uint
     scale(scope, call, scaling, layout_of(scope, matrix));
 }
 
-void scale_channels(const Call& call, const Scaling& scaling, uint32_t count, uint32_t scales, uint32_t offsets) {
+void scale_channels(const HighLevelCall& call, const Scaling& scaling, uint32_t count, uint32_t scales,
+                    uint32_t offsets) {
     library::Scope scope(call);
     if (count == 0) return;
     scope.require(scales != 0 && scales % 32 == 0, "is given {} scales, and takes a positive multiple of 32", scales);
@@ -143,7 +144,7 @@ void scale_channels(const Call& call, const Scaling& scaling, uint32_t count, ui
     scale(scope, call, scaling, {count / scales, scales, kAll, 1});
 }
 
-void scale_rows(const Call& call, const Scaling& scaling, uint32_t rows, uint32_t pitch, uint32_t columns,
+void scale_rows(const HighLevelCall& call, const Scaling& scaling, uint32_t rows, uint32_t pitch, uint32_t columns,
                 bool may_fold) {
     library::Scope scope(call);
     scope.require(columns >= 1 && columns <= pitch, "is given a calCount of {}, and takes 1 to n, which is {}", columns,
@@ -159,8 +160,8 @@ void scale_rows(const Call& call, const Scaling& scaling, uint32_t rows, uint32_
 }
 
 // The source is [k, n], or [n, k] if transposed. Assumed: scales without a shape fill their tensor.
-void scale_groups(const Call& call, const Scaling& scaling, uint32_t k, bool is_transposed, uint32_t scale_rows,
-                  uint32_t scale_columns) {
+void scale_groups(const HighLevelCall& call, const Scaling& scaling, uint32_t k, bool is_transposed,
+                  uint32_t scale_rows, uint32_t scale_columns) {
     library::Scope scope(call);
     scope.require(k != 0 && k <= scaling.src.value, "is given a k of {}, and its source has {} elements", k,
                   scaling.src.value);

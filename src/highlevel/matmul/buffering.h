@@ -21,7 +21,7 @@ inline void order(abi::Pipe from, abi::Pipe to, Site site) {
 
 // `count` runs of `blocks`, from global memory to L1. The pitches count blocks.
 inline void copy_runs(abi::Ref dst, abi::Ref src, int64_t count, int64_t blocks, int64_t dst_pitch, int64_t src_pitch,
-                      const abi::Call& call) {
+                      const abi::HighLevelCall& call) {
     abi::execute(abi::CopyInstruction{call.name, call.site, abi::Route::GlobalToLocal,
                                       abi::CopyInstruction::Form::Blocks, 1, dst, src, static_cast<uint32_t>(count),
                                       static_cast<uint64_t>(blocks), std::max<int64_t>(src_pitch - blocks, 0),

@@ -2,9 +2,7 @@
 
 #include <cstring>
 
-#include "machine/operation.h"
-#include "machine/pipes/flags.h"
-#include "machine/report.h"
+#include "machine/gate/client.h"
 #include "toprope/abi/cube.h"
 
 namespace toprope::matmul {
@@ -40,14 +38,14 @@ private:
 };
 
 // Exactly `bytes` of global memory, whatever their alignment.
-void copy_line(Ref dst, Ref src, int64_t bytes, const abi::Call& call) {
+void copy_line(Ref dst, Ref src, int64_t bytes, const abi::HighLevelCall& call) {
     abi::execute(abi::NdToNz{call.name, call.site, dst, src, 2, 1, u32(bytes / 2), u32(bytes / 2), 1});
 }
 
 }  // namespace
 
 void Engine::begin(const Matmul& matmul, const void* name, bool continues, const library::Scope& scope,
-                   const abi::Call& call) {
+                   const abi::HighLevelCall& call) {
     matmul_ = &matmul;
     scope_ = &scope;
     call_ = call;
@@ -61,26 +59,26 @@ void Engine::begin(const Matmul& matmul, const void* name, bool continues, const
 // Buffers lie at the top of each memory, away from the user's, which a TPipe hands out from the bottom. Assumed: only
 // L1 is divided with the user; the chip's library takes L0A, L0B and L0C whatever else uses them.
 Ref Engine::reserve(Space space, int64_t bytes, const char* what) {
-    machine::Core& core = machine::core_at(call_.site);
-    const machine::OnChipMemory& memory = core.local[space];
-    const int64_t taken = space == Space::L1 ? memory.claimed_end - memory.begin : 0;
-    if (bytes > memory.bytes() - taken) {
+    const machine::client::MemoryUse memory = machine::client::use_of(space, call_.site);
+    const int64_t taken = space == Space::L1 ? memory.claimed_bytes : 0;
+    if (bytes > memory.bytes - taken) {
         const Tiling& t = matmul_->tiling;
-        machine::fault(core, Kind::BufferOverflow, call_.site,
-                       fmt::format("{} needs {} bytes of {} for {}, and {} has {}{}", call_.name, bytes,
-                                   machine::name_of(space), what, machine::name_of(space), memory.bytes(),
-                                   taken == 0 ? "" : fmt::format(", of which other buffers take {}", taken)),
-                       fmt::format("the tiling has baseM {}, baseN {}, baseK {}, depthA1 {} and depthB1 {}: make them "
-                                   "smaller, or let GetTiling choose them",
-                                   t.baseM, t.baseN, t.baseK, t.depthA1, t.depthB1));
+        machine::client::fault(
+            Kind::BufferOverflow, call_.site,
+            fmt::format("{} needs {} bytes of {} for {}, and {} has {}{}", call_.name, bytes, machine::name_of(space),
+                        what, machine::name_of(space), memory.bytes,
+                        taken == 0 ? "" : fmt::format(", of which other buffers take {}", taken)),
+            fmt::format("the tiling has baseM {}, baseN {}, baseK {}, depthA1 {} and depthB1 {}: make them "
+                        "smaller, or let GetTiling choose them",
+                        t.baseM, t.baseN, t.baseK, t.depthA1, t.depthB1));
     }
     abi::Span& span = reserved_[static_cast<size_t>(space)];
-    if (bytes > span.bytes) span = abi::place_tensor(space, u32(memory.bytes() - bytes), u32(bytes), call_.site);
+    if (bytes > span.bytes) span = abi::place_tensor(space, u32(memory.bytes - bytes), u32(bytes), call_.site);
     return after(span.ref, span.bytes - bytes);
 }
 
 void Engine::lay_out() {
-    const Architecture& chip = *machine::core_at(call_.site).architecture;
+    const abi::Architecture& chip = *machine::client::this_core(call_.site).architecture;
     const Tiling& t = matmul_->tiling;
     a_.plan(*matmul_, chip.l0a_bytes);
     b_.plan(*matmul_, chip.l0b_bytes);
@@ -117,16 +115,13 @@ void Engine::park_result() {
 void Engine::restore_result() {
     const auto parked = parked_.extract(owner_);
     if (parked.empty()) return;
-    machine::Region region{.ref = accumulator(),
-                           .space = Space::L0C,
-                           .role = "its result",
-                           .bytes = std::min(parked.mapped().size(), static_cast<size_t>(l0c_bytes_))};
+    machine::TouchedBytes region{.ref = accumulator(),
+                                 .space = Space::L0C,
+                                 .role = "its result",
+                                 .bytes = std::min(parked.mapped().size(), static_cast<size_t>(l0c_bytes_))};
     abi::pipe_barrier(Pipe::M, call_.site);
-    {
-        const machine::Announced announced(machine::core_at(call_.site),
-                                           {call_.name, call_.site, Pipe::M, {}, {&region, 1}, 1});
-        std::memcpy(region.ref.data, parked.mapped().data(), region.bytes);
-    }
+    machine::client::perform({call_.name, call_.site, Pipe::M, {}, {&region, 1}, machine::work::FractalProducts{1}},
+                             [&] { std::memcpy(region.ref.data, parked.mapped().data(), region.bytes); });
     abi::pipe_barrier(Pipe::M, call_.site);
 }
 

@@ -12,7 +12,7 @@ public:
     // Makes the buffers this object's, which is called `name` for as long as it lives. They keep what they hold if it
     // had them last and `continues` its iteration. Each `begin` needs a `finish`.
     void begin(const Matmul& matmul, const void* name, bool continues, const library::Scope& scope,
-               const abi::Call& call);
+               const abi::HighLevelCall& call);
     // Into `accumulator`, if that has an address.
     void multiply(const Operands& operands, const Block& block, bool accumulates, Ref accumulator = {});
     // The block's corner goes to the start of `destination`.
@@ -34,7 +34,7 @@ private:
     // Between `begin` and `finish`.
     const Matmul* matmul_ = nullptr;
     const library::Scope* scope_ = nullptr;
-    abi::Call call_{"", Site()};
+    abi::HighLevelCall call_{"", Site()};
 
     const void* owner_ = nullptr;
     bool holds_result_ = false;

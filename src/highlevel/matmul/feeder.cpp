@@ -15,7 +15,8 @@ using abi::Pipe;
 constexpr int64_t kBytesPerIndex = 4;
 
 // NZ keeps the two fractals of a square of floats apart, so only the im2col load can transpose them.
-void transpose_floats(Ref block, const View& staged, int64_t side, int64_t k, bool is_a, const abi::Call& call) {
+void transpose_floats(Ref block, const View& staged, int64_t side, int64_t k, bool is_a,
+                      const abi::HighLevelCall& call) {
     const std::pair<CubeRegister, uint64_t> settings[] = {
         {CubeRegister::LeftMap, abi::feature_map(1, static_cast<uint16_t>(staged.pitch))},
         {CubeRegister::LoadBoundary, 0},
@@ -68,7 +69,7 @@ void Feeder::place(Ref l1, Ref l0) {
 }
 
 Ref Feeder::feed(const Matmul& matmul, const View& source, const View& scales, Range side, Range k,
-                 const abi::Call& call) {
+                 const abi::HighLevelCall& call) {
     const auto [block, must_fill] = l0_.find({source.ref.data, side.begin, k.begin}, call.site);
     if (!must_fill) return block;
     const bool is_staged = source.space != Space::L1;
@@ -80,7 +81,7 @@ Ref Feeder::feed(const Matmul& matmul, const View& source, const View& scales, R
 }
 
 // Returns the block's place in L1, after copying its step there if need be.
-View Feeder::stage(const Matmul& matmul, const View& source, Range side, Range k, const abi::Call& call) {
+View Feeder::stage(const Matmul& matmul, const View& source, Range side, Range k, const abi::HighLevelCall& call) {
     const Tiling& t = matmul.tiling;
     const auto step_of = [](int64_t at, int64_t each, int64_t all) {
         const int64_t begin = at / each * each;
@@ -102,7 +103,7 @@ View Feeder::stage(const Matmul& matmul, const View& source, Range side, Range k
 }
 
 void Feeder::fill_step(const Matmul& matmul, const View& source, const View& step, Range side, Range k,
-                       const abi::Call& call) const {
+                       const abi::HighLevelCall& call) const {
     const abi::MatmulInput& given = input(matmul, role_);
     const Tiling& t = matmul.tiling;
     const auto bytes = u32(std::max<int64_t>(factor_.bits / 8, 1));
@@ -146,7 +147,7 @@ void Feeder::fill_step(const Matmul& matmul, const View& source, const View& ste
 
 // Documented: fractals follow each other along K in L0A, and along N in L0B.
 void Feeder::load_block(const Matmul& matmul, Ref block, const View& staged, int64_t side, int64_t k,
-                        const abi::Call& call) const {
+                        const abi::HighLevelCall& call) const {
     const bool is_a = role_ == Role::A;
     if (!factor_.is_k_inner && factor_.bits == 32) return transpose_floats(block, staged, side, k, is_a, call);
     const int64_t side_fractals = whole(side, factor_.side_unit()) / kFractalRows;

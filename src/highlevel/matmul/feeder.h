@@ -17,15 +17,16 @@ public:
     void place(Ref l1, Ref l0);
 
     // Returns the block in L0. Call `used` after the product that reads it.
-    Ref feed(const Matmul& matmul, const View& source, const View& scales, Range side, Range k, const abi::Call& call);
+    Ref feed(const Matmul& matmul, const View& source, const View& scales, Range side, Range k,
+             const abi::HighLevelCall& call);
     void used() { l0_.used(); }
 
 private:
-    View stage(const Matmul& matmul, const View& source, Range side, Range k, const abi::Call& call);
+    View stage(const Matmul& matmul, const View& source, Range side, Range k, const abi::HighLevelCall& call);
     void fill_step(const Matmul& matmul, const View& source, const View& step, Range side, Range k,
-                   const abi::Call& call) const;
+                   const abi::HighLevelCall& call) const;
     void load_block(const Matmul& matmul, Ref block, const View& staged, int64_t side, int64_t k,
-                    const abi::Call& call) const;
+                    const abi::HighLevelCall& call) const;
     View corner(const View& view, int64_t side, int64_t k) const {
         return factor_.is_k_inner ? view.from(side, k) : view.from(k, side);
     }

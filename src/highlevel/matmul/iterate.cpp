@@ -1,6 +1,6 @@
 // The calls that compute: Iterate with GetTensorC, IterateAll and the batches, in their waiting and other forms.
 #include "highlevel/matmul/session.h"
-#include "machine/grid/launch.h"
+#include "machine/gate/client.h"
 
 namespace toprope::abi {
 namespace {
@@ -107,7 +107,7 @@ void start_asynchronously(Matmul& object, Session& session, bool accumulates) {
     const Operands operands = matmul::operands_of(object, session);
     object.position = object.fetched = 0;
     object.fetched_bytes = 0;
-    std::vector<uint32_t>& tickets = matmul::shared_of(session.core()).block_tickets[&object];
+    std::vector<uint32_t>& tickets = matmul::shared_of(session.site()).block_tickets[&object];
     tickets.clear();
     if (object.workspace.data == nullptr) return;
     session.on_cube(false, false, [&](Engine& engine) {
@@ -124,7 +124,7 @@ void start_asynchronously(Matmul& object, Session& session, bool accumulates) {
 }
 
 Ref take_asynchronous_result(Matmul& object, Session& session, const MatmulOutput& output) {
-    std::vector<uint32_t>& tickets = matmul::shared_of(session.core()).block_tickets[&object];
+    std::vector<uint32_t>& tickets = matmul::shared_of(session.site()).block_tickets[&object];
     const bool continues = object.fetched != 0;
     const std::optional<Block> block = matmul::next_block(object, object.fetched);
     session.require(block.has_value(), "is called more often than the singleCore shape has base blocks");
@@ -155,15 +155,14 @@ Ref take_asynchronous_result(Matmul& object, Session& session, const MatmulOutpu
 }
 
 // Assumed, from published kernels that pass on the chip: with a singleCore size of 0, GetTensorC stores one base block.
-bool widen_empty_shape(Matmul& object, const Call& call) {
+bool widen_empty_shape(Matmul& object, const HighLevelCall& call) {
     matmul::Tiling& t = object.tiling;
     if (t.baseM <= 0 || (t.singleCoreM != 0 && t.singleCoreN != 0)) return false;
-    if (machine::Core& core = machine::core_at(call.site); machine::should_warn(core, call.site)) {
-        machine::warn(core, Kind::BadParameter, call.site,
-                      fmt::format("{} stores a whole base block, as the singleCore shape is {} x {}", call.name,
-                                  t.singleCoreM, t.singleCoreN),
-                      "pass the block's real size to SetSingleShape");
-    }
+    const auto describe = [&] {
+        return fmt::format("{} stores a whole base block, as the singleCore shape is {} x {}", call.name, t.singleCoreM,
+                           t.singleCoreN);
+    };
+    machine::client::warn(Kind::BadParameter, call.site, describe, "pass the block's real size to SetSingleShape");
     if (t.singleCoreM == 0) t.singleCoreM = t.baseM;
     if (t.singleCoreN == 0) t.singleCoreN = t.baseN;
     return true;
@@ -171,7 +170,7 @@ bool widen_empty_shape(Matmul& object, const Call& call) {
 
 }  // namespace
 
-bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulator, const Call& call) {
+bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulator, const HighLevelCall& call) {
     Session session(object, call);
     check_not_dual_master(object, session);
     // Documented: only a mixed kernel has the asynchronous forms.
@@ -181,7 +180,7 @@ bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulato
         if (object.position == 0 || is_overtaken) start_asynchronously(object, session, accumulates);
         return matmul::next_block(object, object.position).has_value();
     }
-    matmul::shared_of(session.core()).block_tickets.erase(&object);
+    matmul::shared_of(session.site()).block_tickets.erase(&object);
     const Operands operands = matmul::operands_of(object, session);
     const bool continues = object.position != 0;
     const std::optional<Block> block = matmul::next_block(object, object.position);
@@ -201,12 +200,12 @@ bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulato
     return true;
 }
 
-Ref get_result(Matmul& object, const MatmulOutput& output, const Call& call) {
+Ref get_result(Matmul& object, const MatmulOutput& output, const HighLevelCall& call) {
     if (widen_empty_shape(object, call)) iterate(object, true, false, {}, call);
     Session session(object, call);
     check_not_dual_master(object, session);
     check_output(object, output, session, call.site);
-    if (matmul::shared_of(session.core()).block_tickets.contains(&object))
+    if (matmul::shared_of(session.site()).block_tickets.contains(&object))
         return take_asynchronous_result(object, session, output);
     session.require(is_given(output.global) || is_given(output.local),
                     "has no tensor to store to; only after Iterate<false> in a mixed kernel can it do without one");
@@ -220,13 +219,13 @@ Ref get_result(Matmul& object, const MatmulOutput& output, const Call& call) {
     return {};
 }
 
-void iterate_all(Matmul& object, const MatmulOutput& output, bool is_fake, const Call& call) {
+void iterate_all(Matmul& object, const MatmulOutput& output, bool is_fake, const HighLevelCall& call) {
     Session session(object, call);
     check_output(object, output, session, call.site);
     session.require(!object.design->outputs_each_k, "cannot be used with isPartialOutput: call Iterate and GetTensorC");
     session.require(is_fake || is_given(output.global) || is_given(output.local) || object.design->callbacks.store,
                     "is given a tensor without memory: call SetGlobalBuffer first");
-    const machine::Core& core = session.core();
+    const machine::client::CoreFacts& core = session.core();
     if (object.mode == Matmul::Mode::DualMaster && core.is_mixed) {
         // Assumed: the cube core starts once the vector cores have reached the call, and then tells them it has ended.
         const bool is_cube = core.kind == CoreKind::Cube;
@@ -235,7 +234,7 @@ void iterate_all(Matmul& object, const MatmulOutput& output, bool is_fake, const
         set_cross_core_flag(CrossCoreMode::CubeAndVectors, is_cube ? Pipe::Fix : Pipe::MTE3, flag_of(object),
                             call.site);
         if (!is_cube) wait_cross_core_flag(flag_of(object), call.site);
-    } else if (object.design->is_shared_by_pair && session.is_client() && core.launch->shape().vector_cores == 2) {
+    } else if (object.design->is_shared_by_pair && session.is_client() && core.shape.vector_cores == 2) {
         // Documented: the first vector core asks for the product, and both have it.
         meet_other_vector_core(object, call.site);
         if (core.member == 1 && !is_fake) compute_all(object, session, output);
@@ -246,7 +245,7 @@ void iterate_all(Matmul& object, const MatmulOutput& output, bool is_fake, const
     }
 }
 
-void iterate_batch(Matmul& object, const MatmulBatch& given, const MatmulOutput& output, const Call& call) {
+void iterate_batch(Matmul& object, const MatmulBatch& given, const MatmulOutput& output, const HighLevelCall& call) {
     Session session(object, call);
     check_not_dual_master(object, session);
     check_output(object, output, session, call.site);
@@ -288,7 +287,7 @@ void iterate_batch(Matmul& object, const MatmulBatch& given, const MatmulOutput&
     if (output.waits) session.await();
 }
 
-Ref get_batch_result(Matmul& object, const MatmulBatch& given, const MatrixRef& local, const Call& call) {
+Ref get_batch_result(Matmul& object, const MatmulBatch& given, const MatrixRef& local, const HighLevelCall& call) {
     Session session(object, call);
     session.require(object.workspace.data != nullptr, "needs the results of IterateNBatch, in a workspace");
     session.await();
@@ -301,8 +300,8 @@ Ref get_batch_result(Matmul& object, const MatmulBatch& given, const MatrixRef& 
     return batch.result({object.workspace}, false, first).ref;
 }
 
-void await_matmul(Matmul& object, const Call& call) { Session(object, call).await(); }
+void await_matmul(Matmul& object, const HighLevelCall& call) { Session(object, call).await(); }
 
-void await_fetched_result(const Call& call) { matmul::order(Pipe::MTE2, Pipe::V, call.site); }
+void await_fetched_result(const HighLevelCall& call) { matmul::order(Pipe::MTE2, Pipe::V, call.site); }
 
 }  // namespace toprope::abi

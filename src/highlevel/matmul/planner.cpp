@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "machine/settings.h"
+#include "tiling/platform/platform_ascendc.h"
 #include "toprope/matmul/blocks.h"
 #include "toprope/matmul/tiling.h"
 
@@ -207,7 +207,8 @@ private:
         require(best.has_value(), "{} x {} x {} cannot be divided among {} cores within SetSingleRange's limits",
                 sizes.m, sizes.n, sizes.k, cores);
         // Documented: usedCoreNum is at most the chip's cores. A kernel with more parts than that takes them in turns.
-        if (std::cmp_greater(tiling_.usedCoreNum, std::max(machine::chip().vector_cores, machine::chip().cube_cores)))
+        const auto& chip = *platform_ascendc::PlatformAscendCManager::GetInstance();
+        if (std::cmp_greater(tiling_.usedCoreNum, std::max(chip.GetCoreNumAiv(), chip.GetCoreNumAic())))
             tiling_.usedCoreNum = std::min(tiling_.usedCoreNum, r.cores);
     }
 

@@ -9,7 +9,7 @@ void ScaleFeeder::plan(const Matmul& matmul) {
     buffer_bytes_ = matmul.design->is_scaled ? scale_bytes(role_ == Role::A ? t.baseM : t.baseN, t.baseK) : 0;
 }
 
-void ScaleFeeder::feed(Ref block, const View& scales, Range side, Range k, const abi::Call& call) {
+void ScaleFeeder::feed(Ref block, const View& scales, Range side, Range k, const abi::HighLevelCall& call) {
     const uint32_t groups = u32(pieces(side.size, kFractalRows));
     const uint32_t pairs = u32(pieces(k.size, kScaledPairElements));
     View staged = scales.from(k.begin / kScaledPairElements, side.begin);

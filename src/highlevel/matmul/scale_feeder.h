@@ -15,7 +15,7 @@ public:
     int64_t l1_bytes() const { return kBuffers * buffer_bytes_; }
     void place(Ref l1) { l1_.reset(l1, kBuffers, buffer_bytes_); }
 
-    void feed(Ref block, const View& scales, Range side, Range k, const abi::Call& call);
+    void feed(Ref block, const View& scales, Range side, Range k, const abi::HighLevelCall& call);
 
 private:
     static constexpr int64_t kBuffers = 2;

@@ -2,29 +2,29 @@
 
 #include <cstring>
 
-#include "machine/grid/launch.h"
-#include "machine/memory/bounds.h"
-#include "machine/operation.h"
-#include "machine/pipes/flags.h"
+#include "machine/gate/client.h"
 
 namespace toprope::matmul {
 namespace {
 
 using abi::CoreKind;
 using abi::Pipe;
-using machine::Core;
-using machine::Region;
+using machine::TouchedBytes;
+namespace client = machine::client;
 
-void move(Core& core, const abi::Call& call, Pipe pipe, Region to, Region from) {
+constexpr abi::CubeService kService{
+    "Matmul", "the cube core must reach REGIST_MATMUL_OBJ too: do not return before it, or put it under ASCEND_IS_AIV"};
+
+void move(const abi::HighLevelCall& call, Pipe pipe, TouchedBytes to, TouchedBytes from) {
     const auto trace = [&](machine::Flow& flow) {
         for (uint32_t i = 0; i < to.count; ++i) flow.moved(to.piece(i), from.piece(i), to.bytes);
     };
-    const machine::Announced announced(core,
-                                       {call.name, call.site, pipe, {&from, 1}, {&to, 1}, 0, false, std::cref(trace)});
-    for (uint32_t i = 0; i < to.count; ++i) std::memcpy(to.piece(i), from.piece(i), to.bytes);
+    client::perform({call.name, call.site, pipe, {&from, 1}, {&to, 1}, machine::work::Movement{}, trace}, [&] {
+        for (uint32_t i = 0; i < to.count; ++i) std::memcpy(to.piece(i), from.piece(i), to.bytes);
+    });
 }
 
-Region region_of(const View& view, int64_t rows, int64_t columns, const char* role) {
+TouchedBytes region_of(const View& view, int64_t rows, int64_t columns, const char* role) {
     const int64_t width = view.fractal_columns;
     return {view.ref,
             view.space,
@@ -57,47 +57,40 @@ int64_t most_bytes(const Matmul& matmul, Role role) {
 
 }  // namespace
 
-Shared& shared_of(Core& core) {
-    if (!core.matmul) core.matmul = std::make_shared<Shared>();
-    return *static_cast<Shared*>(core.matmul.get());
-}
-
-Session::Session(Matmul& matmul, const abi::Call& call)
-    : Scope(call), matmul_(matmul), call_(call), core_(machine::core_at(call.site)) {}
+Session::Session(Matmul& matmul, const abi::HighLevelCall& call)
+    : Scope(call), matmul_(matmul), call_(call), core_(client::this_core(call.site)) {}
 
 void Session::on_cube(bool continues, bool keeps_result, const std::function<void(Engine&)>& work) {
     const Site site = call_.site;
     if (!is_client()) {
-        if (machine::issue_on(CoreKind::Cube, Pipe::M, call_.name, site) == nullptr) return;
-        Engine& engine = shared_of(core_).engine;
+        if (!client::can_issue(CoreKind::Cube, Pipe::M, call_.name, site)) return;
+        Engine& engine = shared_of(call_.site).engine;
         engine.begin(matmul_, &matmul_, continues, *this, call_);
         work(engine);
         return engine.finish(keeps_result);
     }
-    auto request = [&] {
-        Core& cube = machine::core_at(site);
+    auto request = [&, claimed_bytes = client::use_of(Space::L1, site).claimed_bytes] {
         const library::Scope scope(call_);
-        Shared& shared = shared_of(cube);
+        Shared& shared = shared_of(site);
         Matmul own = matmul_;
         if (own.index < shared.served.size()) own.design = shared.served[own.index];
         for (abi::MatmulInput& given : own.inputs)
             given.matrix.ref = on_this_core(View{given.matrix.ref, given.matrix.space}).ref;
-        uint32_t& claimed = cube.local[Space::L1].claimed_end;
-        claimed = std::max(claimed, core_.local[Space::L1].claimed_end);
+        client::claim_at_least(Space::L1, claimed_bytes, site);
         shared.engine.begin(own, &matmul_, continues, scope, call_);
         work(shared.engine);
         shared.engine.finish(keeps_result);
     };
     // Assumed: the request is a message that MTE3 writes, so it follows this core's earlier stores.
-    matmul_.ticket = abi::call_cube_core([](void* context) { (*static_cast<decltype(request)*>(context))(); }, &request,
-                                         Pipe::MTE3, site);
+    matmul_.ticket = abi::call_cube_core(
+        kService, [](void* context) { (*static_cast<decltype(request)*>(context))(); }, &request, Pipe::MTE3, site);
     matmul_.is_pending = true;
 }
 
 void Session::release_cube() {
-    if (!is_client()) return shared_of(core_).engine.forget(&matmul_);
-    const auto forget = [](void* name) { shared_of(*machine::running_core).engine.forget(name); };
-    abi::call_cube_core(forget, &matmul_, Pipe::S, call_.site);
+    if (!is_client()) return shared_of(call_.site).engine.forget(&matmul_);
+    const auto forget = [](void* name) { shared_of(Site()).engine.forget(name); };
+    abi::call_cube_core(kService, forget, &matmul_, Pipe::S, call_.site);
 }
 
 void Session::await() {
@@ -109,13 +102,13 @@ void Session::await(uint32_t ticket) const {
     order(Pipe::MTE3, Pipe::S, call_.site);
 }
 
-uint32_t Session::ticket_so_far() const {
-    return machine::new_signal(machine::core_at(call_.site), Pipe::Fix, call_.site).serial;
-}
+uint32_t Session::ticket_so_far() const { return client::ticket_after(Pipe::Fix, call_.site); }
 
 View Session::on_this_core(View view) const {
-    if (view.space != Space::L1 || view.ref.data == nullptr || machine::running_core == &core_) return view;
-    char* const data = machine::running_core->local.ub + core_.offset_of(view.ref.data);
+    if (view.space != Space::L1 || view.ref.data == nullptr) return view;
+    char* const on_chip = client::this_core(call_.site).on_chip;
+    if (on_chip == core_.on_chip) return view;
+    char* const data = on_chip + (view.ref.data - core_.on_chip);
     view.ref = Ref::local(data, static_cast<uint32_t>(view.ref.room()));
     return view;
 }
@@ -130,25 +123,24 @@ Ref Session::workspace(int64_t begin, int64_t bytes) {
     const char* const remedy =
         "allocate GetLibApiWorkSpaceSize() bytes on the host, mark the kernel's parameter __kfc_workspace__ (or build "
         "with -DHAVE_WORKSPACE, or call SetSysWorkspace), and give GetSysWorkSpacePtr() to REGIST_MATMUL_OBJ";
-    Shared& shared = shared_of(core_);
-    char* base =
-        shared.system_workspace != nullptr ? shared.system_workspace : static_cast<char*>(core_.system_workspace);
-    const int64_t in_block = core_.is_mixed ? core_.launch->shape().vector_cores : 1;
+    Shared& shared = shared_of(call_.site);
+    char* base = shared.system_workspace != nullptr ? shared.system_workspace
+                                                    : static_cast<char*>(abi::system_workspace(call_.site));
+    const int64_t in_block = core_.is_mixed ? core_.shape.vector_cores : 1;
     const int64_t index = core_.block * in_block + std::max(core_.member - 1, 0);
-    const Architecture& chip = *core_.architecture;
+    const abi::Architecture& chip = *core_.architecture;
     const int64_t share =
-        std::min<int64_t>(chip.l0c_bytes + chip.ub_bytes, static_cast<int64_t>(kSystemWorkspaceBytes) /
-                                                              (core_.launch->spec().blocks * in_block) / 512 * 512);
+        std::min<int64_t>(chip.l0c_bytes + chip.ub_bytes,
+                          static_cast<int64_t>(kSystemWorkspaceBytes) / (core_.blocks * in_block) / 512 * 512);
     require(begin + bytes <= share,
             "needs {} bytes of the system workspace for tensors in UB, and a vector core's share is {}", begin + bytes,
             share);
-    if (base == nullptr && core_.launch->spec().cpu_mode) base = cpu_mode_workspace(call_.site);
+    if (base == nullptr && core_.is_cpu_mode) base = cpu_mode_workspace(call_.site);
     if (base == nullptr) refuse("passes a tensor in UB through the system workspace, and this kernel has none", remedy);
     const Ref ref = after(Ref::global(base), index * share + begin);
-    const machine::AllocationPtr allocation = machine::find_allocation(base);
-    if (allocation && ref.data + bytes > allocation->data + allocation->bytes) {
+    if (const std::optional<int64_t> room = client::room_in_allocation(base); room && ref.data + bytes - base > *room) {
         refuse(fmt::format("uses the system workspace up to byte {}, and its allocation has only {}",
-                           ref.data + bytes - base, allocation->data + allocation->bytes - base)
+                           ref.data + bytes - base, *room)
                    .c_str(),
                remedy);
     }
@@ -161,9 +153,9 @@ abi::MatrixRef Session::block_buffer() {
 }
 
 abi::MatrixRef Session::for_cube(Role role, const abi::MatrixRef& matrix) {
-    Shared& shared = shared_of(core_);
+    Shared& shared = shared_of(call_.site);
     if (matrix.space == Space::L1) {
-        const int64_t taken = core_.local[Space::L1].claimed_end - core_.local[Space::L1].begin;
+        const int64_t taken = client::use_of(Space::L1, call_.site).claimed_bytes;
         require(shared.tscm_bytes == 0 || core_.member != 1 || taken <= shared.tscm_bytes,
                 "is given a tensor in TSCM, where each of two vector cores takes {} bytes, and the tiling leaves each "
                 "only {}",
@@ -186,7 +178,7 @@ abi::MatrixRef Session::for_cube(Role role, const abi::MatrixRef& matrix) {
     order(Pipe::MTE2, Pipe::MTE3, call_.site);
     abi::pipe_barrier(Pipe::MTE3, call_.site);
     const auto size = static_cast<uint64_t>(bytes);
-    move(core_, call_, Pipe::MTE3, {copy, Space::Global, "the system workspace", size, 1, 0, 1},
+    move(call_, Pipe::MTE3, {copy, Space::Global, "the system workspace", size, 1, 0, 1},
          {matrix.ref, Space::UB, "its tensor", size});
     order(Pipe::MTE3, Pipe::S, call_.site);
     return {copy, Space::Global, static_cast<uint32_t>(bytes)};
@@ -199,7 +191,7 @@ void Session::fetch(const View& destination, const View& source, int64_t rows, i
     if (!is_client()) order(Pipe::Fix, Pipe::MTE2, call_.site);
     // Assumed: programs give it tensors of VECOUT queues, which do not order MTE2, so the chip's library must.
     order(Pipe::V, Pipe::MTE2, call_.site);
-    move(core_, call_, Pipe::MTE2, region_of(destination, rows, columns, "its result"),
+    move(call_, Pipe::MTE2, region_of(destination, rows, columns, "its result"),
          region_of(source, rows, columns, "the workspace"));
     // The next request may overwrite the source.
     order(Pipe::MTE2, is_client() ? Pipe::MTE3 : Pipe::Fix, call_.site);

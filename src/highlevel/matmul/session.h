@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "highlevel/matmul/engine.h"
-#include "machine/core.h"
+#include "machine/gate/client.h"
 
 namespace toprope::matmul {
 
@@ -25,13 +25,14 @@ struct Shared {
     int64_t tscm_bytes = 0;                                        // how much of L1 each of two vector cores may take
 };
 
-Shared& shared_of(machine::Core& core);
+// The running core's.
+inline Shared& shared_of(Site site) { return machine::client::block_local<Shared>(site); }
 
 class Session : public library::Scope {
 public:
-    Session(Matmul& matmul, const abi::Call& call);
+    Session(Matmul& matmul, const abi::HighLevelCall& call);
 
-    machine::Core& core() const { return core_; }
+    const machine::client::CoreFacts& core() const { return core_; }
     Site site() const { return call_.site; }
     bool is_client() const { return matmul_.mode == Matmul::Mode::Client; }
 
@@ -58,8 +59,8 @@ private:
     Ref workspace(int64_t begin, int64_t bytes);
 
     Matmul& matmul_;
-    abi::Call call_;
-    machine::Core& core_;
+    abi::HighLevelCall call_;
+    machine::client::CoreFacts core_;
 };
 
 }  // namespace toprope::matmul

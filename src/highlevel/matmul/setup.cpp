@@ -1,11 +1,11 @@
 // The calls that prepare a Matmul object: registration, tiling, shapes and operands.
 #include "highlevel/matmul/session.h"
-#include "machine/grid/launch.h"
+#include "machine/gate/client.h"
 
 namespace toprope::abi {
 namespace {
 
-using machine::Core;
+namespace client = machine::client;
 using matmul::Role;
 using matmul::Session;
 using matmul::Tiling;
@@ -57,24 +57,19 @@ int64_t bytes_in_l1(const Matmul& object) {
 }
 
 // Documented: the TSCM buffers of a block's two vector cores lie apart. Each gets half of what the tilings leave.
-void divide_tscm(Core& core, std::span<Matmul* const> objects) {
-    machine::OnChipMemory& l1 = core.local[Space::L1];
+void divide_tscm(std::span<Matmul* const> objects, uint8_t member, Site site) {
+    const client::MemoryUse l1 = client::use_of(Space::L1, site);
     int64_t needed = 0;
     for (const Matmul* object : objects)
-        needed = std::max(needed, object->tiling.baseM > 0 ? bytes_in_l1(*object) : l1.bytes() / 2);
-    const auto share = static_cast<uint32_t>(std::max<int64_t>(l1.bytes() - needed, 0) / 2 / 512 * 512);
-    matmul::shared_of(core).tscm_bytes = std::max(share, 1U);
-    if (core.member != 2 || l1.claimed_end + share > l1.end) return;
-    for (machine::Buffer& buffer : core.local.buffers) {
-        if (machine::space_at(buffer.begin) == Space::L1) buffer.begin += share;
-    }
-    if (l1.claimed_end != l1.begin) l1.claimed_end += share;
-    l1.arena.next += share;
+        needed = std::max(needed, object->tiling.baseM > 0 ? bytes_in_l1(*object) : l1.bytes / 2);
+    const auto share = static_cast<uint32_t>(std::max<int64_t>(l1.bytes - needed, 0) / 2 / 512 * 512);
+    matmul::shared_of(site).tscm_bytes = std::max(share, 1U);
+    if (member == 2 && l1.claimed_bytes + share <= l1.bytes) client::shift_buffers(Space::L1, share, site);
 }
 
 }  // namespace
 
-void init_matmul(Matmul& object, const Tiling* tiling, const Call& call) {
+void init_matmul(Matmul& object, const Tiling* tiling, const HighLevelCall& call) {
     Session session(object, call);
     const Tiling& constant = object.design->constant;
     session.require(tiling != nullptr || constant.singleCoreK > 0,
@@ -87,9 +82,9 @@ void init_matmul(Matmul& object, const Tiling* tiling, const Call& call) {
 }
 
 bool connect_matmuls(Matmul* const* first, uint32_t count, void* workspace, Site site) {
-    Core& core = machine::core_at(site);
+    const client::CoreFacts core = client::this_core(site);
     const std::span objects(first, count);
-    matmul::Shared& shared = matmul::shared_of(core);
+    matmul::Shared& shared = matmul::shared_of(site);
     shared.system_workspace = static_cast<char*>(workspace);
     // A lone cube core has nobody to serve, and a combined core does its own work.
     if (core.architecture->has_combined_cores || (!core.is_mixed && core.kind == CoreKind::Cube)) return false;
@@ -102,17 +97,15 @@ bool connect_matmuls(Matmul* const* first, uint32_t count, void* workspace, Site
     if (core.kind == CoreKind::Cube) {
         shared.served.clear();
         for (const Matmul* object : objects) shared.served.push_back(object->design);
-        serve_vector_cores(site);
+        serve_vector_cores("REGIST_MATMUL_OBJ", site);
         return true;
     }
-    if (core.launch->shape().vector_cores == 2 && shared.tscm_bytes == 0) divide_tscm(core, objects);
-    // From here on, this core's copies to L1 are requests too, even if the cube core has yet to start.
-    const auto lock = core.launch->lock();
-    core.launch->mailboxes().cube_calls.try_emplace(core.block);
+    if (core.shape.vector_cores == 2 && shared.tscm_bytes == 0) divide_tscm(objects, core.member, site);
+    client::expect_service(site);
     return false;
 }
 
-void set_matmul_shape(Matmul& object, int32_t m, int32_t n, int32_t k, const Call& call) {
+void set_matmul_shape(Matmul& object, int32_t m, int32_t n, int32_t k, const HighLevelCall& call) {
     const Session session(object, call);
     session.require(std::min({m, n, k}) >= -1, "is given {}, {} and {}; a size is positive, or -1 to keep it", m, n, k);
     if (m != -1) object.tiling.singleCoreM = m;
@@ -121,16 +114,14 @@ void set_matmul_shape(Matmul& object, int32_t m, int32_t n, int32_t k, const Cal
     object.position = 0;
 }
 
-void set_matmul_input(Matmul& object, MatmulRole role, const MatmulInput& input, const Call& call) {
+void set_matmul_input(Matmul& object, MatmulRole role, const MatmulInput& input, const HighLevelCall& call) {
     Session session(object, call);
     MatmulInput& kept = object.inputs[static_cast<size_t>(role)];
     if (role == Role::Bias && (!object.design->takes_bias || (object.tiling.baseM > 0 && object.tiling.isBias == 0))) {
-        if (machine::should_warn(session.core(), call.site)) {
-            machine::warn(session.core(), Kind::BadParameter, call.site,
-                          "SetBias has no effect, because the tiling or the configuration has no bias",
-                          "call EnableBias(true) before GetTiling, and leave enableSetBias true");
-        }
-        return;
+        return client::warn(
+            Kind::BadParameter, call.site,
+            [] { return "SetBias has no effect, because the tiling or the configuration has no bias"; },
+            "call EnableBias(true) before GetTiling, and leave enableSetBias true");
     }
     session.require(object.design->is_scaled || (role != Role::ScalesOfA && role != Role::ScalesOfB),
                     "needs MatmulTypeWithScale for A and B, and MatmulWithScalePolicy");
@@ -143,7 +134,7 @@ void set_matmul_input(Matmul& object, MatmulRole role, const MatmulInput& input,
     if (role == Role::A || role == Role::B) object.position = 0;
 }
 
-void end_matmul(Matmul& object, const Call& call) {
+void end_matmul(Matmul& object, const HighLevelCall& call) {
     Session session(object, call);
     object.position = 0;
     object.block = {};

@@ -151,7 +151,7 @@ namespace toprope::abi {
 
 using namespace library::nn;
 
-void norm(const Call& call, const Norm& record) {
+void norm(const HighLevelCall& call, const Norm& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     work.check_shape(record.shape, record.src.type, kTilingRemedy);
@@ -166,7 +166,7 @@ void norm(const Call& call, const Norm& record) {
 
 // With g = dy * gamma and n the normalised x, the documented formula is rstd * (g - mean(g) - (n - mean(n)) * mean(g *
 // n)).
-void norm_grad(const Call& call, const NormGrad& record) {
+void norm_grad(const HighLevelCall& call, const NormGrad& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const RowShape& shape = record.shape;
@@ -195,7 +195,7 @@ void norm_grad(const Call& call, const NormGrad& record) {
     });
 }
 
-void norm_weight_grad(const Call& call, const NormWeightGrad& record) {
+void norm_weight_grad(const HighLevelCall& call, const NormWeightGrad& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const RowShape& shape = record.shape;
@@ -216,7 +216,7 @@ void norm_weight_grad(const Call& call, const NormWeightGrad& record) {
     work.store(dbeta, totals.rows(1, 1));
 }
 
-void welford_update(const Call& call, const WelfordUpdate& record) {
+void welford_update(const HighLevelCall& call, const WelfordUpdate& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const RowShape& shape = record.shape;
@@ -238,7 +238,7 @@ void welford_update(const Call& call, const WelfordUpdate& record) {
     work.move(variance.columns(x.width, length - x.width), old_variance.columns(x.width, length - x.width));
 }
 
-void welford_finalize(const Call& call, const WelfordFinalize& record) {
+void welford_finalize(const HighLevelCall& call, const WelfordFinalize& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     work.check_shape({1, record.length, record.length}, Type::F32, "abLength must be more than 0");

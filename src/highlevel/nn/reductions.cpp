@@ -54,7 +54,7 @@ abi::Ref compare_with_zero(Work& work, const Rows& mask, abi::Comparison compari
     abi::execute(abi::VectorInstruction{work.call().name,
                                         work.call().site,
                                         Op::Compare,
-                                        mode_of(comparison),
+                                        comparison,
                                         0,
                                         first(numbers.width),
                                         {bits, Type::Bit, 1, 0},
@@ -68,7 +68,7 @@ void select(const Work& work, const Rows& dst, const Rows& src, const abi::Ref& 
     abi::execute(abi::VectorInstruction{work.call().name,
                                         work.call().site,
                                         Op::Select,
-                                        mode_of(abi::SelectMode::Scalar),
+                                        abi::SelectMode::Scalar,
                                         other_bits,
                                         first(dst.width),
                                         {dst.ref, dst.type},
@@ -84,7 +84,7 @@ namespace toprope::abi {
 
 using namespace library::nn;
 
-void reduce_axis(const Call& call, const AxisReduction& record) {
+void reduce_axis(const HighLevelCall& call, const AxisReduction& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const RowShape& shape = record.shape;
@@ -109,7 +109,7 @@ void reduce_axis(const Call& call, const AxisReduction& record) {
 }
 
 // Documented: the sum saturates, as the last conversion does.
-void reduce_xor_sum(const Call& call, const AnyTensor& dst, const AnyTensor& left, const AnyTensor& right,
+void reduce_xor_sum(const HighLevelCall& call, const AnyTensor& dst, const AnyTensor& left, const AnyTensor& right,
                     uint32_t count) {
     Work work(call);
     if (!work.has_vector_unit()) return;
@@ -122,7 +122,7 @@ void reduce_xor_sum(const Call& call, const AnyTensor& dst, const AnyTensor& lef
     work.store(work.claim(dst, Use::Write, "dst", 1), work.reduce_packed(Combine::Sum, work.load(different)));
 }
 
-void select_by_mask(const Call& call, const Filter& record, bool zero_keeps, uint64_t other_bits) {
+void select_by_mask(const HighLevelCall& call, const Filter& record, bool zero_keeps, uint64_t other_bits) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     work.check_shape({record.rows, record.width, record.width}, record.src.type,
@@ -135,7 +135,7 @@ void select_by_mask(const Call& call, const Filter& record, bool zero_keeps, uin
     select(work, dst, src, compare_with_zero(work, mask, zero_keeps ? Comparison::EQ : Comparison::NE), other_bits);
 }
 
-void drop_out(const Call& call, const Filter& record, uint32_t mode, float keep_probability) {
+void drop_out(const HighLevelCall& call, const Filter& record, uint32_t mode, float keep_probability) {
     enum Mode : uint8_t { Inferred, PaddedBytes, Bytes, Bits, PaddedBits };
     Work work(call);
     if (!work.has_vector_unit()) return;

@@ -129,7 +129,7 @@ namespace toprope::abi {
 
 using namespace library::nn;
 
-void broadcast(const Call& call, const Broadcast& record) {
+void broadcast(const HighLevelCall& call, const Broadcast& record) {
     const Work work(call);
     if (!work.has_vector_unit()) return;
     work.require(record.rank >= 1 && record.rank <= kMostDimensions, "is given a rank of {}, and takes 1 to 9",
@@ -159,7 +159,7 @@ void broadcast(const Call& call, const Broadcast& record) {
     work.move(dst, src, std::move(axes));
 }
 
-void pad(const Call& call, const Padding& record) {
+void pad(const HighLevelCall& call, const Padding& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const RowShape& shape = record.shape;
@@ -178,7 +178,7 @@ void pad(const Call& call, const Padding& record) {
 }
 
 // Documented: leftPad has no effect.
-void unpad(const Call& call, const Padding& record) {
+void unpad(const HighLevelCall& call, const Padding& record) {
     const Work work(call);
     if (!work.has_vector_unit()) return;
     const RowShape& shape = record.shape;
@@ -190,7 +190,7 @@ void unpad(const Call& call, const Padding& record) {
               work.matrix(record.src, Use::Read, "src", shape));
 }
 
-void permute(const Call& call, const Permutation& record) {
+void permute(const HighLevelCall& call, const Permutation& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const auto scenario = static_cast<TransposeType>(record.scenario);
@@ -217,7 +217,7 @@ void permute(const Call& call, const Permutation& record) {
 }
 
 // Documented: NCDHW pads each plane of H * W to 32 bytes. Assumed: padding in the result is zero.
-void tile_channels(const Call& call, const ChannelTiling& record) {
+void tile_channels(const HighLevelCall& call, const ChannelTiling& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     const auto plane = static_cast<uint32_t>(product({record.h, record.w}));

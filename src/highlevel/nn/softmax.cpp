@@ -149,7 +149,7 @@ namespace toprope::abi {
 
 using namespace library::nn;
 
-void softmax(const Call& call, const Softmax& record) {
+void softmax(const HighLevelCall& call, const Softmax& record) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     work.check_shape(record.shape, record.src.type, kShapeRemedy);
@@ -160,7 +160,7 @@ void softmax(const Call& call, const Softmax& record) {
     });
 }
 
-bool adjust_softmax(const Call& call, const AdjustSoftmax& record) {
+bool adjust_softmax(const HighLevelCall& call, const AdjustSoftmax& record) {
     Work work(call);
     if (!work.has_vector_unit()) return false;
     work.check_shape(record.shape, record.result.type, kShapeRemedy);

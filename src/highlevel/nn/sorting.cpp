@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "highlevel/nn/work.h"
-#include "machine/operation.h"
+#include "machine/gate/client.h"
 #include "toprope/abi/rearrange.h"
 
 namespace toprope::library::nn {
@@ -102,7 +102,7 @@ Ranked claim_ranking(const Work& work, const abi::Ranking& record) {
             work.per_row(record.finished, Use::Read, "finish", rows)};
 }
 
-void add_region(std::vector<machine::Region>& regions, const Rows& rows, const char* role) {
+void add_region(std::vector<machine::TouchedBytes>& regions, const Rows& rows, const char* role) {
     if (!rows) return;
     const uint64_t bytes = size_of(rows.type);
     regions.push_back({rows.ref, abi::Space::UB, role, rows.width * bytes, rows.count, rows.pitch * bytes, 1});
@@ -141,7 +141,7 @@ namespace toprope::abi {
 
 using namespace library::nn;
 
-void sort_pairs(const Call& call, const AnyTensor& pairs, const AnyTensor& scores, const AnyTensor& indices,
+void sort_pairs(const HighLevelCall& call, const AnyTensor& pairs, const AnyTensor& scores, const AnyTensor& indices,
                 int32_t repeats, bool merges) {
     Work work(call);
     if (!work.has_vector_unit()) return;
@@ -164,7 +164,7 @@ void sort_pairs(const Call& call, const AnyTensor& pairs, const AnyTensor& score
     }
 }
 
-void split_pairs(const Call& call, const AnyTensor& scores, const AnyTensor& indices, const AnyTensor& pairs,
+void split_pairs(const HighLevelCall& call, const AnyTensor& scores, const AnyTensor& indices, const AnyTensor& pairs,
                  int32_t repeats) {
     const Work work(call);
     if (!work.has_vector_unit()) return;
@@ -175,21 +175,21 @@ void split_pairs(const Call& call, const AnyTensor& scores, const AnyTensor& ind
 }
 
 // One instruction, since Sort32 takes only floats and one order.
-void rank(const Call& call, const Ranking& record) {
+void rank(const HighLevelCall& call, const Ranking& record) {
     const Work work(call);
     if (!work.has_vector_unit()) return;
     if (record.form != Ranking::Form::Sort) check_top_k(work, record);
     const Ranked user = claim_ranking(work, record);
-    std::vector<machine::Region> reads;
-    std::vector<machine::Region> writes;
+    std::vector<machine::TouchedBytes> reads;
+    std::vector<machine::TouchedBytes> writes;
     add_region(reads, user.src, "src");
     add_region(reads, user.src_indices, "srcIndex");
     add_region(reads, user.finished, "finish");
     add_region(writes, user.dst, "dstValue");
     add_region(writes, user.dst_indices, "dstIndex");
     const auto trace = [&](machine::Flow& flow) {
-        for (const machine::Region& result : writes) {
-            for (const machine::Region& source : reads) {
+        for (const machine::TouchedBytes& result : writes) {
+            for (const machine::TouchedBytes& source : reads) {
                 // Indices decide nothing about the values.
                 if (&result == &writes.front() && &source != &reads.front()) continue;
                 for (uint32_t row = 0; row < result.count; ++row)
@@ -197,9 +197,10 @@ void rank(const Call& call, const Ranking& record) {
             }
         }
     };
-    // Assumed: two elements a cycle, in Sort32 and in each pass that merges four ways.
+    // Assumed: Sort32, and then passes that merge four ways.
     const uint64_t passes = 1 + (std::bit_width(steps_in(user.src.pitch, kRun) - 1) + 1) / 2;
-    work.operate(reads, writes, passes * user.src.count * user.src.pitch / 2, trace, [&] { rank_rows(record, user); });
+    work.operate(reads, writes, machine::work::SortedRecords{passes * user.src.count * user.src.pitch}, trace,
+                 [&] { rank_rows(record, user); });
 }
 
 }  // namespace toprope::abi

@@ -2,8 +2,7 @@
 
 #include <cstring>
 
-#include "machine/memory/bounds.h"
-#include "machine/operation.h"
+#include "machine/gate/client.h"
 
 namespace toprope::library::nn {
 namespace {
@@ -48,21 +47,21 @@ abi::VectorOperand operand_of(const Rows& rows, const Piece& piece, uint32_t ful
 }
 
 // Exactly the bytes that one side of a move touches. Steps are in bytes here.
-std::vector<machine::Region> regions_of(abi::Ref ref, uint64_t run, std::vector<Axis> axes, uint64_t Axis::* step,
-                                        const char* role) {
+std::vector<machine::TouchedBytes> regions_of(abi::Ref ref, uint64_t run, std::vector<Axis> axes, uint64_t Axis::* step,
+                                              const char* role) {
     std::erase_if(axes, [&](const Axis& axis) { return axis.*step == 0; });
     std::ranges::sort(axes, {}, step);
-    machine::Region first{.ref = ref, .space = abi::Space::UB, .role = role, .bytes = run, .alignment = 1};
+    machine::TouchedBytes first{.ref = ref, .space = abi::Space::UB, .role = role, .bytes = run, .alignment = 1};
     auto axis = axes.begin();
     for (; axis != axes.end() && (*axis).*step == first.bytes; ++axis) first.bytes *= axis->count;
     if (axis != axes.end()) first.pitch = (*axis).*step;
     for (; axis != axes.end() && (*axis).*step == first.pitch * first.count; ++axis)
         first.count *= static_cast<uint32_t>(axis->count);
-    std::vector<machine::Region> regions{first};
+    std::vector<machine::TouchedBytes> regions{first};
     for (; axis != axes.end(); ++axis) {
         const size_t inner = regions.size();
         for (size_t i = inner; i < inner * axis->count; ++i) {
-            machine::Region next = regions[i - inner];
+            machine::TouchedBytes next = regions[i - inner];
             next.ref.data += (*axis).*step;
             regions.push_back(next);
         }
@@ -109,8 +108,8 @@ Rows Work::claim(const AnyTensor& tensor, Use use, const char* role, uint64_t el
     if (!tensor) return {};
     require(elements <= kMostElements, "is given a shape of {} elements for {}, which no tensor holds", elements, role);
     if (elements != 0) {
-        machine::check_local(machine::core_at(call_.site), tensor.span.ref, elements * size_of(tensor.type),
-                             abi::kBlockBytes, {call_.name, call_.site, use == Use::Read ? "reads" : "writes", role});
+        machine::client::check_bounds({tensor.span.ref, abi::Space::UB, role, elements * size_of(tensor.type)},
+                                      use == Use::Read ? "reads" : "writes", call_.name, call_.site);
     }
     const auto width = static_cast<uint32_t>(elements);
     return {tensor.span.ref, tensor.type, 1, width, width};
@@ -153,12 +152,13 @@ void Work::in_batches(uint32_t count, uint32_t width, const std::function<void(u
     }
 }
 
-void Work::apply(Op op, const Rows& dst, const Rows& left, const Rows& right, uint64_t scalar, uint8_t mode) const {
+void Work::apply(Op op, const Rows& dst, const Rows& left, const Rows& right, uint64_t scalar,
+                 abi::VectorOptions options) const {
     const auto issue = [&](const abi::Extent& extent, const Piece& piece) {
         abi::execute(abi::VectorInstruction{call_.name,
                                             call_.site,
                                             op,
-                                            mode,
+                                            options,
                                             scalar,
                                             extent,
                                             operand_of(dst, piece, dst.width),
@@ -190,7 +190,7 @@ void Work::apply(Op op, const Rows& dst, const Rows& left, float scalar) const {
 void Work::convert(const Rows& dst, const Rows& src) const {
     if (dst.type == src.type) return apply(Op::Copy, dst, src);
     const bool rounds = (abi::cast_roundings(src.type, dst.type) & (1U << mode_of(abi::Rounding::Even))) != 0;
-    apply(Op::Cast, dst, src, {}, 0, mode_of(rounds ? abi::Rounding::Even : abi::Rounding::None));
+    apply(Op::Cast, dst, src, {}, 0, rounds ? abi::Rounding::Even : abi::Rounding::None);
 }
 
 Rows Work::load(const Rows& src, Type type) {
@@ -218,7 +218,7 @@ Rows Work::spread(const Rows& packed) {
         abi::execute(abi::VectorInstruction{call_.name,
                                             call_.site,
                                             Op::Brcb,
-                                            0,
+                                            {},
                                             0,
                                             whole(taken),
                                             {column.rows(done * kFloatBlock, 1).ref, Type::F32},
@@ -261,8 +261,8 @@ Rows Work::reduce_packed(abi::Combine combine, const Rows& src) {
         abi::execute(abi::VectorInstruction{call_.name,
                                             call_.site,
                                             Op::ReduceRepeats,
-                                            mode_of(combine),
-                                            mode_of(abi::ReduceLayout::Value),
+                                            {combine, abi::ReduceLayout::Value},
+                                            0,
                                             {Form::Lanes, static_cast<int32_t>(piece.repeats), piece.lanes, 0},
                                             dst,
                                             operand_of(src, piece, src.width),
@@ -282,11 +282,9 @@ Rows Work::reduce_columns(Op op, const Rows& src) {
     return partial.rows(0, 1);
 }
 
-void Work::operate(std::vector<machine::Region>& reads, std::vector<machine::Region>& writes, uint64_t cycles,
-                   std::function<void(machine::Flow&)> trace, const std::function<void()>& body) const {
-    const machine::Announced announced(machine::core_at(call_.site), {call_.name, call_.site, abi::Pipe::V, reads,
-                                                                      writes, cycles, false, std::move(trace)});
-    body();
+void Work::operate(std::span<machine::TouchedBytes> reads, std::span<machine::TouchedBytes> writes,
+                   const machine::Work& work, FunctionRef<void(machine::Flow&)> trace, FunctionRef<void()> body) const {
+    machine::client::perform({call_.name, call_.site, abi::Pipe::V, reads, writes, work, trace}, body);
 }
 
 void Work::move(const Rows& dst, const Rows& src, std::vector<Axis> axes) const {
@@ -302,16 +300,16 @@ void Work::move(const Rows& dst, const Rows& src, std::vector<Axis> axes) const 
     for (; !axes.empty() && axes.back().dst_step == run && axes.back().src_step == run; axes.pop_back())
         run *= axes.back().count;
 
-    std::vector<machine::Region> reads = regions_of(src.ref, run, axes, &Axis::src_step, "src");
-    std::vector<machine::Region> writes = regions_of(dst.ref, run, axes, &Axis::dst_step, "dst");
-    const auto end_of = [](const machine::Region& last) { return last.ref.data + last.span_bytes(); };
+    std::vector<machine::TouchedBytes> reads = regions_of(src.ref, run, axes, &Axis::src_step, "src");
+    std::vector<machine::TouchedBytes> writes = regions_of(dst.ref, run, axes, &Axis::dst_step, "dst");
+    const auto end_of = [](const machine::TouchedBytes& last) { return last.ref.data + last.span_bytes(); };
     const auto trace = [&](machine::Flow& flow) {
         for_each_offset(axes, dst.ref.data, src.ref.data,
                         [&](char* to, const char* from) { flow.moved(to, from, run); });
     };
-    // Assumed: a repeat a cycle, and two passes where the pieces are smaller than a block.
-    const uint64_t cycles = (bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes * (run < abi::kBlockBytes ? 2 : 1);
-    operate(reads, writes, cycles, trace, [&] {
+    // Assumed: two passes where the pieces are smaller than a block.
+    const uint64_t repeats = (bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes * (run < abi::kBlockBytes ? 2 : 1);
+    operate(reads, writes, machine::work::Repeats{repeats}, trace, [&] {
         std::vector<char> before;
         if (src.ref.data < end_of(writes.back()) && dst.ref.data < end_of(reads.back()))
             before.assign(src.ref.data, end_of(reads.back()));

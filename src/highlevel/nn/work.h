@@ -6,12 +6,8 @@
 #include <vector>
 
 #include "highlevel/tensors.h"
+#include "machine/gate/client.h"
 #include "toprope/abi/nn.h"
-
-namespace toprope::machine {
-struct Region;
-class Flow;
-}  // namespace toprope::machine
 
 namespace toprope::library::nn {
 
@@ -61,9 +57,9 @@ enum class Use : uint8_t { Read, Write };
 // A "column" below holds one value for each row, as the chip's library does: a block of 8 equal floats.
 class Work : public Scope {
 public:
-    explicit Work(const abi::Call& call) : Scope(call), call_(call) {}
+    explicit Work(const abi::HighLevelCall& call) : Scope(call), call_(call) {}
 
-    const abi::Call& call() const { return call_; }
+    const abi::HighLevelCall& call() const { return call_; }
 
     // The user's tensors, after checking that they are aligned and large enough. An absent one gives absent rows.
     Rows claim(const AnyTensor& tensor, Use use, const char* role, uint64_t elements) const;
@@ -82,7 +78,7 @@ public:
 
     // Lane by lane over `dst`. A source with one row stands for every row, and a column for every column.
     void apply(Op op, const Rows& dst, const Rows& left, const Rows& right = {}, uint64_t scalar = 0,
-               uint8_t mode = 0) const;
+               abi::VectorOptions options = {}) const;
     void apply(Op op, const Rows& dst, const Rows& left, float scalar) const;
     template <class... Right>
     Rows result(Op op, const Rows& left, const Right&... right) {
@@ -113,14 +109,14 @@ public:
     void fill(const Rows& dst, uint64_t value_bits);
 
     // Runs `body` as one instruction of the vector pipe.
-    void operate(std::vector<machine::Region>& reads, std::vector<machine::Region>& writes, uint64_t cycles,
-                 std::function<void(machine::Flow&)> trace, const std::function<void()>& body) const;
+    void operate(std::span<machine::TouchedBytes> reads, std::span<machine::TouchedBytes> writes,
+                 const machine::Work& work, FunctionRef<void(machine::Flow&)> trace, FunctionRef<void()> body) const;
 
 private:
     Rows spread(const Rows& packed);
     void convert(const Rows& dst, const Rows& src) const;
 
-    abi::Call call_;
+    abi::HighLevelCall call_;
 };
 
 }  // namespace toprope::library::nn

@@ -1,9 +1,10 @@
 // Cross-core flags, SyncAll, and a cube core's service to the vector cores of its block.
 #include <fmt/format.h>
 
+#include "machine/gate/gate.h"
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 
 namespace toprope::abi {
@@ -15,6 +16,8 @@ using machine::core_at;
 using machine::CoreId;
 using machine::Delivery;
 using machine::fault;
+using machine::Signal;
+using machine::Wait;
 using Purpose = Channel::Purpose;
 
 // Documented: an id is cut to four bits, and so is its counter, whose overflow stops the core.
@@ -46,13 +49,16 @@ Cores cores_of_same_kind(const Core& core) {
 }
 
 // The machine lets a sender run as far ahead as it can, which the chip may or may not, so only a checker reports it.
-void report_overflow(Core& core, CoreId receiver, uint32_t id, Site site) {
-    core.observer->misuse(
-        {Kind::EventMisuse, machine::place_of(site),
-         fmt::format("cross-core flag {} is raised again while {} has yet to consume it {} times, and its counter "
-                     "holds no more",
-                     id, receiver.name(core.launch->shape()), kMostRaised),
-         "have the receiver answer with a flag of its own, and wait for that before you get further ahead"});
+void raise_flag(Core& core, const Channel& channel, const Delivery& signals, uint32_t id, Site site) {
+    if (machine::deliver(core, channel, signals) <= kMostRaised) return;
+    machine::note_misuse(core, Kind::EventMisuse, site, [&] {
+        return Finding{
+            Kind::EventMisuse, machine::place_of(site),
+            fmt::format("cross-core flag {} is raised again while {} has yet to consume it {} times, and its counter "
+                        "holds no more",
+                        id, channel.core.name(core.launch->shape()), kMostRaised),
+            "have the receiver answer with a flag of its own, and wait for that before you get further ahead"};
+    });
 }
 
 void check_is_mixed(Core& core, const char* what, const char* remedy, Site site) {
@@ -63,10 +69,11 @@ void check_is_mixed(Core& core, const char* what, const char* remedy, Site site)
 
 void meet(Core& core, const Cores& cores, Site site) {
     const uint32_t which = cores.size() * 2 + cores.first;
-    const machine::Signal signal = machine::new_signal(core, Pipe::All, site);
+    const Signal signal = machine::new_signal(core, Pipe::All, site);
     if (const Delivery all = machine::gather(core, {Purpose::SyncAll, {}, which}, signal, cores.size()))
         cores.for_each([&](CoreId other) { machine::deliver(core, {Purpose::SyncAll, other, which}, all); });
-    machine::receive(core, {Purpose::SyncAll, core.id(), which}, "SyncAll", -1, site);
+    machine::receive(core, {Purpose::SyncAll, core.id(), which},
+                     {.site = site, .call = "SyncAll", .what = Wait::For::AllCores, .remedy = machine::kSyncAllRemedy});
 }
 
 uint32_t vector_core_count(const Core& core) {
@@ -87,10 +94,10 @@ void set_direct_flag(Core& core, Pipe pipe, uint32_t id, Site site) {
     check_direct_flag(core, "CrossCoreSetFlag", id, site);
     const CoreId receiver{core.block, static_cast<uint8_t>(core.member == 0 ? 1 + id / kFlagIds : 0)};
     const uint32_t number = core.member == 0 ? id % kFlagIds : id + (core.member - 1U) * kFlagIds;
-    const auto signal = std::make_shared<const std::vector<machine::Signal>>(1, machine::new_signal(core, pipe, site));
-    if (machine::deliver(core, {Purpose::DirectFlag, receiver, number}, signal) > kMostRaised &&
-        core.observer != nullptr)
-        report_overflow(core, receiver, id, site);
+    machine::signal_after(core, pipe, site, [&core, receiver, number, id](const Signal& signal) {
+        raise_flag(core, {Purpose::DirectFlag, receiver, number},
+                   std::make_shared<const std::vector<Signal>>(1, signal), id, signal.site);
+    });
 }
 
 }  // namespace
@@ -116,16 +123,19 @@ void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site) 
         if (!is_pair) (core.member == 0 ? senders : receivers) = {core.block, 1, 0, 0};
         gathering = {is_pair ? Purpose::FlagOfPair : Purpose::FlagOfVectors, {core.block, senders.first}, id};
     }
-    const Delivery all = machine::gather(core, gathering, machine::new_signal(core, pipe, site), senders.size());
-    if (!all) return;
-    receivers.for_each([&](CoreId receiver) {
-        if (machine::deliver(core, {Purpose::Flag, receiver, id}, all) > kMostRaised && core.observer != nullptr)
-            report_overflow(core, receiver, id, site);
-    });
+    machine::signal_after(
+        core, pipe, site, [&core, gathering, count = senders.size(), receivers, id](const Signal& signal) {
+            if (const Delivery all = machine::gather(core, gathering, signal, count))
+                receivers.for_each(
+                    [&](CoreId receiver) { raise_flag(core, {Purpose::Flag, receiver, id}, all, id, signal.site); });
+        });
 }
 
 void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode, Pipe pipe) {
     Core& core = core_at(site);
+    constexpr const char* kRemedy =
+        "each wait needs a CrossCoreSetFlag with its id from every core that the mode names; in mode 2 a cube core "
+        "waits for both of its vector cores";
     // Documented: before Ascend950 every pipe waits, whichever is named.
     if (!core.architecture->waits_by_pipe || pipe == Pipe::All) pipe = Pipe::S;
     const bool is_direct = mode == CrossCoreMode::CubeAndOneVector;
@@ -133,8 +143,8 @@ void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode, Pipe pipe)
         check_direct_flag(core, "CrossCoreWaitFlag", id, site);
     else
         id %= kFlagIds;
-    machine::receive(core, {is_direct ? Purpose::DirectFlag : Purpose::Flag, core.id(), id}, "CrossCoreWaitFlag",
-                     static_cast<int32_t>(id), site, pipe);
+    machine::receive(core, {is_direct ? Purpose::DirectFlag : Purpose::Flag, core.id(), id},
+                     {site, "CrossCoreWaitFlag", Wait::For::Signal, static_cast<int32_t>(id), kRemedy, pipe});
 }
 
 void sync_all(int32_t cores, bool with_cube_cores, Site site) {
@@ -156,7 +166,7 @@ void sync_all(int32_t cores, bool with_cube_cores, Site site) {
         return;
     }
     if (core.block >= taking_part) return;
-    if (core.observer != nullptr) core.observer->sync_all(taking_part);
+    core.observers.tell(machine::AllCoresMet{taking_part});
     core.launch->wait_for_all(*core.fiber, taking_part, site);
 }
 
@@ -171,14 +181,14 @@ void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site
     sync_all(cores, false, site);
 }
 
-void serve_vector_cores(Site site) {
+void serve_vector_cores(const char* name, Site site) {
     Core& core = core_at(site);
     machine::Launch& launch = *core.launch;
     auto lock = launch.lock();
     std::deque<machine::CubeCall*>& calls = launch.mailboxes().cube_calls[core.block];
     while (launch.find({core.block, 1}) != nullptr || launch.find({core.block, 2}) != nullptr) {
         if (calls.empty()) {
-            launch.sleep(*core.fiber, lock, "REGIST_MATMUL_OBJ", -1, site);
+            launch.sleep(*core.fiber, lock, {site, name, Wait::For::Request});
             continue;
         }
         machine::CubeCall& call = *calls.front();
@@ -194,27 +204,28 @@ void serve_vector_cores(Site site) {
     launch.mailboxes().cube_calls.erase(core.block);
 }
 
-uint32_t call_cube_core(void (*work)(void* context), void* context, Pipe after, Site site) {
+uint32_t call_cube_core(const CubeService& service, void (*work)(void* context), void* context, Pipe after, Site site) {
     Core& core = core_at(site);
     if (core.architecture->has_combined_cores) {
         machine::drain_pipes(core, site);
         work(context);
         return 0;
     }
-    if (!core.is_mixed) machine::fail_on_other_core(core, "Matmul", site);
+    if (!core.is_mixed) machine::fail_on_other_core(core, service.name, site);
     machine::Launch& launch = *core.launch;
     machine::CubeCall call{work, context, machine::new_signal(core, after, site)};
     auto lock = launch.lock();
     launch.mailboxes().cube_calls[core.block].push_back(&call);
     if (machine::Fiber* const cube = launch.find({core.block, 0})) launch.wake(*cube);
-    while (!call.is_done) launch.sleep(*core.fiber, lock, "Matmul", -1, site);
+    while (!call.is_done)
+        launch.sleep(*core.fiber, lock, {.site = site, .call = service.name, .remedy = service.remedy});
     return call.answered.serial;
 }
 
 void await_cube_core(uint32_t ticket, Site site) {
     Core& core = core_at(site);
     if (core.architecture->has_combined_cores) return machine::drain_pipes(core, site);
-    const machine::Signal answer{{core.block, 0}, ticket};
+    const Signal answer{{core.block, 0}, ticket};
     machine::accept(core, {&answer, 1}, site);
 }
 

@@ -3,10 +3,51 @@
 #include <fmt/format.h>
 
 #include "machine/grid/launch.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 
 namespace toprope::machine {
+namespace {
+
+constexpr const char* kSignalName = "this signal to another core";
+
+Signal number_signal(Core& core, abi::Pipe pipe, Site site) {
+    core.publish_stores();
+    core.observers.tell(SignalSent{pipe, site});
+    return {core.id(), core.signals_sent++, site};
+}
+
+// Needs the lock. If there is none, the next delivery wakes the core.
+bool has_delivery(Core& core, Mailbox& box) {
+    if (box.deliveries.empty() && std::ranges::find(box.waiting, core.fiber) == box.waiting.end())
+        box.waiting.push_back(core.fiber);
+    return !box.deliveries.empty();
+}
+
+void take_delivery(Core& core, Mailbox& box, const Wait& wait, std::unique_lock<std::mutex> lock) {
+    const Delivery delivery = std::move(box.deliveries.front());
+    box.deliveries.pop_front();
+    lock.unlock();
+    accept(core, *delivery, wait.site, wait.pipe);
+}
+
+void leave_wait_to_pipe(Core& core, Mailbox& box, const Wait& wait) {
+    const auto attempt = [&core, &box, wait] {
+        auto lock = core.launch->lock();
+        if (!has_delivery(core, box)) return false;
+        take_delivery(core, box, wait, std::move(lock));
+        return true;
+    };
+    Wait of_whole_core = wait;
+    of_whole_core.pipe = abi::Pipe::S;
+    const auto sleep = [&core, &box, of_whole_core] {
+        auto lock = core.launch->lock();
+        if (!has_delivery(core, box)) core.launch->sleep(*core.fiber, lock, of_whole_core);
+    };
+    core.schedule.add_wait_for_core(wait.pipe, attempt, sleep);
+}
+
+}  // namespace
 
 std::vector<Finding> Mailboxes::unconsumed_flags(abi::KernelShape shape) const {
     std::vector<Finding> findings;
@@ -32,16 +73,22 @@ bool Mailboxes::awaits_only_blocks() const {
 }
 
 Signal new_signal(Core& core, abi::Pipe pipe, Site site) {
-    if (pipe == abi::Pipe::All) drain_pipes(core, site);
-    if ((core.flags.blocked_pipes & (1U << static_cast<unsigned>(pipe))) != 0)
-        fail_blocked_pipe(core, pipe, "this signal to another core", site);
-    core.publish_stores();
-    if (core.observer != nullptr) core.observer->signal_sent(pipe, site);
-    return {core.id(), core.signals_sent++, site};
+    if (pipe == abi::Pipe::All)
+        drain_pipes(core, site);
+    else
+        core.schedule.finish(pipe, kSignalName, site);
+    return number_signal(core, pipe, site);
+}
+
+void signal_after(Core& core, abi::Pipe pipe, Site site, std::function<void(const Signal&)> send) {
+    if (!core.schedule.is_active()) return send(number_signal(core, pipe, site));
+    core.schedule.after(pipe, kSignalName, site,
+                        [&core, pipe, site, run = std::move(send)] { run(number_signal(core, pipe, site)); });
+    core.fiber->give_way();
 }
 
 void accept(Core& core, std::span<const Signal> signals, Site site, abi::Pipe pipe) {
-    if (core.observer != nullptr) core.observer->signals_received(signals, pipe, site);
+    core.observers.tell(SignalsReceived{signals, pipe, site});
 }
 
 Delivery gather(Core& core, const Channel& channel, const Signal& signal, uint32_t senders) {
@@ -66,17 +113,18 @@ size_t deliver(Core& core, const Channel& channel, const Delivery& delivery) {
     return box.deliveries.size();
 }
 
-void receive(Core& core, const Channel& channel, const char* call, int32_t id, Site site, abi::Pipe pipe) {
+void receive(Core& core, const Channel& channel, const Wait& wait) {
     auto lock = core.launch->lock();
     Mailbox& box = core.launch->mailboxes().boxes[channel];
-    while (box.deliveries.empty()) {
-        if (std::ranges::find(box.waiting, core.fiber) == box.waiting.end()) box.waiting.push_back(core.fiber);
-        core.launch->sleep(*core.fiber, lock, call, id, site);
+    const bool is_by_pipe = wait.pipe != abi::Pipe::S;
+    bool goes_past = is_by_pipe && (core.schedule.holds(wait.pipe) || (box.deliveries.empty() && core.schedule.toss()));
+    while (!goes_past && !has_delivery(core, box)) {
+        core.launch->sleep(*core.fiber, lock, wait);
+        goes_past = std::exchange(core.fiber->is_let_past, false);
     }
-    const Delivery delivery = std::move(box.deliveries.front());
-    box.deliveries.pop_front();
+    if (!goes_past) return take_delivery(core, box, wait, std::move(lock));
     lock.unlock();
-    accept(core, *delivery, site, pipe);
+    leave_wait_to_pipe(core, box, wait);
 }
 
 }  // namespace toprope::machine

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -14,6 +15,7 @@ namespace toprope::machine {
 
 struct Core;
 class Fiber;
+struct Wait;
 
 // Names a queue of signals. `number` means what the purpose needs it to.
 struct Channel {
@@ -59,8 +61,10 @@ struct Mailboxes {
     bool awaits_only_blocks() const;
 };
 
-// A signal that is sent once `pipe` has finished what has been issued to it. Pipe::All waits for every pipe.
+// The scalar unit waits for `pipe` to finish what it has been given, and signals that. Pipe::All stands for every pipe.
 Signal new_signal(Core& core, abi::Pipe pipe, Site site);
+// The same where only the pipe waits: if it is held, `send` runs later.
+void signal_after(Core& core, abi::Pipe pipe, Site site, std::function<void(const Signal&)> send);
 // Orders the later instructions of `pipe` after the signals. The scalar unit issues those of every pipe.
 void accept(Core& core, std::span<const Signal> signals, Site site, abi::Pipe pipe = abi::Pipe::S);
 
@@ -68,8 +72,7 @@ void accept(Core& core, std::span<const Signal> signals, Site site, abi::Pipe pi
 Delivery gather(Core& core, const Channel& channel, const Signal& signal, uint32_t senders);
 // Returns how many deliveries now wait there.
 size_t deliver(Core& core, const Channel& channel, const Delivery& delivery);
-// Takes the oldest delivery, waiting for one if need be. `call` and `id` are for the report of a deadlock.
-void receive(Core& core, const Channel& channel, const char* call, int32_t id, Site site,
-             abi::Pipe pipe = abi::Pipe::S);
+// Takes the oldest delivery, waiting for one if need be.
+void receive(Core& core, const Channel& channel, const Wait& wait);
 
 }  // namespace toprope::machine

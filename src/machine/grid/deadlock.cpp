@@ -25,55 +25,58 @@ std::string list_cores(std::string_view noun, std::vector<uint32_t> numbers) {
 }
 
 // Cores that are stuck in the same way.
-struct Wait {
-    bool serves;  // a cube core that only waits for work is never the cause
+struct Stuck {
     Fiber::State state;
     Place place;
     std::string_view noun;
-    std::string_view call;
-    int32_t id;
+    Wait wait;
 
-    bool operator<(const Wait& other) const {
-        return std::tie(serves, other.state, other.place, noun, call, id) <
-               std::tie(other.serves, state, place, other.noun, other.call, other.id);
+    bool operator<(const Stuck& other) const {
+        // The latest line comes first: its cores have got furthest.
+        const auto key = [](const Stuck& one, const Place& rivals) {
+            return std::tuple(one.wait.what == Wait::For::Request, one.state != Fiber::State::Blocked, rivals, one.noun,
+                              std::string_view(one.wait.call), one.wait.id);
+        };
+        return key(*this, other.place) < key(other, place);
     }
 };
 
 }  // namespace
 
 Finding Launch::explain_deadlock() const {
-    std::map<Wait, std::vector<uint32_t>> waiting;
+    std::map<Stuck, std::vector<uint32_t>> waiting;
     for (const Fiber* fiber : resident_) {
-        const bool is_blocked = fiber->state == State::Blocked;
-        const std::string_view call = is_blocked ? fiber->waiting_in : "";
-        waiting[{call == "REGIST_MATMUL_OBJ", fiber->state, place_of(fiber->waiting_at), fiber->core.id().noun(shape()),
-                 call, call.empty() ? -1 : fiber->waiting_id}]
-            .push_back(fiber->core.id().number(shape()));
+        const CoreId core = fiber->core.id();
+        waiting[{fiber->state, place_of(fiber->wait.site), core.noun(shape()),
+                 fiber->state == State::Blocked ? fiber->wait : Wait()}]
+            .push_back(core.number(shape()));
     }
 
     Finding finding{Kind::Deadlock, {}, {}};
-    for (const auto& [wait, numbers] : waiting) {
-        const bool loops = wait.state != State::Blocked;
-        std::string text = fmt::format("{} {}{} ", list_cores(wait.noun, numbers), loops ? "loop" : "wait",
+    for (const auto& [stuck, numbers] : waiting) {
+        const Wait& wait = stuck.wait;
+        const bool loops = stuck.state != State::Blocked;
+        std::string text = fmt::format("{} {}{} ", list_cores(stuck.noun, numbers), loops ? "loop" : "wait",
                                        numbers.size() == 1 ? "s" : "");
         if (loops)
             text += "for ever: nothing is left that could change what the loop reads";
-        else if (wait.call.empty())
+        else if (wait.what == Wait::For::Barrier)
             text += fmt::format("in SyncAll for {} cores, of which {} can arrive", barrier_cores_, at_barrier_.size());
         else if (wait.id >= 0)
             text += fmt::format("in {} for id {}, which no core is left to raise", wait.call, wait.id);
         else
             text += fmt::format("in {} for cores that cannot arrive", wait.call);
         if (finding.message.empty()) {
-            finding.place = wait.place;
+            finding.place = stuck.place;
             finding.message = std::move(text);
-        } else if (!wait.serves) {
-            finding.notes.push_back({wait.place, std::move(text)});
+        } else if (wait.what != Wait::For::Request) {
+            finding.notes.push_back({stuck.place, std::move(text)});
         }
     }
     std::map<std::string_view, std::vector<uint32_t>> returned;
-    for (CoreId core; core.block < next_block_; ++core.block) {
-        for (core.member = 0; core.member <= (shape().is_mixed() ? shape().vector_cores : 0); ++core.member) {
+    for (uint32_t turn = 0; turn < begun_blocks_; ++turn) {
+        for (CoreId core{block_at(turn), 0}; core.member <= (shape().is_mixed() ? shape().vector_cores : 0);
+             ++core.member) {
             if (find(core) == nullptr) returned[core.noun(shape())].push_back(core.number(shape()));
         }
     }
@@ -81,24 +84,15 @@ Finding Launch::explain_deadlock() const {
         finding.notes.push_back({place_of(resident_.front()->core.kernel_site),
                                  fmt::format("{} already returned from the kernel", list_cores(noun, numbers))});
     }
-    const Wait& first = waiting.begin()->first;
-    if (next_block_ < spec_.blocks &&
-        (!shape().is_mixed() || first.call == "SyncAll" || !mailboxes_.awaits_only_blocks())) {
+    const Stuck& first = waiting.begin()->first;
+    if (begun_blocks_ < spec_.blocks &&
+        (!shape().is_mixed() || first.wait.what == Wait::For::AllCores || !mailboxes_.awaits_only_blocks())) {
         finding.notes.push_back({spec_.place(), fmt::format("{} blocks are launched, and {} runs only {} at a time",
                                                             spec_.blocks, chip().name, most_resident_blocks())});
         finding.remedy =
             fmt::format("a kernel whose cores wait for each other takes at most {} blocks", most_resident_blocks());
-    } else if (first.call == "CrossCoreWaitFlag") {
-        finding.remedy =
-            "each wait needs a CrossCoreSetFlag with its id from every core that the mode names; in mode 2 a cube "
-            "core waits for both of its vector cores";
-    } else if (first.call == "Matmul") {
-        finding.remedy =
-            "the cube core must reach REGIST_MATMUL_OBJ too: do not return before it, or put it under ASCEND_IS_AIV";
-    } else if (first.state == State::Blocked && !first.call.empty() && first.call != "SyncAll") {
-        finding.remedy = "each wait needs a matching call on another core";
     } else if (first.state == State::Blocked) {
-        finding.remedy = "every core must call SyncAll equally often, even one that has no work";
+        finding.remedy = first.wait.remedy;
     } else {
         finding.remedy = fmt::format(
             "check the loop's condition; if a host thread sets the value later than {} ms, "
@@ -114,7 +108,7 @@ std::vector<Note> Launch::locate_cores() {
     std::map<std::tuple<Place, std::string_view, std::string_view>, std::vector<uint32_t>> cores;
     for (const Fiber* fiber : resident_) {
         const std::optional<Place> running = running_place(*fiber);
-        const Place place = running.value_or(place_of(fiber->waiting_at));
+        const Place place = running.value_or(place_of(fiber->wait.site));
         std::string_view doing = fiber->state == State::Blocked ? "waiting here" : "running here";
         if (place.file.empty()) doing = running ? "running, at a line that is not known" : "about to begin";
         if (fiber->state == State::Faulted) doing = "stopped by a fault";
@@ -128,7 +122,7 @@ std::vector<Note> Launch::locate_cores() {
     }
     notes.push_back({{},
                      fmt::format("blocks: {} launched, {} ended, {} not begun", spec_.blocks,
-                                 next_block_ - resident_blocks_, spec_.blocks - next_block_)});
+                                 begun_blocks_ - resident_blocks_, spec_.blocks - begun_blocks_)});
     return notes;
 }
 

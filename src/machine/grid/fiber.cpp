@@ -8,15 +8,15 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <vector>
 
 #include "base/files.h"
 #include "machine/grid/crash.h"
 #include "machine/grid/launch.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 
 namespace toprope::machine {
 namespace {
@@ -40,7 +40,7 @@ uintptr_t next_on_chip_address() {
 
 struct Pool {
     std::mutex mutex;
-    std::vector<std::unique_ptr<Fiber>> idle;
+    std::map<const Architecture*, std::vector<std::unique_ptr<Fiber>>> idle;
 };
 
 Pool& pool() {
@@ -70,9 +70,10 @@ bool is_under_debugger() {
 
 }  // namespace
 
-Fiber::Fiber() : stack_(kStackBytes, kGuardBytes), on_chip_(kOnChipBytes, kGuardBytes, next_on_chip_address()) {
+Fiber::Fiber(const Architecture& architecture)
+    : stack_(kStackBytes, kGuardBytes), on_chip_(kOnChipBytes, kGuardBytes, next_on_chip_address()) {
     core.fiber = this;
-    core.architecture = chip().architecture;
+    core.architecture = &architecture;
     core.local.ub = on_chip_.begin();
     core.local.ub_bytes = core.architecture->ub_bytes;
     const Architecture& sizes = *core.architecture;
@@ -90,18 +91,19 @@ Fiber::Fiber() : stack_(kStackBytes, kGuardBytes), on_chip_(kOnChipBytes, kGuard
     on_chip_.guard(kScratchBegin + abi::Composite::kScratchBytes, abi::kSpaceStride);
 }
 
-std::unique_ptr<Fiber> Fiber::acquire() {
+std::unique_ptr<Fiber> Fiber::acquire(const Architecture& architecture) {
     const std::scoped_lock lock(pool().mutex);  // also keeps two new fibers from choosing the same addresses
-    if (pool().idle.empty()) return std::make_unique<Fiber>();
-    std::unique_ptr<Fiber> fiber = std::move(pool().idle.back());
-    pool().idle.pop_back();
+    std::vector<std::unique_ptr<Fiber>>& idle = pool().idle[&architecture];
+    if (idle.empty()) return std::make_unique<Fiber>(architecture);
+    std::unique_ptr<Fiber> fiber = std::move(idle.back());
+    idle.pop_back();
     return fiber;
 }
 
 void Fiber::recycle(std::unique_ptr<Fiber> fiber) {
     fiber->core.allocations.clear();
     const std::scoped_lock lock(pool().mutex);
-    pool().idle.push_back(std::move(fiber));
+    pool().idle[fiber->core.architecture].push_back(std::move(fiber));
 }
 
 void Fiber::discard(std::unique_ptr<Fiber> fiber) {
@@ -168,8 +170,8 @@ void Fiber::prepare_block() {
     core.kind = core.member == 0 && core.launch->shape().cube_cores != 0 ? abi::CoreKind::Cube : abi::CoreKind::Vector;
     core.polls_until_yield = kPollsPerTurn;
     yields_ = 0;
-    LaunchObserver* const watcher = core.launch->observer();
-    core.observer = watcher != nullptr ? watcher->core_started(core) : nullptr;
+    core.launch->observers().tell(BlockBegan{core});
+    core.is_watched = core.schedule.is_active() || !core.observers.empty();
 }
 
 void Fiber::run_block() {
@@ -188,7 +190,8 @@ void Fiber::run_block() {
             {Kind::Assertion, place_of(core.kernel_site), fmt::format("the kernel threw an exception: {}", thrown)});
     }
     drain_pipes(core, Site());
-    if (core.observer != nullptr) std::exchange(core.observer, nullptr)->finished(true);
+    core.observers.tell(BlockEnded{true});
+    core.observers.clear();
 }
 
 // A core whose registers, stack and UB are as they were a moment ago can only be waiting for global memory to change.
@@ -206,15 +209,22 @@ bool Fiber::repeats_itself(uint64_t execution_state) {
 
 // Out of line, and after the hash: the count of yields must be in no register or frame that the hash covers.
 [[gnu::noinline]] void Fiber::take_turn(Site site, uint64_t execution_state) {
-    const bool spinning = repeats_itself(execution_state);
+    const bool repeats = repeats_itself(execution_state);
+    // A loop may be waiting for what a pipe has yet to do, or for the answer to that.
+    const bool spinning = !core.schedule.run_what_can() && repeats;
     core.polls_until_yield = spinning ? kPollsPerSpin : kPollsPerTurn;
     core.launch->set_spinning(*this, spinning, site);
     suspend();
 }
 
-TOPROPE_HASHED_FRAME void Fiber::yield(Site site) {
+TOPROPE_HASHED_FRAME [[gnu::noinline]] void Fiber::yield(Site site) {
     if (threads.is_running()) return threads.pause(site);
     take_turn(site, hash_execution_state(stack_.end()));
+    asm volatile("");  // as a tail call, it would leave its values where the next hash looks
+}
+
+void Fiber::give_way() {
+    if (core.schedule.toss()) suspend();
 }
 
 void Fiber::abandon(Finding finding) {
@@ -237,12 +247,22 @@ void Fiber::finish_crash() {
     if (crash_.signal != 0) core.launch->record_fault(*this, explain(*this, std::exchange(crash_, {})));
 }
 
+namespace {
+
+[[gnu::noinline]] void tell_of_loop(const Core& core) { core.observers.tell(LoopBegan{}); }
+
+TOPROPE_HASHED_FRAME [[gnu::noinline]] void poll_watched(Core& core, Site site) {
+    tell_of_loop(core);
+    if (--core.polls_until_yield < 0) core.fiber->yield(site);
+}
+
+}  // namespace
 }  // namespace toprope::machine
 
 TOPROPE_HASHED_FRAME void toprope::abi::poll(Site site) {
     machine::Core* core = machine::running_core;
     if (core == nullptr) return;  // a function that the host calls too
-    if (core->observer != nullptr) core->observer->loop_began();
+    if (core->is_watched) return machine::poll_watched(*core, site);
     if (--core->polls_until_yield < 0) [[unlikely]]
         core->fiber->yield(site);
 }

@@ -26,6 +26,25 @@ struct Frames {
     std::span<const void* const> all() const { return std::span(instructions).first(count); }
 };
 
+// What a core waits for, for the report if that never comes.
+struct Wait {
+    enum class For : uint8_t {
+        Signal,
+        AllCores,  // by signals
+        Barrier,   // for all cores too, and only the last of them ends it
+        Request,   // such a core is never the cause of a deadlock
+    };
+
+    Site site{};
+    const char* call = "";
+    For what = For::Signal;
+    int32_t id = -1;  // the flag, if the call has one
+    const char* remedy = "each wait needs a matching call on another core";
+    abi::Pipe pipe = abi::Pipe::S;  // any other holds only itself
+};
+
+inline constexpr const char* kSyncAllRemedy = "every core must call SyncAll equally often, even one that has no work";
+
 class Fiber {
 public:
     enum class State : uint8_t {
@@ -36,10 +55,10 @@ public:
         Done,
     };
 
-    Fiber();
+    explicit Fiber(const Architecture& architecture);
 
     // From a pool, so that a launch pays only for the cores that are resident at once.
-    static std::unique_ptr<Fiber> acquire();
+    static std::unique_ptr<Fiber> acquire(const Architecture& architecture);
     static void recycle(std::unique_ptr<Fiber> fiber);
     // Frees one whose kernel was cut short, without unwinding it.
     static void discard(std::unique_ptr<Fiber> fiber);
@@ -55,6 +74,8 @@ public:
     void publish_identity() const;
     void suspend();
     void yield(Site site);
+    // Under a seed, may let the other cores run first.
+    void give_way();
     // `execution_state` is a hash of all that decides what the core does next, apart from memory.
     void take_turn(Site site, uint64_t execution_state);
     [[noreturn]] void abandon(Finding finding);
@@ -73,9 +94,9 @@ public:
     simt::Block threads{*this};
     std::atomic<State> state{State::Done};
     std::atomic<pthread_t> running_on{};  // zero while it is suspended
-    Site waiting_at;
-    const char* waiting_in = "";  // the call, while it is blocked
-    int32_t waiting_id = -1;      // the flag, if the call has one
+    Wait wait;                            // while it is blocked. Otherwise only the site counts: that of its last turn
+    bool was_woken = false;
+    bool is_let_past = false;  // woken with nothing to take: its scalar unit is to leave the wait to the pipe
     // The other cores of a mixed block, until the thread's scheduler takes them over.
     std::vector<std::unique_ptr<Fiber>> companions;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <new>
+#include <numeric>
 #include <thread>
 #include <tuple>
 
@@ -35,7 +36,7 @@ std::atomic<int> waiting_hosts{0};
 
 std::unique_ptr<Fiber> idle_fiber(const LaunchSpec& spec) {
     try {
-        return Fiber::acquire();
+        return Fiber::acquire(*spec.device->chip.architecture);
     } catch (const std::bad_alloc&) {
         exit_with(kExitSystemError, fmt::format("there is no memory for another core of {}", spec.name));
     }
@@ -58,7 +59,11 @@ Launch::Launch(const LaunchSpec& spec)
     : spec_(spec),
       shape_(chip().architecture->has_combined_cores ? abi::KernelShape{0, 1} : spec.shape),
       started_(Clock::now()) {
-    if (Observer* watcher = machine::observer()) observer_ = watcher->launch_started(spec);
+    machine::observers().tell(LaunchBegan{spec, observers_});
+    if (!spec.seed) return;
+    chance_ = std::make_unique<Chance>(chance_for(*spec.seed, {spec.blocks}));
+    block_order_.resize(spec.blocks);
+    std::iota(block_order_.begin(), block_order_.end(), 0U);
 }
 
 std::optional<Finding> Launch::run() {
@@ -78,7 +83,7 @@ std::optional<Finding> Launch::run() {
     // Only the blocks up to the faulty one have run the same way whatever the threads did.
     for (Fiber* fiber : resident_) {
         keep_output(fiber->core);
-        if (fiber->core.observer != nullptr) fiber->core.observer->finished(false);
+        fiber->core.observers.tell(BlockEnded{false});
     }
     for (const auto& [core, text] : output_) {
         if (core.block <= faulted_block_) queue_output(text);
@@ -86,17 +91,17 @@ std::optional<Finding> Launch::run() {
     for (const auto& [core, warning] : warnings_) {
         if (core.block <= faulted_block_) report(warning);
     }
-    if (observer_ && !fault_) {
-        for (Finding& finding : mailboxes_.unconsumed_flags(shape())) observer_->misuse(std::move(finding));
+    if (observers_.hears<LaunchMisuse>() && !fault_) {
+        for (const Finding& finding : mailboxes_.unconsumed_flags(shape())) observers_.tell(LaunchMisuse{finding});
     }
-    if (observer_) observer_->finished(shape(), faulted_block_);
+    observers_.tell(LaunchEnded{shape(), faulted_block_});
     for (Fiber* fiber : resident_) Fiber::discard(std::unique_ptr<Fiber>(fiber));
     return std::move(fault_);
 }
 
 void Launch::recruit_once() {
     const uint32_t helpers = std::min(settings().threads, spec_.blocks) - 1;
-    if (helpers != 0 && !recruited_.exchange(true)) recruit(helpers);
+    if (helpers != 0 && !chance_ && !recruited_.exchange(true)) recruit(helpers);
 }
 
 void Launch::work() {
@@ -110,6 +115,7 @@ void Launch::work() {
         if (!shape().is_mixed() || has_polled_ || std::ranges::none_of(fibers, is_ready)) {
             if (std::unique_ptr<Fiber> fiber = start_fiber(fibers.size())) fibers.push_back(std::move(fiber));
         }
+        if (chance_) std::ranges::shuffle(fibers, *chance_);
         for (size_t index = 0; index < fibers.size(); ++index) {
             Fiber* const fiber = fibers[index].get();
             const State before = fiber->state;
@@ -137,8 +143,18 @@ uint32_t Launch::most_resident_blocks() const {
     return shape().cube_cores != 0 ? chip().cube_cores : chip().vector_cores + chip().lone_vector_cores;
 }
 
+// Assumed: the chip starts as many blocks as it has cores for, in any order, and then the next so many.
+uint32_t Launch::take_block() {
+    const uint32_t turn = begun_blocks_++;
+    if (!chance_) return turn;
+    const uint32_t wave = turn == 0 ? chip().cube_cores : most_resident_blocks();  // the first declares the shape
+    const uint32_t end = std::min(spec_.blocks, (turn / wave + 1) * wave);
+    std::swap(block_order_[turn], block_order_[turn + (*chance_)() % (end - turn)]);
+    return block_order_[turn];
+}
+
 bool Launch::can_start_fiber() const {
-    return !fault_ && next_block_ < spec_.blocks && resident_blocks_ < most_resident_blocks();
+    return !fault_ && begun_blocks_ < spec_.blocks && resident_blocks_ < most_resident_blocks();
 }
 
 std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
@@ -152,7 +168,7 @@ std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
         if (recruited_ && early && has_share) return nullptr;
     }
     std::unique_ptr<Fiber> fiber = idle_fiber(spec_);
-    fiber->start(*this, {next_block_++, 0});
+    fiber->start(*this, {take_block(), 0});
     ++resident_blocks_;
     admit(*fiber);
     return fiber;
@@ -160,7 +176,7 @@ std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
 
 void Launch::admit(Fiber& fiber) {
     fiber.state = State::Ready;
-    fiber.waiting_at = Site();
+    fiber.wait.site = Site();
     ++counts_[static_cast<size_t>(State::Ready)];
     resident_.push_back(&fiber);
 }
@@ -182,6 +198,7 @@ bool Launch::wait_for_change(uint64_t seen_epoch) {
     std::unique_lock lock(mutex_);
     const bool stuck = count(State::Ready) == 0 && !can_start_fiber();
     if (stuck && (fault_ || resident_.empty())) end_with(std::nullopt);
+    if (stuck && !ended_ && let_one_past()) return true;
     if (stuck && count(State::Spinning) == 0 && !ended_) end_with(explain_deadlock());
     set_stalled(stuck && !ended_);
 
@@ -201,6 +218,17 @@ bool Launch::wait_for_change(uint64_t seen_epoch) {
     if (others_may_store || declined_a_block) return true;
     lock.lock();
     changed_.wait_for(lock, kNap, [&] { return epoch_ != seen_epoch; });
+    return true;
+}
+
+// To stop the whole core at a wait that holds only one pipe is the faster way, and right unless nothing else can move.
+bool Launch::let_one_past() {
+    const auto found = std::ranges::find_if(resident_, [](const Fiber* fiber) {
+        return fiber->state == State::Blocked && fiber->wait.pipe != abi::Pipe::S;
+    });
+    if (found == resident_.end()) return false;
+    (*found)->is_let_past = true;
+    wake(**found);
     return true;
 }
 
@@ -232,7 +260,7 @@ void Launch::keep_output(Core& core) {
 bool Launch::finish_block(Fiber& fiber) {
     std::unique_lock lock(mutex_);
     keep_output(fiber.core);
-    if (fault_ || next_block_ == spec_.blocks || fiber.core.is_mixed) {
+    if (fault_ || begun_blocks_ == spec_.blocks || fiber.core.is_mixed) {
         retire(fiber);
         const bool has_more_to_share = fiber.core.is_mixed && can_start_fiber() && !recruited_;
         lock.unlock();
@@ -240,8 +268,8 @@ bool Launch::finish_block(Fiber& fiber) {
         return false;
     }
     if (fiber.state != State::Ready) set_state(fiber, State::Ready);
-    fiber.core.block = next_block_++;
-    fiber.waiting_at = Site();
+    fiber.core.block = take_block();
+    fiber.wait.site = Site();
     // Reading the clock costs as much as a small instruction, so it is read ever less often.
     const bool is_time_to_look = !recruited_ && std::has_single_bit(fiber.core.block);
     lock.unlock();
@@ -251,7 +279,7 @@ bool Launch::finish_block(Fiber& fiber) {
 
 void Launch::set_spinning(Fiber& fiber, bool spinning, Site site) {
     const std::scoped_lock lock(mutex_);
-    fiber.waiting_at = site;
+    fiber.wait.site = site;
     if (!has_polled_.exchange(true)) ++polling_launches;
     // After a fault only lower blocks matter: one of them may have a fault of its own to report.
     const bool superseded = fiber.core.block > faulted_block_;
@@ -260,8 +288,7 @@ void Launch::set_spinning(Fiber& fiber, bool spinning, Site site) {
 
 void Launch::wait_for_all(Fiber& fiber, uint32_t cores, Site site) {
     std::unique_lock lock(mutex_);
-    fiber.waiting_at = site;
-    fiber.waiting_in = "";
+    fiber.wait = {.site = site, .call = "SyncAll", .what = Wait::For::Barrier, .remedy = kSyncAllRemedy};
     barrier_cores_ = cores;
     set_state(fiber, State::Blocked);
     at_barrier_.push_back(&fiber);
@@ -274,10 +301,16 @@ void Launch::wait_for_all(Fiber& fiber, uint32_t cores, Site site) {
     fiber.suspend();
 }
 
-void Launch::sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const char* call, int32_t id, Site site) {
-    fiber.waiting_at = site;
-    fiber.waiting_in = call;
-    fiber.waiting_id = id;
+void Launch::sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const Wait& wait) {
+    // The pipes go on while the scalar unit waits, and what they do may be what others wait for.
+    if (fiber.core.schedule.is_active()) {
+        fiber.was_woken = false;
+        lock.unlock();
+        const bool has_moved = fiber.core.schedule.run_what_can();
+        lock.lock();
+        if (has_moved || fiber.was_woken) return;
+    }
+    fiber.wait = wait;
     set_state(fiber, State::Blocked);
     lock.unlock();
     fiber.suspend();
@@ -285,7 +318,8 @@ void Launch::sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const char*
 }
 
 void Launch::wake(Fiber& fiber) {
-    if (fiber.state != State::Blocked || *fiber.waiting_in == '\0') return;
+    fiber.was_woken = true;
+    if (fiber.state != State::Blocked || fiber.wait.what == Wait::For::Barrier) return;
     set_state(fiber, State::Ready);
     ++epoch_;
     changed_.notify_all();
@@ -327,12 +361,14 @@ void Launch::declare_shape(Core& core, abi::KernelShape shape) {
     if (known.cube_cores != shape.cube_cores || known.vector_cores != shape.vector_cores) shape_ = shape;
     if (!shape.is_mixed()) return;
     core.is_mixed = true;
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     for (uint8_t member = 1; member <= shape.vector_cores; ++member) {
         Fiber& companion = *core.fiber->companions.emplace_back(idle_fiber(spec_));
         companion.start(*this, {core.block, member});
         admit(companion);
     }
+    lock.unlock();
+    core.fiber->give_way();
 }
 
 }  // namespace toprope::machine

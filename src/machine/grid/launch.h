@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "machine/device.h"
 #include "machine/grid/cross_core_signals.h"
 #include "machine/grid/fiber.h"
 #include "machine/grid/launch_spec.h"
@@ -26,7 +27,8 @@ public:
     std::optional<Finding> run();
 
     const LaunchSpec& spec() const { return spec_; }
-    LaunchObserver* observer() const { return observer_.get(); }
+    const Chip& chip() const { return spec_.device->chip; }
+    const LaunchObservers& observers() const { return observers_; }
     abi::KernelShape shape() const { return shape_.load(std::memory_order_relaxed); }
 
     // For a launch that is interrupted, from any thread: the cores that are at each place, and the blocks that have
@@ -47,7 +49,8 @@ public:
 
     // For other ways of waiting. `sleep`, `wake` and `find` need the lock, which also guards the mailboxes.
     std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
-    void sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const char* call, int32_t id, Site site);
+    // May return before it is woken.
+    void sleep(Fiber& fiber, std::unique_lock<std::mutex>& lock, const Wait& wait);
     void wake(Fiber& fiber);
     // Null for a core that has ended or not begun.
     Fiber* find(CoreId core) const;
@@ -64,6 +67,8 @@ private:
 
     // These need the mutex.
     uint32_t most_resident_blocks() const;
+    uint32_t take_block();
+    uint32_t block_at(uint32_t turn) const { return block_order_.empty() ? turn : block_order_[turn]; }
     void admit(Fiber& fiber);
     void retire(Fiber& fiber);
     bool can_start_fiber() const;
@@ -72,10 +77,12 @@ private:
     void set_stalled(bool stalled);
     void keep_output(Core& core);
     void end_with(std::optional<Finding> finding);
+    bool let_one_past();
     Finding explain_deadlock() const;
 
     const LaunchSpec& spec_;
-    std::unique_ptr<LaunchObserver> observer_;
+    LaunchObservers observers_;
+    std::unique_ptr<Chance> chance_;  // with a seed. Then one thread runs every core
     std::atomic<abi::KernelShape> shape_;
     Clock::time_point started_;
     std::atomic<bool> recruited_{false};
@@ -84,7 +91,8 @@ private:
     std::condition_variable changed_;
     std::atomic<uint64_t> epoch_{0};  // counts the changes that may let an idle thread go on
     std::atomic<bool> ended_{false};
-    uint32_t next_block_ = 0;
+    uint32_t begun_blocks_ = 0;
+    std::vector<uint32_t> block_order_;  // with a seed
     std::vector<Fiber*> resident_;
     uint32_t resident_blocks_ = 0;
     Mailboxes mailboxes_;

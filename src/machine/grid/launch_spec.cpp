@@ -3,8 +3,9 @@
 #include <cstring>
 
 #include "base/symbolize.h"
-#include "machine/memory/global_memory.h"
+#include "machine/device.h"
 #include "machine/report.h"
+#include "machine/settings.h"
 
 namespace toprope::machine {
 namespace {
@@ -24,8 +25,11 @@ bool points_to_host(const void* pointer) {
 
 }  // namespace
 
-LaunchSpec::LaunchSpec(const abi::LaunchRequest& request, bool shares_host_memory)
-    : name(request.entry.name),
+LaunchSpec::LaunchSpec(const abi::LaunchRequest& request, const Device& on, bool shares_host_memory)
+    : device(&on),
+      saturates(on.saturates),
+      seed(current_seed()),
+      name(request.entry.name),
       blocks(static_cast<uint32_t>(request.blocks)),
       dynamic_ub_bytes(request.dynamic_ub_bytes),
       site(request.site),

@@ -6,14 +6,17 @@
 #include <vector>
 
 #include "base/finding.h"
+#include "machine/seed.h"
 #include "toprope/abi/launch.h"
 
 namespace toprope::machine {
 
+class Device;
+
 struct LaunchSpec {
     // Copies what the request points to. Unless `shares_host_memory`, a pointer to the host's memory becomes one that
     // faults when used: on the chip it is harmless until then too.
-    LaunchSpec(const abi::LaunchRequest& request, bool shares_host_memory);
+    LaunchSpec(const abi::LaunchRequest& request, const Device& on, bool shares_host_memory);
 
     void run() const { invoke_(storage_.data(), reinterpret_cast<const char*>(storage_.data() + callee_words_)); }
 
@@ -23,6 +26,9 @@ struct LaunchSpec {
     // Tells kernels apart.
     uintptr_t identity() const;
 
+    const Device* device;
+    bool saturates;  // the mode that its cores start in
+    Seed seed;
     const char* name;
     uint32_t blocks;
     uint64_t dynamic_ub_bytes;

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "machine/grid/launch.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 
 namespace toprope::machine {
 namespace {
@@ -97,7 +96,7 @@ void carry_on(Core& core, Site site, const std::function<Finding()>& make_findin
     // Under another key, so that a warning about the same call does not hide this.
     if (!should_warn(core, Site(site.file(), ~site.line()))) return;
     Finding finding = make_finding();
-    if (core.observer != nullptr && settings().checks) return core.observer->misuse(std::move(finding));
+    if (core.observers.hears<Misuse>()) return note_misuse(core, finding.kind, site, [&] { return finding; });
     finding.severity = Severity::Warning;
     finding.context = "on " + describe(core);
     core.launch->add_warning(core.id(), std::move(finding));
@@ -245,7 +244,7 @@ Allocation* check_global_slowly(Core& core, const abi::Ref& ref, uint64_t bytes,
     };
     if (allocation && allocation->kind != MemoryKind::Pinned && !allocation->freed) {
         if (allocation->holds(ref.data, bytes, slack)) return remember(core, allocation);
-        const auto padding = static_cast<size_t>(allocation->mapping->end() - allocation->data) - allocation->bytes;
+        const auto padding = allocation->padded_bytes() - allocation->bytes;
         // A raw pointer has no site by which to tell one mistake from the next.
         if (who.site.file() != nullptr && allocation->holds(ref.data, bytes, padding)) {
             carry_on(core, who.site, explain);

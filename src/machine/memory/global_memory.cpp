@@ -1,6 +1,6 @@
 #include "machine/memory/global_memory.h"
 
-#include <sys/mman.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -8,15 +8,12 @@
 #include <mutex>
 #include <new>
 
-#include "machine/observer.h"
-#include "machine/settings.h"
+#include "machine/gate/events.h"
 #include "toprope/abi/types.h"
 
 namespace toprope::machine {
 namespace {
 
-constexpr size_t kPageBytes = 4096;
-constexpr size_t kHugePage = size_t{2} << 20U;
 // Freed addresses stay reserved for this many more frees, so that a late use is recognised as one.
 constexpr size_t kQuarantined = 1024;
 
@@ -24,9 +21,7 @@ struct Registry {
     std::mutex mutex;
     std::map<const char*, AllocationPtr, std::greater<>> by_address;
     std::deque<const char*> quarantine;
-    uint64_t device_bytes = 0;
     uint64_t serial = 0;
-    uintptr_t region_used = 0;
 };
 
 Registry& registry() {
@@ -37,48 +32,39 @@ Registry& registry() {
 }  // namespace
 
 Allocation::~Allocation() {
-    // The quarantine's record of this allocation shares the mapping, and needs only its addresses.
-    if (mapping.use_count() > 1) mapping->decommit();
+    // The quarantine's record of this allocation shares the reservation, and needs only its addresses.
+    if (reservation.use_count() > 1) reservation->decommit();
 }
 
-AllocationPtr allocate(size_t bytes, MemoryKind kind, const void* caller) {
-    const uint64_t capacity = chip().memory_bytes;
-    Registry& all = registry();
-    const std::scoped_lock lock(all.mutex);
-    const bool on_device = kind != MemoryKind::Pinned;
-    if (bytes > kRegionBytes / 4 || (on_device && bytes > capacity - all.device_bytes)) return nullptr;
-
-    // Documented: the runtime rounds a size up to 32 bytes and adds 32 more. Assumed: the chip faults only
-    // beyond the page that holds those.
-    const size_t padded = round_up(bytes + 2 * abi::kBlockBytes - 1, kPageBytes);
-    const size_t guard = round_up(std::min(bytes, size_t{1} << 30U), kHugePage);
-    const size_t reserved = round_up(padded, kHugePage) + 2 * guard;
-    if (all.region_used + reserved > kRegionBytes) all.region_used = 0;
-    const uintptr_t near = (kind == MemoryKind::Pinned ? kPinnedRegion : kDeviceRegion) + all.region_used + guard;
-    all.region_used += reserved;
-
+AllocationPtr add_allocation(size_t bytes, MemoryKind kind, Device* device, const void* caller) {
     auto allocation = std::make_shared<Allocation>();
     try {
-        allocation->mapping = std::make_shared<GuardedMapping>(padded, guard, near);
+        // Documented: the runtime rounds a size up to 32 bytes and adds 32 more.
+        allocation->reservation =
+            std::make_shared<Reservation>(std::min(bytes, kRegionBytes) + 2 * abi::kBlockBytes - 1,
+                                          kind == MemoryKind::Pinned ? kPinnedRegion : kDeviceRegion);
     } catch (const std::bad_alloc&) {
-        return nullptr;
+        throw OutOfMemory(
+            fmt::format("cannot allocate {} bytes: the host refuses this process more memory; its limits "
+                        "are ulimit -v and -d, vm.overcommit_memory and vm.max_map_count",
+                        bytes));
     }
-    const GuardedMapping& mapping = *allocation->mapping;
-    if (bytes >= kHugePage) madvise(mapping.begin(), mapping.size(), MADV_HUGEPAGE);
-    allocation->data = mapping.end() - padded;  // against the upper guard, where overruns go
+    allocation->data = allocation->reservation->data();
     allocation->bytes = bytes;
     allocation->kind = kind;
-    allocation->serial = ++all.serial;
+    allocation->device = device;
     allocation->allocated_by = caller;
-    if (Observer* watcher = observer()) watcher->allocated(*allocation);
-    if (on_device) all.device_bytes += bytes;
-    all.by_address[mapping.reserved_begin()] = allocation;
+    Registry& all = registry();
+    const std::scoped_lock lock(all.mutex);
+    allocation->serial = ++all.serial;
+    observers().tell(Allocated{*allocation});
+    all.by_address[allocation->reservation->reserved_begin()] = allocation;
     return allocation;
 }
 
-void release(const AllocationPtr& allocation, const void* caller) {
+bool remove_allocation(const AllocationPtr& allocation, const void* caller) {
     auto record = std::make_shared<Allocation>();
-    record->mapping = allocation->mapping;
+    record->reservation = allocation->reservation;
     record->data = allocation->data;
     record->bytes = allocation->bytes;
     record->kind = allocation->kind;
@@ -89,24 +75,24 @@ void release(const AllocationPtr& allocation, const void* caller) {
     Registry& all = registry();
     const std::scoped_lock lock(all.mutex);
     allocation->freed_by = caller;
-    if (allocation->freed.exchange(true)) return;
-    if (allocation->kind != MemoryKind::Pinned) all.device_bytes -= allocation->bytes;
-    const char* const key = allocation->mapping->reserved_begin();
+    if (allocation->freed.exchange(true)) return false;
+    const char* const key = allocation->reservation->reserved_begin();
     all.by_address[key] = std::move(record);
     all.quarantine.push_back(key);
     if (all.quarantine.size() > kQuarantined) {
         const auto oldest = all.by_address.find(all.quarantine.front());
-        oldest->second->mapping.reset();  // a running task may still use the memory
+        oldest->second->reservation.reset();  // a running task may still use the memory
         all.by_address.erase(oldest);
         all.quarantine.pop_front();
     }
+    return true;
 }
 
 AllocationPtr find_allocation(const void* address) {
     Registry& all = registry();
     const std::scoped_lock lock(all.mutex);
     const auto below = all.by_address.lower_bound(static_cast<const char*>(address));
-    return below != all.by_address.end() && below->second->mapping->reserves(address) ? below->second : nullptr;
+    return below != all.by_address.end() && below->second->reservation->reserves(address) ? below->second : nullptr;
 }
 
 std::vector<AllocationPtr> live_allocations() {
@@ -117,12 +103,6 @@ std::vector<AllocationPtr> live_allocations() {
         if (!allocation->freed) live.push_back(allocation);
     }
     return live;
-}
-
-uint64_t device_bytes_in_use() {
-    Registry& all = registry();
-    const std::scoped_lock lock(all.mutex);
-    return all.device_bytes;
 }
 
 }  // namespace toprope::machine

@@ -4,12 +4,14 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <stdexcept>
 #include <vector>
 
-#include "machine/memory/mapping.h"
+#include "machine/memory/reservation.h"
 
 namespace toprope::machine {
+
+class Device;
 
 enum class MemoryKind : uint8_t {
     Device,
@@ -23,10 +25,11 @@ struct AllocationNotes {
 };
 
 struct Allocation {
-    std::shared_ptr<GuardedMapping> mapping;
+    std::shared_ptr<Reservation> reservation;
     char* data = nullptr;
     size_t bytes = 0;
     MemoryKind kind = MemoryKind::Device;
+    Device* device = nullptr;  // null for pinned memory
     uint64_t serial = 0;
     const void* allocated_by = nullptr;  // return addresses
     const void* freed_by = nullptr;
@@ -38,25 +41,27 @@ struct Allocation {
         return offset <= bytes + slack && count <= bytes + slack - offset;
     }
 
+    // What the chip can touch without a fault.
+    size_t padded_bytes() const { return reservation->size(); }
+
     ~Allocation();
 };
 
 // Whoever holds one keeps the memory mapped, even after it is freed.
 using AllocationPtr = std::shared_ptr<Allocation>;
 
-// Null when the memory, or the chip's, is exhausted.
-AllocationPtr allocate(size_t bytes, MemoryKind kind, const void* caller);
-void release(const AllocationPtr& allocation, const void* caller);
+struct OutOfMemory : std::runtime_error {
+    using runtime_error::runtime_error;
+};
 
-// The allocation whose pages or guard pages hold the address. It may be one that was freed lately.
+// These two leave a device's capacity to machine/device.h. The first throws OutOfMemory, and the second returns false
+// if the allocation has been freed already.
+AllocationPtr add_allocation(size_t bytes, MemoryKind kind, Device* device, const void* caller);
+bool remove_allocation(const AllocationPtr& allocation, const void* caller);
+
+// The allocation whose reservation holds the address. It may be one that was freed lately.
 AllocationPtr find_allocation(const void* address);
 
 std::vector<AllocationPtr> live_allocations();
-uint64_t device_bytes_in_use();
-
-// Allocations are asked for at these addresses, pinned below device, so that one comparison sets most pointers aside.
-inline constexpr uintptr_t kPinnedRegion = uintptr_t{0x20} << 40U;
-inline constexpr uintptr_t kDeviceRegion = uintptr_t{0x28} << 40U;
-inline constexpr uintptr_t kRegionBytes = uintptr_t{0x8} << 40U;
 
 }  // namespace toprope::machine

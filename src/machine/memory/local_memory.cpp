@@ -2,11 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 #include "toprope/abi/utilities.h"
 
@@ -17,7 +16,6 @@ using machine::Buffer;
 using machine::Core;
 using machine::core_at;
 using machine::fault;
-using machine::kGarbage;
 using machine::name_of;
 using machine::OnChipMemory;
 using machine::place_of;
@@ -38,7 +36,7 @@ void fill_up_to(Core& core, OnChipMemory& memory, uint32_t end) {
     if (end <= memory.filled_end) return;
     // In a mixed kernel both kinds of core make all the buffers, and each uses only its own.
     if (machine::has_space(core, machine::space_at(memory.begin)))
-        std::memset(core.local.ub + memory.filled_end, kGarbage, end - memory.filled_end);
+        core.leave_garbage(core.local.ub + memory.filled_end, end - memory.filled_end);
     memory.filled_end = end;
 }
 
@@ -47,7 +45,7 @@ Span hand_out(Core& core, uint32_t begin, uint32_t bytes, uint16_t slot, Site si
     OnChipMemory& memory = memory_at(core, begin);
     const auto end = static_cast<uint32_t>(std::min<uint64_t>(round_up(begin + bytes, kBlockBytes), memory.end));
     fill_up_to(core, memory, end);
-    if (core.observer != nullptr) core.observer->claimed(begin, end, site);
+    core.observers.tell(machine::Claimed{begin, end, site});
     return {Ref::local(core.local.ub + begin, end - begin, slot), bytes};
 }
 

@@ -10,12 +10,12 @@ namespace {
 
 constexpr int kPrivate = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
+}  // namespace
+
 size_t page_bytes() {
     static const auto bytes = static_cast<size_t>(sysconf(_SC_PAGESIZE));
     return bytes;
 }
-
-}  // namespace
 
 GuardedMapping::GuardedMapping(size_t bytes, size_t guard_bytes, uintptr_t near)
     : bytes_(round_up(bytes, page_bytes())), guard_bytes_(round_up(guard_bytes, page_bytes())) {

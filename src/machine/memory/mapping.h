@@ -37,6 +37,7 @@ private:
 
 constexpr uint64_t round_up(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit * unit; }
 
+size_t page_bytes();
 bool is_mapped(const void* address);
 
 }  // namespace toprope::machine

@@ -1,7 +1,7 @@
 // Mutexes between one core's pipes. In program order no lock ever has to wait, so only the pairing can go wrong.
 #include <fmt/format.h>
 
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 
 namespace toprope::abi {
@@ -9,6 +9,7 @@ namespace {
 
 using machine::Core;
 using machine::Flags;
+using machine::Handover;
 
 // Documented: the last four belong to the system.
 constexpr uint32_t kUsersMutexes = 28;
@@ -23,35 +24,49 @@ Core& core_for(const char* call, Pipe pipe, uint32_t id, Site site) {
     return core;
 }
 
+void note_unlock(Core& core, Pipe pipe, uint32_t id, Site site) {
+    core.flags.unlockers[id] |= 1U << static_cast<unsigned>(pipe);
+    if (core.is_watched) machine::release(core, {Handover::mutex(pipe, Pipe::All, id, site)});
+}
+
+// A lock follows the last unlock of each other pipe.
+void note_lock(Core& core, Pipe pipe, uint32_t id, Site site) {
+    const unsigned own = 1U << static_cast<unsigned>(pipe);
+    const unsigned others = core.flags.unlockers[id] & ~own;
+    for (unsigned pipes = others != 0 ? others : own; pipes != 0; pipes &= pipes - 1)
+        machine::acquire(core, {Handover::mutex(static_cast<Pipe>(std::countr_zero(pipes)), pipe, id, site)});
+}
+
 }  // namespace
 
 void lock_mutex(Pipe pipe, uint32_t id, bool blocks, Site site) {
     Core& core = core_for("Lock", pipe, id, site);
-    std::vector<Flags::Pending>& locked = core.flags.locked;
-    if (const auto held = std::ranges::find(locked, id, &Flags::Pending::id); held != locked.end()) {
+    std::vector<Flags::Lock>& locked = core.flags.locked;
+    if (const auto held = std::ranges::find(locked, id, &Flags::Lock::id); held != locked.end()) {
         Finding finding{Kind::EventMisuse, machine::place_of(site),
                         fmt::format("mutex {} is locked again before it is unlocked, which can hang the core", id),
                         "unlock it first, or use another id"};
         finding.notes.push_back({machine::place_of(held->site), "it was locked here"});
-        if (held->is(pipe, pipe, id)) machine::fault(core, std::move(finding));
+        if (held->pipe == pipe) machine::fault(core, std::move(finding));
         // The reference forbids this on another pipe too, but a published sample does it.
         // Assumed: the holder's unlock then comes after what that pipe has been given so far.
-        if (core.observer != nullptr) core.observer->mutex_unlocked(held->from, id);
+        note_unlock(core, held->pipe, id, site);
         if (machine::should_warn(core, site))
             machine::warn(core, Kind::EventMisuse, site, finding.message, "unlock it first, or use another id");
     }
-    locked.push_back({pipe, pipe, static_cast<uint8_t>(id), site});
-    if (core.observer != nullptr && blocks) core.observer->mutex_locked(pipe, id, site);
+    locked.push_back({pipe, id, site});
+    if (core.is_watched && blocks) note_lock(core, pipe, id, site);
 }
 
 void unlock_mutex(Pipe pipe, uint32_t id, Site site) {
     Core& core = core_for("Unlock", pipe, id, site);
-    if (std::erase_if(core.flags.locked, [&](const Flags::Pending& lock) { return lock.is(pipe, pipe, id); }) == 0) {
+    if (std::erase_if(core.flags.locked, [&](const Flags::Lock& lock) { return lock.pipe == pipe && lock.id == id; }) ==
+        0) {
         machine::fault(core, Kind::EventMisuse, site,
                        fmt::format("{} unlocks mutex {}, which it has not locked", machine::name_of(pipe), id),
                        "each Unlock needs a Lock before it, with the same pipe and id");
     }
-    if (core.observer != nullptr) core.observer->mutex_unlocked(pipe, id);
+    note_unlock(core, pipe, id, site);
 }
 
 uint8_t reserve_mutex(Site site) {

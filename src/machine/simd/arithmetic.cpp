@@ -1,5 +1,6 @@
 // Lane-by-lane arithmetic, atomic combination and reduction trees.
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "machine/simd/arithmetic.cpp"
@@ -13,43 +14,6 @@ namespace toprope::machine::simd::HWY_NAMESPACE {
 namespace {
 
 using enum VectorOp;
-
-// Documented: the product overflows or saturates in the result's type before the sum. Assumed: it is rounded there too.
-template <Type kResult>
-HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats c, bool saturate) {
-    return hn::Add(rounded_as<kResult>(hn::Mul(a, b), saturate), c);
-}
-
-// `b` is the second tensor or the scalar, and `old` is what the destination held.
-template <VectorOp kOp, Type kType>
-HWY_INLINE Floats apply(Floats a, [[maybe_unused]] Floats b, [[maybe_unused]] Floats old, const Arguments& arguments) {
-    switch (kOp) {
-        case Abs: return hn::Abs(a);
-        case Exp: return exponential(a);
-        case Ln: return logarithm(a);
-        case Sqrt: return hn::Sqrt(a);
-        case Rsqrt: return hn::Div(real(1), hn::Sqrt(a));
-        case Reciprocal: return hn::Div(real(1), a);
-        case Relu: return maximum(a, real(0));
-        case Add:
-        case Adds: return hn::Add(a, b);
-        case Sub: return hn::Sub(a, b);
-        case Mul:
-        case Muls: return hn::Mul(a, b);
-        case Div: return hn::Div(a, b);
-        case Max:
-        case Maxs: return maximum(a, b);
-        case Min:
-        case Mins: return minimum(a, b);
-        case AddRelu: return maximum(hn::Add(a, b), real(0));
-        case SubRelu: return maximum(hn::Sub(a, b), real(0));
-        case LeakyRelu:  // Documented: -0 counts as negative.
-            return hn::IfThenElse(hn::RebindMask(df, hn::Lt(bits_in(a), integer(0))), hn::Mul(a, b), a);
-        case FusedMulAdd: return multiply_add<kType>(a, old, b, arguments.saturate);
-        case MulAddRelu: return maximum(multiply_add<kType>(a, old, b, arguments.saturate), real(0));
-        default: return multiply_add<kType>(a, b, old, arguments.saturate);  // Axpy and MulAddDst
-    }
-}
 
 // `estimate` is the result computed in float. It is far from the wrapped one exactly when that overflowed.
 template <Type kType>
@@ -81,33 +45,74 @@ HWY_INLINE Ints shift_right(Ints value, int count, bool rounds) {
     return rounds && count != 0 ? hn::Add(shifted, hn::And(hn::ShiftRightSame(value, count - 1), integer(1))) : shifted;
 }
 
-template <VectorOp kOp, Type kType>
-HWY_INLINE Ints apply(Ints a, [[maybe_unused]] Ints b, Ints /*old*/, const Arguments& arguments) {
-    const Bits x = hn::BitCast(du, a);
-    const Bits y = hn::BitCast(du, b);
-    const Floats real_a = hn::ConvertTo(df, a);
-    const Floats real_b = hn::ConvertTo(df, b);
-    const Ints sum = wrapped_or_clamped<kType>(hn::Add(x, y), hn::Add(real_a, real_b), arguments.saturate);
-    const Ints difference = wrapped_or_clamped<kType>(hn::Sub(x, y), hn::Sub(real_a, real_b), arguments.saturate);
-    switch (kOp) {
-        case Relu: return hn::Max(a, integer(0));
-        case Not: return hn::Not(a);
-        case Add:
-        case Adds: return sum;
-        case Sub: return difference;
-        case Mul:
-        case Muls: return wrapped_or_clamped<kType>(hn::Mul(x, y), hn::Mul(real_a, real_b), arguments.saturate);
-        case Max:
-        case Maxs: return hn::Max(a, b);
-        case Min:
-        case Mins: return hn::Min(a, b);
-        case And: return hn::And(a, b);
-        case Or: return hn::Or(a, b);
-        case AddRelu: return hn::Max(sum, integer(0));
-        case SubRelu: return hn::Max(difference, integer(0));
-        case ShiftLeft: return shift_left<kType>(a, static_cast<int>(arguments.scalar));
-        default: return shift_right<kType>(a, static_cast<int>(arguments.scalar), arguments.mode != 0);
+// The rows' formulas, with the words that they use for results of one type.
+template <Type kType>
+struct Formulas {
+    const Arguments& arguments;
+
+    template <VectorOp kOp, class Values>
+    HWY_INLINE Values apply(Values a, [[maybe_unused]] Values b, [[maybe_unused]] Values old) const {
+#define TOPROPE_FORMULA(name, types, formula) \
+    if constexpr (kOp == name) return formula;
+        TOPROPE_REGULAR_OPS(TOPROPE_FORMULA)
+#undef TOPROPE_FORMULA
+        if constexpr (kOp == Axpy || kOp == MulAddDst) return multiply_add(a, b, old);
     }
+
+    HWY_INLINE Floats sum(Floats a, Floats b) const { return hn::Add(a, b); }
+    HWY_INLINE Floats difference(Floats a, Floats b) const { return hn::Sub(a, b); }
+    HWY_INLINE Floats product(Floats a, Floats b) const { return hn::Mul(a, b); }
+    HWY_INLINE Floats rectified(Floats a) const { return maximum(a, real(0)); }
+    // Documented for LeakyRelu: -0 counts as negative.
+    HWY_INLINE auto has_sign(Floats a) const { return hn::RebindMask(df, hn::Lt(bits_in(a), integer(0))); }
+    // Documented: the product overflows or saturates in the result's type before the sum. Assumed: it is rounded there
+    // too.
+    HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats c) const {
+        return hn::Add(rounded_as<kType>(hn::Mul(a, b), arguments.saturate), c);
+    }
+
+#define TOPROPE_ON_INTEGERS(name, Operation)                                                        \
+    HWY_INLINE Ints name(Ints a, Ints b) const {                                                    \
+        return wrapped_or_clamped<kType>(hn::Operation(hn::BitCast(du, a), hn::BitCast(du, b)),     \
+                                         hn::Operation(hn::ConvertTo(df, a), hn::ConvertTo(df, b)), \
+                                         arguments.saturate);                                       \
+    }
+    TOPROPE_ON_INTEGERS(sum, Add)
+    TOPROPE_ON_INTEGERS(difference, Sub)
+    TOPROPE_ON_INTEGERS(product, Mul)
+#undef TOPROPE_ON_INTEGERS
+    HWY_INLINE Ints rectified(Ints a) const { return hn::Max(a, integer(0)); }
+    HWY_INLINE Ints shifted_left(Ints a) const { return shift_left<kType>(a, static_cast<int>(arguments.scalar)); }
+    HWY_INLINE Ints shifted_right(Ints a) const {
+        return shift_right<kType>(a, static_cast<int>(arguments.scalar), arguments.mode != 0);
+    }
+};
+
+// The function's value at the middle of the input's interval, rounded to 8 fraction bits. These are the estimates that
+// the Arm architecture defines as FRECPE and FRSQRTE. Measured by others for Reciprocal on a 910B and a 310B; the
+// reference's sample output shows it for Rsqrt.
+template <VectorOp kOp>
+HWY_INLINE Floats estimate_of(Floats a) {
+    constexpr int32_t kHalfInterval = kOp == Reciprocal ? 0x4000 : 0x8000;
+    const Floats size = hn::Abs(a);
+    // Scaling keeps subnormal numbers out of the steps between.
+    const Floats scale = hn::IfThenElse(hn::Lt(size, real(0x1p-100F)), real(0x1p64F),
+                                        hn::IfThenElse(hn::Gt(size, real(0x1p100F)), real(0x1p-64F), real(1)));
+    const Ints interval = hn::And(bits_in(hn::Mul(a, scale)), integer(-2 * kHalfInterval));
+    const auto is_ordinary = hn::And(hn::Gt(size, real(0)), hn::Lt(size, real(INFINITY)));
+    const Floats middle = hn::IfThenElse(is_ordinary, from_bits(hn::Or(interval, integer(kHalfInterval))), a);
+    const Floats value = hn::Div(real(1), kOp == Reciprocal ? middle : hn::Sqrt(middle));
+    const Floats rounded = from_bits(hn::And(hn::Add(bits_in(value), integer(0x4000)), integer(-0x8000)));
+    return hn::Mul(hn::IfThenElse(hn::Eq(value, value), rounded, value), kOp == Reciprocal ? scale : hn::Sqrt(scale));
+}
+
+template <VectorOp kOp, Type kType>
+void estimates(char* dst, const char* a, const char* /*b*/, const char* /*c*/, size_t count, const Arguments& given) {
+    const bool saturate = given.saturate;
+    for_each_vector<abi::bits_of(kType), abi::bits_of(kType), 0, 0>(
+        dst, a, nullptr, nullptr, count,
+        [&](char* out, const char* in, const char*, const char*, size_t lane)
+            HWY_ATTR { store<kType>(estimate_of<kOp>(load<kType>(in, lane)), out, lane, saturate); });
 }
 
 template <VectorOp kOp, Type kDst, Type kSrc, bool kSecondTensor>
@@ -121,8 +126,8 @@ void lanewise(char* dst, const char* a, const char* b, const char* c, size_t cou
         dst, a, b, c, count,
         [&](char* out, const char* first, const char* second, const char* old, size_t lane) HWY_ATTR {
             const auto x = load<kSrc>(first, lane);
-            const auto result = apply<kOp, kDst>(x, kSecondTensor ? load<kSrc>(second, lane) : scalar,
-                                                 kReadsDst ? load<kDst>(old, lane) : x, arguments);
+            const auto result = Formulas<kDst>{arguments}.template apply<kOp>(
+                x, kSecondTensor ? load<kSrc>(second, lane) : scalar, kReadsDst ? load<kDst>(old, lane) : x);
             if constexpr (is_float(kDst))
                 store<kDst>(result, out, lane, arguments.saturate);
             else
@@ -139,7 +144,7 @@ void tree_level(char* dst, const char* a, const char* /*b*/, const char* /*c*/, 
             Floats even;
             Floats odd;
             hn::LoadInterleaved2(df, reinterpret_cast<const float*>(pairs) + 2 * lane, even, odd);
-            const Floats result = apply<kOp, kType>(even, odd, even, arguments);
+            const Floats result = Formulas<kType>{arguments}.template apply<kOp>(even, odd, even);
             store<Type::F32>(kOp == Add ? rounded_as<kType>(result, arguments.saturate) : result, out, lane, false);
         });
 }
@@ -160,8 +165,8 @@ void add_combination(KernelTable& table) {
 }  // namespace
 
 void fill_arithmetic(KernelTable& table) {
-#define TOPROPE_ONE_TENSOR(name, types) add_row<name, abi::k##types, false>(table);
-#define TOPROPE_TWO_TENSORS(name, types) add_row<name, abi::k##types, true>(table);
+#define TOPROPE_ONE_TENSOR(name, types, formula) add_row<name, abi::k##types, false>(table);
+#define TOPROPE_TWO_TENSORS(name, types, formula) add_row<name, abi::k##types, true>(table);
     TOPROPE_UNARY_OPS(TOPROPE_ONE_TENSOR)
     TOPROPE_SCALAR_OPS(TOPROPE_ONE_TENSOR)
     TOPROPE_BINARY_OPS(TOPROPE_TWO_TENSORS)
@@ -171,6 +176,10 @@ void fill_arithmetic(KernelTable& table) {
     add_row<MulAddDst, abi::kFloats, true>(table);
     table.lane(Axpy, Type::F32, Type::F16) = lanewise<Axpy, Type::F32, Type::F16, false>;
     table.lane(MulAddDst, Type::F32, Type::F16) = lanewise<MulAddDst, Type::F32, Type::F16, true>;
+    for_each_type<abi::kFloats>([&]<Type kType>() HWY_ATTR {
+        table.estimate(Reciprocal, kType) = estimates<Reciprocal, kType>;
+        table.estimate(Rsqrt, kType) = estimates<Rsqrt, kType>;
+    });
     add_combination<abi::Combine::Sum, Add>(table);
     add_combination<abi::Combine::Max, Max>(table);
     add_combination<abi::Combine::Min, Min>(table);

@@ -10,7 +10,7 @@ namespace toprope::machine::simd {
 
 struct Arguments {
     uint64_t scalar = 0;
-    uint8_t mode = 0;
+    uint8_t mode = 0;            // a Rounding or a Comparison; for ShiftRight, whether it rounds
     bool saturate = false;       // half and bfloat16_t results, and integer arithmetic
     bool saturate_casts = true;  // conversions to integers
     uint32_t first_index = 0;    // of element 0, for CreateVecIndex
@@ -23,6 +23,8 @@ using Kernel = void (*)(char* dst, const char* a, const char* b, const char* c, 
 
 // Null for a combination that no chip has. Compare's `dst` is Type::Bit.
 Kernel lane_kernel(abi::VectorOp op, abi::Type dst, abi::Type src);
+// Reciprocal or Rsqrt to 8 fraction bits.
+Kernel estimate_kernel(abi::VectorOp op, abi::Type type);
 Kernel atomic_kernel(abi::Combine combine, abi::Type type);
 
 // One level of a reduction tree: dst[i] = combine(a[2i], a[2i + 1]), held as float and rounded as `type`.

@@ -1,7 +1,11 @@
 // The innermost work of a matrix product, on operands that have been packed as floats.
 #pragma once
 
-#include "machine/simd/matrix.h"
+#include <cstddef>
+#include <cstdint>
+
+#include "machine/simd/lookahead.h"
+#include "toprope/abi/cube.h"
 
 namespace toprope::machine::simd {
 

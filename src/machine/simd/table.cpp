@@ -6,7 +6,6 @@
 #include "base/exit_status.h"
 #include "base/text.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 
 namespace toprope::machine::simd {
 namespace {
@@ -28,7 +27,7 @@ void limit_targets() {
     add_arithmetic(*built);
     add_conversions(*built);
     add_movement(*built);
-    if (settings().estimates) use_estimates(*built);
+
     return built;
 }
 
@@ -40,6 +39,7 @@ KernelTable& table() {
 }  // namespace
 
 Kernel lane_kernel(abi::VectorOp op, abi::Type dst, abi::Type src) { return table().lane(op, dst, src); }
+Kernel estimate_kernel(abi::VectorOp op, abi::Type type) { return table().estimate(op, type); }
 Kernel atomic_kernel(abi::Combine combine, abi::Type type) { return table().atomic(combine, type); }
 Kernel tree_kernel(abi::Combine combine, abi::Type type) { return table().tree(combine, type); }
 void store_streaming(char* dst, const char* src, size_t bytes) { table().store_streaming(dst, src, bytes); }

@@ -10,6 +10,9 @@ namespace toprope::machine::simd {
 class KernelTable {
 public:
     Kernel& lane(abi::VectorOp op, abi::Type dst, abi::Type src) { return lanes_[index(op)][index(dst)][index(src)]; }
+    Kernel& estimate(abi::VectorOp op, abi::Type type) {
+        return estimates_[op == abi::VectorOp::Rsqrt ? 1 : 0][index(type)];
+    }
     Kernel& atomic(abi::Combine combine, abi::Type type) { return atomics_[index(combine)][index(type)]; }
     Kernel& tree(abi::Combine combine, abi::Type type) { return trees_[index(combine)][index(type)]; }
 
@@ -26,7 +29,8 @@ private:
     static constexpr size_t kTypes = static_cast<size_t>(abi::Type::C64) + 1;
     using ByType = std::array<Kernel, kTypes>;
 
-    std::array<std::array<ByType, kTypes>, static_cast<size_t>(abi::VectorOp::Select) + 1> lanes_{};
+    std::array<std::array<ByType, kTypes>, static_cast<size_t>(abi::VectorOp::Count)> lanes_{};
+    std::array<ByType, 2> estimates_{};
     std::array<ByType, 4> atomics_{};
     std::array<ByType, 4> trees_{};
 };
@@ -34,8 +38,5 @@ private:
 void add_arithmetic(KernelTable& table);
 void add_conversions(KernelTable& table);
 void add_movement(KernelTable& table);
-
-// Replaces Reciprocal and Rsqrt.
-void use_estimates(KernelTable& table);
 
 }  // namespace toprope::machine::simd

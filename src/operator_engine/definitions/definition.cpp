@@ -5,6 +5,7 @@
 #include <cctype>
 #include <map>
 
+#include "base/chip.h"
 #include "base/exit_status.h"
 #include "base/text.h"
 
@@ -135,15 +136,6 @@ bool has_every_field(const Json& manifest) {
 
 bool Definition::runs_on(std::string_view family) const {
     return std::ranges::find(families, family) != families.end();
-}
-
-std::string family_of(std::string_view chip) {
-    std::string name = lower_case(chip);
-    if (name.starts_with("ascend910_95")) return "ascend950";
-    for (const char* family : {"ascend910b", "ascend910_93", "ascend310p", "ascend310b", "ascend950"}) {
-        if (name.starts_with(family)) return family;
-    }
-    return name;
 }
 
 std::string snake_case(std::string_view type) {

@@ -58,8 +58,6 @@ struct Definition {
     bool runs_on(std::string_view family) const;
 };
 
-// "ascend910b" for Ascend910B1, and for any spelling that AddConfig takes.
-std::string family_of(std::string_view chip);
 // AddCustom gives add_custom.
 std::string snake_case(std::string_view type);
 // `registered` is what OP_ADD wrote. Throws a Failure that names the operator and the field.

@@ -6,9 +6,9 @@
 #include "acl/acl_op_compiler.h"
 #include "base/exit_status.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 #include "operator_engine/executor.h"
 #include "operator_engine/graph/model.h"
+#include "runtime/context.h"
 #include "runtime/tensor_desc.h"
 
 struct aclopAttr {
@@ -77,7 +77,7 @@ Signature call_of(const char* type, int input_count, const aclTensorDesc* const*
             specs_of(inputs, input_count, "inputDesc"),
             specs_of(outputs, output_count, "outputDesc"),
             attr != nullptr ? attr->values : Json::object(),
-            machine::chip().name,
+            runtime::current_device().chip.name,
             "the model from aclopCompile"};
 }
 
@@ -226,7 +226,7 @@ void infer_shapes(Signature call, aclDataBuffer* const* inputs, aclTensorDesc* c
     }
     for (size_t i = 0; i < bound.outputs.size(); ++i)
         bound.outputs[i]->type = static_cast<ge::DataType>(results[i]->type);
-    Call inferred = bound.call;
+    OperatorCall inferred = bound.call;
     infer_outputs(*bound.op, inferred);
     for (const std::vector<Tensor>& tensors : inferred.outputs) {
         for (const Tensor& tensor : tensors) {

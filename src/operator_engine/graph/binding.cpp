@@ -129,7 +129,7 @@ std::optional<size_t> updated_input(const Definition& definition, size_t output)
     return static_cast<size_t>(found - definition.inputs.begin());
 }
 
-void infer_outputs(const operators::Operator& op, Call& call) {
+void infer_outputs(const operators::Operator& op, OperatorCall& call) {
     const Definition& definition = op.definition;
     const operators::Tensors declared = call.outputs;
     const bool infers_shapes = has_function(op, HostFunction::InferShape);

@@ -6,10 +6,10 @@
 
 namespace toprope::graph {
 
-using operators::Call;
 using operators::Definition;
 using operators::Dims;
 using operators::Json;
+using operators::OperatorCall;
 using operators::Parameter;
 using operators::Presence;
 using operators::Tensor;
@@ -43,7 +43,7 @@ std::string text_of(const Json& json, int indent = -1);
 
 // Sets the outputs' shapes and types as far as the operator can tell. What it cannot tell stays as the caller set it,
 // and a shape of [-2] stands for none.
-void infer_outputs(const operators::Operator& op, Call& call);
+void infer_outputs(const operators::Operator& op, OperatorCall& call);
 // The input that an output updates in place, if any.
 std::optional<size_t> updated_input(const Definition& definition, size_t output);
 

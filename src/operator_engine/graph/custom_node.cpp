@@ -165,7 +165,7 @@ CustomNode::CustomNode(const Node& node, std::unique_ptr<ge::EagerExecuteOp> obj
     }
 }
 
-std::vector<Tensor> CustomNode::execute(Call& call, const Allocate& allocate) {
+std::vector<Tensor> CustomNode::execute(OperatorCall& call, const Allocate& allocate) {
     const std::scoped_lock lock(mutex_);
     operators::ContextStorage storage(definition_, call);
     ContextState& state = storage.state;

@@ -19,7 +19,7 @@ public:
 
     // Replaces `call.outputs` with what Execute allocates. Returns the workspaces, for its kernels may still be
     // running.
-    std::vector<Tensor> execute(Call& call, const Allocate& allocate);
+    std::vector<Tensor> execute(OperatorCall& call, const Allocate& allocate);
 
 private:
     Definition definition_;  // the prototype, with the node's attributes as the defaults

@@ -1,7 +1,7 @@
 // Fitting a flat list of tensors to an operator, and a call to a model.
 #include "operator_engine/graph/model.h"
 
-#include "machine/settings.h"
+#include "runtime/context.h"
 
 namespace toprope::graph {
 namespace {
@@ -118,7 +118,7 @@ Bound bind_call(const Signature& signature) {
 // Assumed: a shape that differs from the inferred one is the caller's to choose, if it has as many elements.
 void settle_outputs(Bound& bound) {
     const Definition& definition = bound.op->definition;
-    Call inferred = bound.call;
+    OperatorCall inferred = bound.call;
     infer_outputs(*bound.op, inferred);
     for (size_t i = 0; i < inferred.outputs.size(); ++i) {
         for (size_t item = 0; item < inferred.outputs[i].size(); ++item) {
@@ -160,11 +160,11 @@ void check_model(const Signature& model) {
 }
 
 std::optional<runtime::Refusal> mismatch(const Signature& model, const Signature& call) {
-    if (operators::family_of(model.chip) != operators::family_of(machine::chip().name)) {
+    if (family_of(model.chip) != runtime::current_device().chip.family) {
         return runtime::Refusal{
             ACL_ERROR_OP_TYPE_NOT_MATCH,
             fmt::format("the model is for {}, and the program runs as {}; choose the chip with --soc", model.chip,
-                        machine::chip().name)};
+                        runtime::current_device().chip.name)};
     }
     if (const auto cause = difference(model.inputs, call.inputs, false))
         return runtime::Refusal{ACL_ERROR_OP_INPUT_NOT_MATCH, *cause};

@@ -33,7 +33,7 @@ struct Signature {
 // A signature as a call, without memory. Each tensor given has a place in it, or null if it is absent.
 struct Bound {
     const operators::Operator* op = nullptr;
-    Call call{};
+    OperatorCall call{};
     std::vector<Tensor*> inputs{};
     std::vector<Tensor*> outputs{};
 };

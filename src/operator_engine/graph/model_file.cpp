@@ -10,8 +10,8 @@
 #include "base/input.h"
 #include "base/outputs.h"
 #include "base/text.h"
-#include "machine/settings.h"
 #include "operator_engine/graph/model.h"
+#include "runtime/context.h"
 
 namespace toprope::graph {
 namespace {
@@ -169,7 +169,7 @@ std::string file_name(const Field& entry, const Signature& model, size_t index) 
 
 std::string model_bytes(const Json& entry) {
     const std::string body =
-        text_of({{"toprope", TOPROPE_VERSION}, {"chip", machine::chip().name}, {"operator", entry}});
+        text_of({{"toprope", TOPROPE_VERSION}, {"chip", runtime::current_device().chip.name}, {"operator", entry}});
     Header header{{}, kVersion, body.size(), XXH3_64bits(body.data(), body.size())};
     std::ranges::copy(kMagic, header.magic);
     return std::string(reinterpret_cast<const char*>(&header), sizeof header) + body;

@@ -1,10 +1,10 @@
 // Runs a graph one node at a time, since a shape may depend on what an earlier kernel computed.
 #include <cstring>
 
-#include "machine/memory/global_memory.h"
-#include "machine/observer.h"
 #include "operator_engine/executor.h"
 #include "operator_engine/graph/program.h"
+#include "runtime/context.h"
+#include "runtime/memory.h"
 #include "runtime/stream.h"
 
 namespace toprope::graph {
@@ -90,8 +90,7 @@ private:
         const uint64_t bytes = bytes_of(tensor.type, tensor.shape);
         tensor.memory = std::make_shared<Memory>();
         if (!runs() || bytes == 0) return;
-        const machine::AllocationPtr allocation = machine::allocate(bytes, machine::MemoryKind::Device, caller_);
-        if (!allocation) refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate {} bytes on the device", bytes);
+        const machine::AllocationPtr allocation = runtime::allocate(bytes, machine::MemoryKind::Device, caller_);
         tensor.memory.reset(new Memory{allocation->data}, [allocation, by = caller_](const Memory* memory) {
             machine::release(allocation, by);
             delete memory;
@@ -99,13 +98,7 @@ private:
     }
 
     void copy(void* to, const void* from, size_t bytes) const {
-        if (bytes == 0) return;
-        if (machine::Observer* watcher = machine::observer()) {
-            watcher->host_copy({"RunGraph", caller_, nullptr, 0},
-                               {machine::find_allocation(to).get(), static_cast<const char*>(to)},
-                               {machine::find_allocation(from).get(), static_cast<const char*>(from)}, bytes);
-        }
-        std::memcpy(to, from, bytes);
+        runtime::copy_now(to, from, bytes, "RunGraph", caller_);
     }
 
     // Also for a tensor that is on the device already, so that no node can change the caller's memory.
@@ -173,7 +166,7 @@ private:
     }
 
     void execute(const Step& step) {
-        Call call{inputs_of(step)};
+        OperatorCall call{inputs_of(step)};
         for (const std::vector<Use>& uses : step.outputs) call.outputs.emplace_back(uses.size());
         const std::vector<Tensor> workspaces = step.custom->execute(call, [this](Tensor& tensor) { allocate(tensor); });
         wait();
@@ -183,8 +176,8 @@ private:
         }
     }
 
-    Call call_for(const Step& step) const {
-        Call call{.inputs = inputs_of(step), .attributes = step.attributes};
+    OperatorCall call_for(const Step& step) const {
+        OperatorCall call{.inputs = inputs_of(step), .attributes = step.attributes};
         for (size_t i = 0; i < step.outputs.size(); ++i) {
             const std::vector<ge::Format>& formats = step.op->definition.outputs[i].formats;
             std::vector<Tensor>& tensors = call.outputs.emplace_back();
@@ -216,7 +209,7 @@ private:
 
     void launch(const Step& step) {
         const Definition& definition = step.op->definition;
-        Call call = call_for(step);
+        OperatorCall call = call_for(step);
         infer_outputs(*step.op, call);
         operators::Executor executor;
         for (size_t i = 0; i < call.outputs.size(); ++i) {

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "ge/ge_api.h"
 #include "machine/report.h"
-#include "machine/settings.h"
 #include "operator_engine/graph/program.h"
 #include "runtime/context.h"
 
@@ -96,9 +95,9 @@ Status GEInitialize(const Options& options) {
             refuse(ACL_ERROR_INVALID_PARAM, "ge.exec.deviceId is '{}', which is not a device's number", text);
         use_device(static_cast<int32_t>(*device));
         engine_device = static_cast<int32_t>(*device);
-        const char* const chip = toprope::machine::chip().name;
+        const char* const chip = toprope::runtime::current_device().chip.name;
         const std::string wanted = option(options, "ge.socVersion", chip);
-        if (toprope::operators::family_of(wanted) != toprope::operators::family_of(chip))
+        if (toprope::family_of(wanted) != toprope::family_of(chip))
             warn(fmt::format("ge.socVersion is {}, and graphs run as {}; choose the chip with --soc", wanted, chip));
     });
 }

@@ -162,7 +162,7 @@ Evaluation evaluate_cmake(const fs::path& folder) {
         result = configure_as_needed(
             folder, evaluation.build,
             {"-Dvendor_name=customize", "-DENABLE_BINARY_PACKAGE=True", "-DENABLE_SOURCE_PACKAGE=True",
-             "-DASCEND_COMPUTE_UNIT=" + operators::family_of(default_chip().name)});
+             "-DASCEND_COMPUTE_UNIT=" + std::string(default_chip().family)});
     }
     show_complaints(result);
     if (result.status != 0)

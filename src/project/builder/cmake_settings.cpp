@@ -83,7 +83,7 @@ public:
 
 private:
     void read_item(std::string_view key, const std::string& item) {
-        if (key == "units") add_once(project_.families, operators::family_of(item));
+        if (key == "units") add_once(project_.families, family_of(item));
         if (key == "sources") add_once(project_.host_sources, existing(item));
         if (key == "kernel-folders") add_once(project_.kernel_folders, existing(base_ / item));
         if (key == "library-folders") add_once(project_.library_folders, item);

@@ -29,12 +29,12 @@ constexpr const char* kPrelude = R"text(#pragma once
 constexpr std::string_view kAnyType = "::toprope_any_type";
 
 Definition definition_for(const Recipe& recipe, const Chip& chip) {
-    return operators::read_definition(recipe.definition, operators::family_of(chip.name));
+    return operators::read_definition(recipe.definition, family_of(chip.name));
 }
 
 Command flags_for(const Recipe& recipe, const Chip& chip) {
     Command flags = recipe.flags;
-    const auto found = recipe.family_flags.find(operators::family_of(chip.name));
+    const auto found = recipe.family_flags.find(family_of(chip.name));
     if (found != recipe.family_flags.end()) append(flags, found->second);
     return flags;
 }
@@ -153,7 +153,7 @@ KernelUnit translate_for_key(Translator& translator, uint64_t key, KeyLimits& li
 
 fs::path find_source(const Recipe& recipe, const Chip& chip,
                      const std::function<Recipe(const fs::path&)>& recipe_with) {
-    const auto named = recipe.family_sources.find(operators::family_of(chip.name));
+    const auto named = recipe.family_sources.find(family_of(chip.name));
     if (named != recipe.family_sources.end()) return named->second;
     if (!recipe.source.empty()) return recipe.source;
     const Definition definition = definition_for(recipe, chip);

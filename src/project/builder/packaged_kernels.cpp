@@ -74,12 +74,12 @@ Recipe recipe_for(const Project& project, const Json& described, const std::stri
 
 const Chip& chip_for(const Project& project, const Definition& definition) {
     std::vector<std::string> families = project.families;
-    if (project.chip != nullptr) families = {operators::family_of(project.chip->name)};
-    families.push_back(operators::family_of(default_chip().name));
+    if (project.chip != nullptr) families = {family_of(project.chip->name)};
+    families.push_back(family_of(default_chip().name));
     append(families, definition.families);
     for (const std::string& family : families) {
         for (const Chip& chip : chips()) {
-            if (operators::family_of(chip.name) == family && definition.runs_on(family)) return chip;
+            if (family_of(chip.name) == family && definition.runs_on(family)) return chip;
         }
     }
     if (definition.families.empty())
@@ -104,7 +104,7 @@ void plan(Kernels& kernels, const Project& project, const Json& described) {
     };
     const Json& registered = described["operators"][kernels.type];
     kernels.chip = &chip_for(project, operators::read_definition(registered, ""));
-    const std::string family = operators::family_of(kernels.chip->name);
+    const std::string family = family_of(kernels.chip->name);
     const Definition definition = operators::read_definition(registered, family);
     const fs::path found = find_source(recipe_with({}), *kernels.chip, recipe_with);
     kernels.recipe = recipe_with(found);
@@ -197,7 +197,7 @@ std::set<std::string> add_kernels(const Project& project, const SourceAliases& a
         const bool has_libraries = project.builds_kernels && !kernels.needs_key;
         manifest["operators"][kernels.type] = {
             {"recipe", with_paths(kernels.recipe, [&](const fs::path& path) { return trees.add(package, path); })},
-            {"family", operators::family_of(kernels.chip->name)},
+            {"family", family_of(kernels.chip->name)},
             {"kernels", has_libraries ? kernels.libraries : std::vector<std::string>()},
             {"uses_types", kernels.uses_types},
             {"is_built_by_key", kernels.needs_key}};

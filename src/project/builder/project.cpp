@@ -142,7 +142,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 
 KernelSetting::KernelSetting(const std::string& scope, std::string text, fs::path folder)
     : type(scope.substr(0, scope.find('@'))),
-      family(type == scope ? "" : operators::family_of(scope.substr(type.size() + 1))),
+      family(type == scope ? "" : family_of(scope.substr(type.size() + 1))),
       value(std::move(text)),
       base(std::move(folder)) {}
 

@@ -109,6 +109,13 @@ void show_lane_kernels(Type src, const Inputs& in) {
     }
 }
 
+void show_estimates(Type type, const Inputs& in) {
+    for (const VectorOp op : {VectorOp::Reciprocal, VectorOp::Rsqrt}) {
+        if (const simd::Kernel kernel = simd::estimate_kernel(op, type))
+            show(fmt::format("estimate {} of {}", static_cast<int>(op), name_of(type)), kernel, type, in, {}, false);
+    }
+}
+
 void show_combining_kernels(Type type, const Inputs& in) {
     static const Inputs floats(Type::F32);
     for (const abi::Combine combine : {abi::Combine::Sum, abi::Combine::Max, abi::Combine::Min}) {
@@ -151,6 +158,7 @@ void show_all() {
     for (auto type = Type::I4; type < Type::Other; type = static_cast<Type>(static_cast<int>(type) + 1)) {
         const Inputs inputs(type);
         show_lane_kernels(type, inputs);
+        show_estimates(type, inputs);
         show_combining_kernels(type, inputs);
     }
     for (const Type type : {Type::I4, Type::I8, Type::F16, Type::BF16, Type::F32}) show_product(type);

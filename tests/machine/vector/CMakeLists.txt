@@ -7,11 +7,8 @@ foreach(simd IN ITEMS default avx2 sse4 portable)
     string(REPLACE default "" limit ${simd})
     add_test(NAME vector.${simd} COMMAND vector_tests --gtest_brief=1)
     set_tests_properties(vector.${simd} PROPERTIES TIMEOUT 600
-        ENVIRONMENT "RC_PARAMS=seed=1;TOPROPE_SIMD=${limit};TOPROPE_SATURATE=0;TOPROPE_ESTIMATES=0")
+        ENVIRONMENT "RC_PARAMS=seed=1;TOPROPE_SIMD=${limit};TOPROPE_SATURATE=0")
 endforeach()
-
-add_test(NAME vector.estimates COMMAND vector_tests --gtest_filter=Estimates.*)
-set_tests_properties(vector.estimates PROPERTIES TIMEOUT 600 ENVIRONMENT TOPROPE_ESTIMATES=1)
 
 foreach(command IN ITEMS run check)
     add_test(NAME vector.ordering.${command} COMMAND toprope ${command} ${CMAKE_CURRENT_SOURCE_DIR}/ordering.asc)

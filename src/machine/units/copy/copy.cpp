@@ -1,4 +1,4 @@
-// Copies between global memory and UB, and the scalar unit's loads and stores.
+// Copies between global memory and UB.
 #include "machine/units/copy/copy.h"
 
 #include <fmt/format.h>
@@ -6,9 +6,9 @@
 #include <cstring>
 #include <mutex>
 
-#include "machine/grid/fiber.h"
+#include "machine/gate/gate.h"
 #include "machine/memory/bounds.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 #include "machine/simd/kernels.h"
 
@@ -73,10 +73,9 @@ void plan_padded(Core& core, CopyStep& step) {
     step.src = {&copy.src, copy.length, copy.length + copy.src_gap};
     step.dst = {&copy.dst, row, row + static_cast<uint64_t>(copy.dst_gap) * kBlockBytes};
     step.left_pad_bytes = uint32_t{copy.left_pad} * copy.element_bytes;
-    // Assumed from a sample: a chip with registers gives the value to the rest of a block even with no padding asked
-    // for.
-    step.pads_with_value =
-        (pad_bytes != 0 || core.architecture->has_registers) && (copy.has_pad_value || core.registers.has_pad_value);
+    // Assumed from a sample of the 950.
+    step.pads_with_value = (pad_bytes != 0 || core.architecture->pads_whole_blocks) &&
+                           (copy.has_pad_value || core.registers.has_pad_value);
 }
 
 void plan(Core& core, CopyStep& step) {
@@ -141,19 +140,21 @@ void load_padded(Core& core, const CopyStep& step) {
 void pad_compact_load(Core& core, const CopyStep& step) {
     const CopyInstruction& copy = step.instruction;
     const uint64_t loaded = step.dst.span_bytes(step.bursts);
-    machine::Region rest{{copy.dst.data + loaded, copy.dst.owner},
-                         Space::UB,
-                         "its padding",
-                         machine::round_up(loaded, kBlockBytes) - loaded};
+    machine::TouchedBytes rest{{copy.dst.data + loaded, copy.dst.owner},
+                               Space::UB,
+                               "its padding",
+                               machine::round_up(loaded, kBlockBytes) - loaded};
     if (rest.bytes == 0 || !(copy.has_pad_value || core.registers.has_pad_value)) return;
     rest.alignment = 1;
-    const machine::Announced announced(core, {copy.name, copy.site, step.pipe, {}, {&rest, 1}});
+
     const uint64_t value = copy.has_pad_value ? copy.pad_value : core.registers[Register::PadValue];
-    for (uint64_t at = 0; at < rest.bytes; at += copy.element_bytes)
-        std::memcpy(rest.ref.data + at, &value, copy.element_bytes);
+    machine::perform(core, {copy.name, copy.site, step.pipe, {}, {&rest, 1}}, [&] {
+        for (uint64_t at = 0; at < rest.bytes; at += copy.element_bytes)
+            std::memcpy(rest.ref.data + at, &value, copy.element_bytes);
+    });
 }
 
-void store_atomically(Core& core, const machine::Region& region, const char* values, uint64_t values_pitch) {
+void store_atomically(Core& core, const machine::TouchedBytes& region) {
     const auto mode = static_cast<Combine>(core.registers[Register::AtomicCombine]);
     const auto type = static_cast<Type>(core.registers[Register::AtomicType]);
     const machine::simd::Kernel combine = machine::simd::atomic_kernel(mode, type);
@@ -162,12 +163,20 @@ void store_atomically(Core& core, const machine::Region& region, const char* val
     const std::scoped_lock lock(locks[(region.allocation != nullptr ? region.allocation->serial : 0) % locks.size()]);
     for (uint32_t index = 0; index < region.count; ++index) {
         char* const target = region.piece(index);
-        combine(target, target, values + index * values_pitch, nullptr, region.bytes * 8 / bits_of(type), arguments);
+        combine(target, target, region.values + index * region.values_pitch, nullptr, region.bytes * 8 / bits_of(type),
+                arguments);
     }
 }
 
 bool is_streamed(const machine::Allocation* allocation, size_t burst_bytes) {
     return burst_bytes >= kStreamedBurstBytes && allocation != nullptr && allocation->bytes >= kStreamedBufferBytes;
+}
+
+// Small tiles of a large buffer mostly follow one another, and too slowly for the host to see the pattern.
+void prefetch_later_tile(const machine::Allocation* allocation, const char* tile, size_t bytes) {
+    constexpr size_t kLineBytes = 64;
+    if (allocation->bytes < kStreamedBufferBytes) return;
+    for (size_t at = 0; at < bytes; at += kLineBytes) __builtin_prefetch(tile + 2 * bytes + at);
 }
 
 [[gnu::always_inline]] inline void move_bytes(Core& core, Pipe pipe, const machine::Allocation* allocation, char* dst,
@@ -178,10 +187,84 @@ bool is_streamed(const machine::Allocation* allocation, size_t burst_bytes) {
         return;
     }
     if (pipe == Pipe::MTE3) core.publish_stores();  // this may be a flag that announces earlier data
-    if (pipe == Pipe::MTE2 && is_streamed(allocation, bytes))
-        machine::simd::load_streaming(dst, src, bytes);
-    else
-        std::memmove(dst, src, bytes);
+    if (pipe == Pipe::MTE2 && is_streamed(allocation, bytes)) return machine::simd::load_streaming(dst, src, bytes);
+    std::memmove(dst, src, bytes);
+}
+
+[[gnu::always_inline]] inline machine::TouchedBytes side_of(const CopyStep& step, const machine::CopySide& side,
+                                                            bool is_global, Space space) {
+    return {.ref = *side.ref,
+            .space = is_global ? Space::Global : space,
+            .role = "",
+            .bytes = side.bytes,
+            .count = step.bursts,
+            .pitch = side.pitch,
+            .allocation = is_global ? step.allocation : nullptr};
+}
+
+class DescribedCopy {
+public:
+    [[gnu::always_inline]] DescribedCopy(const CopyStep& step, Space space, bool is_plain)
+        : read_(side_of(step, step.src, step.pipe == Pipe::MTE2, space)),
+          written_(side_of(step, step.dst, step.pipe == Pipe::MTE3, space)),
+          left_pad_bytes_(step.left_pad_bytes),
+          instruction_{.name = step.instruction.name,
+                       .site = step.instruction.site,
+                       .pipe = step.pipe,
+                       .reads = {&read_, 1},
+                       .writes = {&written_, 1},
+                       .trace = *this,
+                       .is_atomic = step.atomic != Combine::None,
+                       .is_plain = is_plain} {
+        written_.values = step.src.ref->data;
+        written_.values_pitch = step.src.pitch;
+        if (step.pipe == Pipe::V) instruction_.work = machine::work::LocalCopy{};
+        // Without a value, the rest of the block repeats the first element. That is as good as garbage in a sum.
+        if (step.dst.bytes != step.src.bytes && !step.pads_with_value) describe_padding();
+    }
+    DescribedCopy(const DescribedCopy&) = delete;
+    DescribedCopy& operator=(const DescribedCopy&) = delete;
+
+    operator const machine::Instruction&() const { return instruction_; }
+
+    void operator()(machine::Flow& flow) const {
+        for (uint32_t burst = 0; burst < read_.count; ++burst)
+            flow.moved(written_.piece(burst) + left_pad_bytes_, read_.piece(burst), read_.bytes);
+    }
+
+private:
+    void describe_padding() {
+        thread_local std::array<machine::TouchedBytes, 2> rows_and_data;
+        rows_and_data = {written_, written_};
+        rows_and_data[0].use = machine::TouchedBytes::Use::Padding;
+        rows_and_data[1].ref.data += left_pad_bytes_;
+        rows_and_data[1].bytes = read_.bytes;
+        instruction_.writes = rows_and_data;
+    }
+
+    machine::TouchedBytes read_;
+    machine::TouchedBytes written_;
+    uint32_t left_pad_bytes_;
+    machine::Instruction instruction_;
+};
+
+// For a copy that has been planned and checked.
+[[gnu::always_inline]] inline void pass_copy(Core& core, const CopyStep& step, Space space, bool is_plain = false) {
+    const auto effect = [&]() __attribute__((always_inline)) {
+        if (step.pipe == Pipe::MTE2 && is_streamed(step.allocation, step.src.bytes))
+            core.lookahead.note(step.allocation, step.src.ref->data, step.bursts, step.src.bytes, step.src.pitch);
+        if (step.atomic != Combine::None) {
+            machine::TouchedBytes stored = side_of(step, step.dst, true, space);
+            stored.values = step.src.ref->data;
+            stored.values_pitch = step.src.pitch;
+            return store_atomically(core, stored);
+        }
+        if (step.dst.bytes != step.src.bytes) return load_padded(core, step);
+        for (uint32_t burst = 0; burst < step.bursts; ++burst)
+            move_bytes(core, step.pipe, step.allocation, step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
+    };
+    machine::pass_gate(
+        core, [&]() __attribute__((always_inline)) { return DescribedCopy(step, space, is_plain); }, effect);
 }
 
 void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Space space);
@@ -211,21 +294,7 @@ void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Spa
         return run_overlapping(core, step, space);
     check(core, step, space);
     if (pipe == Pipe::MTE3) step.atomic = static_cast<Combine>(core.registers[Register::AtomicCombine]);
-    if (core.observer != nullptr) core.observer->copy(step);
-    if (pipe == Pipe::MTE2 && is_streamed(step.allocation, step.src.bytes))
-        core.lookahead.note(step.allocation, instruction.src.data, step.bursts, step.src.bytes, step.src.pitch);
-    if (step.atomic != Combine::None) {
-        machine::Region region{instruction.dst, Space::Global, "", step.dst.bytes, step.bursts, step.dst.pitch};
-        region.allocation = step.allocation;
-        store_atomically(core, region, instruction.src.data, step.src.pitch);
-    } else if (step.dst.bytes != step.src.bytes) {
-        load_padded(core, step);
-    } else {
-        for (uint32_t burst = 0; burst < step.bursts; ++burst) {
-            move_bytes(core, pipe, step.allocation, step.dst.burst(burst), step.src.burst(burst), step.src.bytes);
-        }
-    }
-    if (core.observer != nullptr && pipe == Pipe::MTE3) core.observer->stored();
+    pass_copy(core, step, space);
     if (instruction.form == Form::Compact && pipe == Pipe::MTE2) pad_compact_load(core, step);
 }
 
@@ -233,8 +302,8 @@ void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Spa
 // planning. Returns false, having done nothing, unless the copy is that simple and legal.
 [[gnu::always_inline]] inline bool run_if_plain(Core& core, const CopyInstruction& copy, Pipe pipe) {
     const uint64_t bytes = copy.form == Form::Blocks ? copy.length * kBlockBytes : copy.length;
-    if (copy.bursts != 1 || pipe == Pipe::V || bytes == 0 || bytes % kBlockBytes != 0 || copy.left_pad != 0 ||
-        copy.right_pad != 0)
+    if (copy.bursts != 1 || pipe == Pipe::V || bytes == 0 || bytes % kBlockBytes != 0 ||
+        (copy.form >= Form::Padded && copy.left_pad + copy.right_pad != 0))
         return false;
     const bool loads = pipe == Pipe::MTE2;
     if (!loads && core.registers[Register::AtomicCombine] != 0) return false;
@@ -242,12 +311,15 @@ void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Spa
     if (allocation == nullptr || !machine::fits_local(core, loads ? copy.dst : copy.src, bytes, kBlockBytes))
         return false;
 
-    if (core.observer != nullptr) [[unlikely]]
-        core.observer->plain_copy(copy, *allocation, static_cast<uint32_t>(bytes));
-    if (loads && is_streamed(allocation, bytes)) core.lookahead.note(allocation, copy.src.data, 1, bytes, 0);
-    move_bytes(core, pipe, allocation, copy.dst.data, copy.src.data, bytes);
-    if (core.observer != nullptr && !loads) [[unlikely]]
-        core.observer->stored();
+    pass_copy(core,
+              {.instruction = copy,
+               .pipe = pipe,
+               .bursts = 1,
+               .src = {&copy.src, bytes, bytes},
+               .dst = {&copy.dst, bytes, bytes},
+               .allocation = allocation},
+              Space::UB, true);
+    if (bytes < kStreamedBurstBytes) prefetch_later_tile(allocation, (loads ? copy.src : copy.dst).data, bytes);
     return true;
 }
 
@@ -264,32 +336,29 @@ void run_any_form(Core& core, const CopyInstruction& instruction, Pipe pipe, Spa
     }
 }
 
-// False for the other kind of core's memory in a mixed kernel, where code that both run may name it. A read gives zero.
-[[gnu::noinline]] bool reaches_unusual_memory(Core& core, const ScalarAccess& access, const machine::Accessor& who) {
-    const Space space = machine::likely_space(core, access.ref);
-    machine::check_on_chip(core, space, access.ref, access.bytes, 1, who);
-    if (machine::has_space(core, space)) return true;
-    if (!core.is_mixed) machine::fail_on_other_core(core, access.name, access.site);
-    if (access.kind == ScalarAccess::Kind::Read) std::memset(access.value, 0, access.bytes);
-    return false;
-}
-
-}  // namespace
-
-void execute(TOPROPE_BORROWED const CopyInstruction& instruction) {
+[[gnu::noinline]] void issue_any_form(const CopyInstruction& instruction) {
     const Pipe pipe = pipe_of(instruction.route);
     Core& issuer = machine::core_at(instruction.site);
     const Ref& on_chip = pipe == Pipe::MTE3 ? instruction.src : instruction.dst;
     if (!issuer.is_in_ub(on_chip.data) && machine::likely_space(issuer, on_chip) != Space::UB) [[unlikely]]
         return machine::run_cube_copy(
-            issuer, issuer.composite != nullptr ? machine::as_users_call(issuer, instruction) : instruction);
-    Core* const core = machine::issue_on(CoreKind::Vector, pipe, instruction.name, instruction.site);
+            issuer, issuer.enclosing_call != nullptr ? machine::as_users_call(issuer, instruction) : instruction);
+    Core* const core = machine::issue_on(CoreKind::Vector, pipe, instruction.name, instruction.site, instruction);
     if (core == nullptr) return;
     if (machine::needs_users_name(*core, instruction)) [[unlikely]]
         return execute(machine::as_users_call(*core, instruction));
     if (core->registers.has_copy_loops) [[unlikely]]
         return run_in_loops(*core, instruction, pipe);
     if (!run_if_plain(*core, instruction, pipe)) run_any_form(*core, instruction, pipe, Space::UB);
+}
+
+}  // namespace
+
+void execute(TOPROPE_BORROWED const CopyInstruction& instruction) {
+    Core& core = machine::core_at(instruction.site);
+    if (!machine::issues_at_once(core, CoreKind::Vector) || core.registers.has_copy_loops ||
+        !run_if_plain(core, instruction, pipe_of(instruction.route)))
+        issue_any_form(instruction);
 }
 
 void set_copy_loops(Route route, const CopyLoops& loops, Site site) {
@@ -303,42 +372,6 @@ CopyLoops copy_loops(Route route, Site site) {
     return machine::core_at(site).registers.copy_loops.at(static_cast<size_t>(route));
 }
 
-void execute(TOPROPE_BORROWED const ScalarAccess& access) {
-    Core& core = machine::core_at(access.site);
-    if (machine::needs_users_name(core, access)) [[unlikely]]
-        return execute(machine::as_users_call(core, access));
-    const bool writes = access.kind == ScalarAccess::Kind::Write;
-    // A loop that waits for another core has to read a scalar, so this is where it lets the others run.
-    if (!writes && --core.polls_until_yield < 0) [[unlikely]]
-        core.fiber->yield(access.site);
-    const machine::Accessor who{access.name, access.site,
-                                writes                    ? "writes"
-                                : access.value != nullptr ? "reads"
-                                                          : "refers to",
-                                "an element"};
-    machine::Allocation* allocation = nullptr;
-    if (access.space == Space::Global) {
-        allocation = machine::check_global(core, access.ref, access.bytes, 0, who);
-    } else if (core.kind == CoreKind::Vector && core.is_in_ub(access.ref.data)) [[likely]] {
-        machine::check_local(core, access.ref, access.bytes, 1, who);
-    } else if (!reaches_unusual_memory(core, access, who)) {
-        return;
-    }
-    if (core.observer != nullptr) [[unlikely]]
-        core.observer->scalar(access, allocation);
-    core.publish_stores();
-    if (access.value == nullptr) return;
-    void* const to = writes ? access.ref.data : access.value;
-    const void* const from = writes ? access.value : access.ref.data;
-    switch (access.bytes) {  // a constant size needs no call
-        case 2: std::memcpy(to, from, 2); break;
-        case 4: std::memcpy(to, from, 4); break;
-        default: std::memcpy(to, from, access.bytes);
-    }
-    if (core.observer != nullptr && writes) [[unlikely]]
-        core.observer->stored();
-}
-
 }  // namespace toprope::abi
 
 namespace toprope::machine {
@@ -349,10 +382,10 @@ void run_copy(Core& core, const abi::CopyInstruction& instruction, abi::Pipe pip
     abi::run_any_form(core, instruction, pipe, space);
 }
 
-void store_region(Core& core, const Region& region, const char* values, uint64_t values_pitch) {
-    if (stores_atomically(core)) return abi::store_atomically(core, region, values, values_pitch);
-    for (uint32_t index = 0; index < region.count; ++index)
-        std::memcpy(region.piece(index), values + index * values_pitch, region.bytes);
+void store_values(Core& core, const TouchedBytes& stored) {
+    if (stores_atomically(core)) return abi::store_atomically(core, stored);
+    for (uint32_t index = 0; index < stored.count; ++index)
+        std::memcpy(stored.piece(index), stored.values + index * stored.values_pitch, stored.bytes);
 }
 
 }  // namespace toprope::machine

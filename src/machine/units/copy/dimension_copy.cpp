@@ -11,7 +11,7 @@ namespace toprope::abi {
 namespace {
 
 using machine::Core;
-using machine::Region;
+using machine::TouchedBytes;
 
 struct Walk {
     uint64_t count;
@@ -19,7 +19,7 @@ struct Walk {
 };
 
 // The fewest regions that cover exactly the elements which the walks reach.
-std::vector<Region> regions_of(Region whole, std::vector<Walk> walks) {
+std::vector<TouchedBytes> regions_of(TouchedBytes whole, std::vector<Walk> walks) {
     std::erase_if(walks, [](const Walk& walk) { return walk.count == 1 || walk.pitch == 0; });
     std::ranges::sort(walks, {}, &Walk::pitch);
     auto walk = walks.begin();
@@ -28,7 +28,7 @@ std::vector<Region> regions_of(Region whole, std::vector<Walk> walks) {
         whole.count = static_cast<uint32_t>(walk->count);
         whole.pitch = (walk++)->pitch;
     }
-    std::vector<Region> regions{whole};
+    std::vector<TouchedBytes> regions{whole};
     for (; walk != walks.end(); ++walk) {
         const size_t inner = regions.size();
         for (size_t index = inner; index < inner * walk->count; ++index) {
@@ -78,7 +78,7 @@ void check_dimensions(Core& core, const DimensionCopy& copy) {
 }  // namespace
 
 void execute(TOPROPE_BORROWED const DimensionCopy& copy) {
-    Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE2, copy.name, copy.site);
+    Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE2, copy.name, copy.site, copy);
     if (core == nullptr) return;
     check_dimensions(*core, copy);
     const size_t width = copy.element_bytes;
@@ -88,9 +88,9 @@ void execute(TOPROPE_BORROWED const DimensionCopy& copy) {
         sources.push_back({dimension.size, dimension.src_stride * width});
         destinations.push_back({padded_size(dimension), dimension.dst_stride * width});
     }
-    std::vector<Region> reads = regions_of(
+    std::vector<TouchedBytes> reads = regions_of(
         {.ref = copy.src, .space = Space::Global, .role = "its source", .bytes = width, .alignment = 1}, sources);
-    std::vector<Region> writes = regions_of({copy.dst, Space::UB, "its destination", width}, destinations);
+    std::vector<TouchedBytes> writes = regions_of({copy.dst, Space::UB, "its destination", width}, destinations);
     const auto each = [&](auto visit) {
         for_each_element(copy, kMostCopyDimensions, copy.dst.data, copy.src.data, visit);
     };
@@ -99,12 +99,14 @@ void execute(TOPROPE_BORROWED const DimensionCopy& copy) {
             if (src != nullptr) flow.moved(dst, src, width);
         });
     };
-    const machine::Announced announced(
+    machine::perform(
         *core,
-        {.name = copy.name, .site = copy.site, .pipe = Pipe::MTE2, .reads = reads, .writes = writes, .trace = trace});
-    each([&](char* dst, const char* src) {
-        std::memcpy(dst, src != nullptr ? static_cast<const void*>(src) : &copy.pad_value, width);
-    });
+        {.name = copy.name, .site = copy.site, .pipe = Pipe::MTE2, .reads = reads, .writes = writes, .trace = trace},
+        [&] {
+            each([&](char* dst, const char* src) {
+                std::memcpy(dst, src != nullptr ? static_cast<const void*>(src) : &copy.pad_value, width);
+            });
+        });
 }
 
 }  // namespace toprope::abi

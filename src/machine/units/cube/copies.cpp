@@ -22,8 +22,6 @@ using abi::Space;
 
 constexpr uint32_t kMostBursts = 4095;
 constexpr uint32_t kPackedRowElements = 4;
-// Documented: both tables are filled at this rate.
-constexpr uint32_t kTableBytesPerCycle = 32;
 
 // Whether the block's cube core only carries out requests, so that it will not reach this copy by itself.
 bool is_served(Core& core) {
@@ -36,7 +34,7 @@ bool is_served(Core& core) {
 // `work` is given that core, and `l1` as it sees it.
 template <class Work>
 void ask_cube_core(Core& core, const Refusals& call, const Ref& l1, Site site, Work&& work) {
-    if (capabilities_of(core).has_direct_paths && !core.is_mixed)
+    if (core.architecture->has_direct_paths && !core.is_mixed)
         call.refuse("copies from UB to L1, and the kernel has no cube core", "declare it __mix__(1, 2)");
     if (!is_served(core)) {
         call.refuse("copies from UB to L1, which on this chip needs a cube core that serves the vector cores",
@@ -52,42 +50,42 @@ void ask_cube_core(Core& core, const Refusals& call, const Ref& l1, Site site, W
         abi::pipe_barrier(Pipe::All, site);
     };
     const auto run = [](void* context) { (*static_cast<decltype(request)*>(context))(); };
-    abi::await_cube_core(abi::call_cube_core(run, &request, Pipe::MTE3, site), site);
+    const abi::CubeService service{"a copy from UB to L1",
+                                   "the cube core must serve until the vector cores have ended"};
+    abi::await_cube_core(abi::call_cube_core(service, run, &request, Pipe::MTE3, site), site);
 }
 
-Region region_of(const CopySide& side, uint32_t bursts, Space space, const char* role) {
+TouchedBytes region_of(const CopySide& side, uint32_t bursts, Space space, const char* role) {
     return {.ref = *side.ref, .space = space, .role = role, .bytes = side.bytes, .count = bursts, .pitch = side.pitch};
 }
 
 // Whether a vector core's copy to L1 needs no help. Beside a Matmul object, it still takes its turn with the requests.
 bool reaches_l1(Core& core) {
-    return has_space(core, Space::L1) || (capabilities_of(core).has_direct_paths && core.is_mixed && !is_served(core));
+    return has_space(core, Space::L1) || (core.architecture->has_direct_paths && core.is_mixed && !is_served(core));
 }
 
-void copy_ub_to_l1(const CopyInstruction& copy) {
-    Core* const core = issue_on(CoreKind::Vector, Pipe::MTE3, copy.name, copy.site);
+void copy_ub_to_l1(Core& issuer, const CopyInstruction& copy) {
+    Core* const core = issue_on(CoreKind::Vector, Pipe::MTE3, copy.name, copy.site, copy,
+                                reaches_l1(issuer) ? Delay::Freely : Delay::Never);
     if (core == nullptr) return;
     CopyStep step{copy, Pipe::MTE3, copy.bursts, {}, {}};
     plan_copy(*core, step);
-    Region src = region_of(step.src, step.bursts, Space::UB, "its source");
-    Region dst = region_of(step.dst, step.bursts, Space::L1, "its destination");
+    TouchedBytes src = region_of(step.src, step.bursts, Space::UB, "its source");
+    TouchedBytes dst = region_of(step.dst, step.bursts, Space::L1, "its destination");
     if (src.span_bytes() == 0) return;
     if (reaches_l1(*core)) {
-        const Announced announced(*core,
-                                  {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {&dst, 1}, 0, false, [&](Flow& flow) {
-                                       trace_pieces(flow, dst, src);
-                                   }});
-        return move_pieces(*core, dst, src);
+        const auto trace = [&](Flow& flow) { trace_pieces(flow, dst, src); };
+        return perform(*core, {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {&dst, 1}, {}, trace},
+                       [&] { move_pieces(*core, dst, src); });
     }
-    const Announced read(*core, {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {}});
+    perform(*core, {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {}}, [] {});
     ask_cube_core(*core, {*core, copy.name, copy.site}, copy.dst, copy.site, [&](Core& cube, const Ref& l1) {
         dst.ref = l1;
-        const Announced written(cube, {copy.name, copy.site, Pipe::MTE2, {}, {&dst, 1}});
-        move_pieces(cube, dst, src);
+        perform(cube, {copy.name, copy.site, Pipe::MTE2, {}, {&dst, 1}}, [&] { move_pieces(cube, dst, src); });
     });
 }
 
-void keep_word_bits(const Region& words, uint64_t kept) {
+void keep_word_bits(const TouchedBytes& words, uint64_t kept) {
     for (uint32_t index = 0; index < words.count; ++index) {
         for (uint64_t at = 0; at < words.bytes; ++at) words.piece(index)[at] &= static_cast<char>(kept >> (at % 8 * 8));
     }
@@ -95,26 +93,28 @@ void keep_word_bits(const Region& words, uint64_t kept) {
 
 // To the bias table or the fixpipe buffer, each of which counts in a unit of its own.
 // `narrow` is the type of a 16-bit bias, which is widened.
-void copy_to_table(const CopyInstruction& copy, Space space, uint32_t unit, abi::Type narrow = abi::Type::None) {
+template <class Record>
+void copy_to_table(const Record& record, const CopyInstruction& copy, Space space, uint32_t unit,
+                   abi::Type narrow = abi::Type::None) {
     const bool widens = narrow != abi::Type::None;
     const bool is_bias = space == Space::Bias;
     const Pipe pipe = is_bias ? Pipe::MTE1 : Pipe::Fix;
-    Core* const core = issue_on(CoreKind::Cube, pipe, copy.name, copy.site);
+    Core* const core = issue_on(CoreKind::Cube, pipe, copy.name, copy.site, record);
     if (core == nullptr) return;
     Refusals(*core, copy.name, copy.site).require("blockCount", copy.bursts, 0, kMostBursts);
     const uint64_t bytes =
         copy.form == CopyInstruction::Form::Blocks ? copy.length * unit : copy.length / kBlockBytes * kBlockBytes;
     const uint64_t written = widens ? 2 * bytes : bytes;
     // Documented: for the fixpipe buffer, the two "gaps" run from start to start.
-    Region src{copy.src, Space::L1,   "its source",
-               bytes,    copy.bursts, (is_bias ? bytes : 0) + static_cast<uint64_t>(copy.src_gap) * kBlockBytes};
-    Region dst{copy.dst,
-               space,
-               "its destination",
-               written,
-               copy.bursts,
-               (is_bias ? written : 0) + static_cast<uint64_t>(copy.dst_gap) * unit,
-               is_bias ? 64U : 128U};
+    TouchedBytes src{copy.src, Space::L1,   "its source",
+                     bytes,    copy.bursts, (is_bias ? bytes : 0) + static_cast<uint64_t>(copy.src_gap) * kBlockBytes};
+    TouchedBytes dst{copy.dst,
+                     space,
+                     "its destination",
+                     written,
+                     copy.bursts,
+                     (is_bias ? written : 0) + static_cast<uint64_t>(copy.dst_gap) * unit,
+                     is_bias ? 64U : 128U};
     if (src.span_bytes() == 0) return;
     const auto trace = [&](Flow& flow) {
         if (!widens) return trace_pieces(flow, dst, src);
@@ -123,22 +123,17 @@ void copy_to_table(const CopyInstruction& copy, Space space, uint32_t unit, abi:
                 flow.derived(dst.piece(index) + 2 * at, 4, src.piece(index) + at, 2);
         }
     };
-    const Announced announced(*core, {copy.name,
-                                      copy.site,
-                                      pipe,
-                                      {&src, 1},
-                                      {&dst, 1},
-                                      bytes * copy.bursts / kTableBytesPerCycle,
-                                      false,
-                                      std::cref(trace)});
-    if (!widens) {
-        move_pieces(*core, dst, src);
-        if (!is_bias) keep_word_bits(dst, capabilities_of(*core).kept_word_bits);
-        return;
-    }
-    const simd::Kernel widen = simd::lane_kernel(abi::VectorOp::Cast, abi::Type::F32, narrow);
-    for (uint32_t index = 0; index < src.count; ++index)
-        widen(dst.piece(index), src.piece(index), nullptr, nullptr, bytes / 2, {});
+    perform(*core, {copy.name, copy.site, pipe, {&src, 1}, {&dst, 1}, work::TableLoad{bytes * copy.bursts}, trace},
+            [&] {
+                if (!widens) {
+                    move_pieces(*core, dst, src);
+                    if (!is_bias) keep_word_bits(dst, core->architecture->kept_quantization_bits);
+                    return;
+                }
+                const simd::Kernel widen = simd::lane_kernel(abi::VectorOp::Cast, abi::Type::F32, narrow);
+                for (uint32_t index = 0; index < src.count; ++index)
+                    widen(dst.piece(index), src.piece(index), nullptr, nullptr, bytes / 2, {});
+            });
 }
 
 // The geometry of a copy from ND to NZ, in bytes.
@@ -153,8 +148,8 @@ public:
                                      : uint64_t{copy.dst_row_stride} * kBlockBytes),
           block_pitch_(uint64_t{copy.dst_block_stride} * kBlockBytes) {}
 
-    std::vector<Region> reads(Space space) const {
-        std::vector<Region> regions;
+    std::vector<TouchedBytes> reads(Space space) const {
+        std::vector<TouchedBytes> regions;
         regions.reserve(copy_.matrices);
         const uint64_t bytes = copy_.is_column_major ? uint64_t{copy_.rows} * copy_.element_bytes : row_bytes_;
         const uint32_t count = copy_.is_column_major ? copy_.columns : copy_.rows;
@@ -163,8 +158,8 @@ public:
         return regions;
     }
 
-    std::vector<Region> writes(Space space) const {
-        std::vector<Region> regions;
+    std::vector<TouchedBytes> writes(Space space) const {
+        std::vector<TouchedBytes> regions;
         const auto add = [&](const Ref& first, uint64_t blocks, uint32_t count, uint64_t pitch) {
             regions.push_back({first, space, "its destination", blocks * kBlockBytes, count, pitch});
         };
@@ -184,9 +179,9 @@ public:
     }
 
     // `shift` leads from this core's addresses to those of the core that receives the copy.
-    void move(std::span<const Region> written, ptrdiff_t shift) const {
+    void move(std::span<const TouchedBytes> written, ptrdiff_t shift) const {
         if (is_by_element()) {
-            for (const Region& region : written) {
+            for (const TouchedBytes& region : written) {
                 for (uint32_t index = 0; index < region.count; ++index)
                     std::memset(region.piece(index) + shift, 0, region.bytes);
             }
@@ -228,13 +223,15 @@ public:
     }
 
     void run(Core& core, Pipe pipe, Space from, Space to) const {
-        std::vector<Region> read = from == Space::UB && !has_space(core, from) ? std::vector<Region>() : reads(from);
-        std::vector<Region> written = writes(to);
-        const Announced announced(
-            core, {copy_.name, copy_.site, pipe, read, written, 0, false, [this](Flow& flow) { trace(flow); }});
-        move(written, on_receiver(core, written.front()) - written.front().ref.data);
-        if (from == Space::Global && to == Space::L1 && !is_by_element())
-            core.lookahead.note(copy_.src.origin(), copy_.src.data, copy_.rows, row_bytes_, src_pitch_);
+        std::vector<TouchedBytes> read =
+            from == Space::UB && !has_space(core, from) ? std::vector<TouchedBytes>() : reads(from);
+        std::vector<TouchedBytes> written = writes(to);
+        const auto follow = [this](Flow& flow) { trace(flow); };
+        perform(core, {copy_.name, copy_.site, pipe, read, written, {}, follow}, [&] {
+            move(written, on_receiver(core, written.front()) - written.front().ref.data);
+            if (from == Space::Global && to == Space::L1 && !is_by_element())
+                core.lookahead.note(copy_.src.origin(), copy_.src.data, copy_.rows, row_bytes_, src_pitch_);
+        });
     }
 
 private:
@@ -286,21 +283,21 @@ void run_cube_copy(Core& core, const CopyInstruction& copy) {
     const Refusals call(core, copy.name, copy.site);
     if (copy.route == abi::Route::LocalToLocal) {
         const Space space = likely_space(core, copy.dst);
-        if (space == Space::Bias) return copy_to_table(copy, space, capabilities_of(core).bias_unit_bytes);
-        if (space == Space::Fixpipe) return copy_to_table(copy, space, capabilities_of(core).fixpipe_unit_bytes);
-        if (space == Space::L1 && likely_space(core, copy.src) == Space::UB) return copy_ub_to_l1(copy);
+        if (space == Space::Bias) return copy_to_table(copy, copy, space, core.architecture->bias_unit_bytes);
+        if (space == Space::Fixpipe) return copy_to_table(copy, copy, space, core.architecture->fixpipe_unit_bytes);
+        if (space == Space::L1 && likely_space(core, copy.src) == Space::UB) return copy_ub_to_l1(core, copy);
         call.refuse(fmt::format("has no path from {} to {}", name_of(likely_space(core, copy.src)), name_of(space)),
                     "LoadData fills L0A and L0B, and Fixpipe empties L0C");
     }
     const bool loads = copy.route == abi::Route::GlobalToLocal;
     const Pipe pipe = loads ? Pipe::MTE2 : Pipe::MTE3;
     if (!loads) call.require_older_path("copies from L1 to global memory", "multiply by an identity, or go through UB");
-    if (copy.form == CopyInstruction::Form::Padded && !(loads && capabilities_of(core).pads_copies))
+    if (copy.form == CopyInstruction::Form::Padded && !(loads && core.architecture->pads_copies_to_l1))
         call.refuse("does not reach the cube core's memories on this chip",
                     "DataCopy with Nd2NzParams copies any shape");
     if (loads && is_served(core))
         return delegate(core, copy, [](Core& cube, const auto& own) { run_copy(cube, own, Pipe::MTE2, Space::L1); });
-    if (issue_on(CoreKind::Cube, pipe, copy.name, copy.site) != nullptr) run_copy(core, copy, pipe, Space::L1);
+    if (issue_on(CoreKind::Cube, pipe, copy.name, copy.site, copy) != nullptr) run_copy(core, copy, pipe, Space::L1);
 }
 
 }  // namespace toprope::machine
@@ -309,33 +306,32 @@ namespace toprope::abi {
 
 using machine::Core;
 using machine::Refusals;
-using machine::Region;
+using machine::TouchedBytes;
 
 void execute(TOPROPE_BORROWED const BiasCopy& copy) {
     const bool widens = bits_of(copy.src_type) < bits_of(copy.dst_type);
-    machine::copy_to_table(copy.copy, Space::Bias, copy.unit_bytes, widens ? copy.src_type : Type::None);
+    machine::copy_to_table(copy, copy.copy, Space::Bias, copy.unit_bytes, widens ? copy.src_type : Type::None);
 }
 
 void execute(TOPROPE_BORROWED const CopyToVectorCore& given) {
     const CopyInstruction& copy = given.copy;
-    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, copy.name, copy.site);
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, copy.name, copy.site, given);
     if (core == nullptr) return;
     machine::CopyStep step{copy, Pipe::MTE1, copy.bursts, {}, {}};
     machine::plan_copy(*core, step);
-    Region src = machine::region_of(step.src, step.bursts, Space::L1, "its source");
-    Region dst = machine::region_of(step.dst, step.bursts, Space::UB, "its destination");
+    TouchedBytes src = machine::region_of(step.src, step.bursts, Space::L1, "its source");
+    TouchedBytes dst = machine::region_of(step.dst, step.bursts, Space::UB, "its destination");
     if (src.span_bytes() == 0) return;
     Refusals(*core, copy.name, copy.site).send_to_vector_core(dst, given.vector_core);
     const auto trace = [&](machine::Flow& flow) { machine::trace_pieces(flow, dst, src); };
-    const machine::Announced announced(
-        *core, {copy.name, copy.site, Pipe::MTE1, {&src, 1}, {&dst, 1}, 0, false, std::cref(trace)});
-    machine::move_pieces(*core, dst, src);
+    machine::perform(*core, {copy.name, copy.site, Pipe::MTE1, {&src, 1}, {&dst, 1}, {}, trace},
+                     [&] { machine::move_pieces(*core, dst, src); });
 }
 
 void execute(TOPROPE_BORROWED const PieceCopy& copy) {
     const bool is_load = machine::core_at(copy.site).space_of(copy.src.data) == Space::Global;
     const Pipe pipe = is_load ? Pipe::MTE2 : Pipe::MTE1;
-    Core* const core = machine::issue_on(CoreKind::Cube, pipe, copy.name, copy.site);
+    Core* const core = machine::issue_on(CoreKind::Cube, pipe, copy.name, copy.site, copy);
     const CopyLoops& loops = copy.loops;
     if (core == nullptr || copy.pieces == 0 || copy.bytes == 0 || loops.inner == 0 || loops.outer == 0) return;
     const Refusals call(*core, copy.name, copy.site);
@@ -346,8 +342,8 @@ void execute(TOPROPE_BORROWED const PieceCopy& copy) {
     if (copy.pieces > 1 && copy.dst_pitch < padded)
         call.warn("writes its bursts over each other",
                   "its strides run from the start of one burst to that of the next");
-    std::vector<Region> reads;
-    std::vector<Region> writes;
+    std::vector<TouchedBytes> reads;
+    std::vector<TouchedBytes> writes;
     for (uint64_t round = 0; round < uint64_t{loops.outer} * loops.inner; ++round) {
         const uint64_t outer = round / loops.inner;
         const uint64_t inner = round % loops.inner;
@@ -367,11 +363,12 @@ void execute(TOPROPE_BORROWED const PieceCopy& copy) {
     const auto trace = [&](machine::Flow& flow) {
         for_each_piece([&](char* dst, const char* src) { flow.moved(dst + copy.left_pad_bytes, src, copy.bytes); });
     };
-    const machine::Announced announced(*core, {copy.name, copy.site, pipe, reads, writes, 0, false, std::cref(trace)});
-    for_each_piece([&](char* dst, const char* src) {
-        const char* const filler = copy.has_pad_value ? reinterpret_cast<const char*>(&copy.pad_value) : src;
-        for (uint64_t at = 0; padded != copy.bytes && at < padded; ++at) dst[at] = filler[at % copy.element_bytes];
-        std::memcpy(dst + copy.left_pad_bytes, src, copy.bytes);
+    machine::perform(*core, {copy.name, copy.site, pipe, reads, writes, {}, trace}, [&] {
+        for_each_piece([&](char* dst, const char* src) {
+            const char* const filler = copy.has_pad_value ? reinterpret_cast<const char*>(&copy.pad_value) : src;
+            for (uint64_t at = 0; padded != copy.bytes && at < padded; ++at) dst[at] = filler[at % copy.element_bytes];
+            std::memcpy(dst + copy.left_pad_bytes, src, copy.bytes);
+        });
     });
 }
 
@@ -383,7 +380,9 @@ void execute(TOPROPE_BORROWED const NdToNz& copy) {
         from == Space::Global && machine::likely_space(core, copy.dst) == Space::UB ? Space::UB : Space::L1;
     const Pipe pipe = from == Space::UB ? Pipe::MTE3 : Pipe::MTE2;
     const bool is_vector_work = from == Space::UB || to == Space::UB || machine::is_served(core);
-    if (machine::issue_on(is_vector_work ? CoreKind::Vector : CoreKind::Cube, pipe, copy.name, copy.site) == nullptr)
+    const bool is_direct = to == Space::UB || machine::reaches_l1(core);
+    if (machine::issue_on(is_vector_work ? CoreKind::Vector : CoreKind::Cube, pipe, copy.name, copy.site, copy,
+                          is_direct ? machine::Delay::Freely : machine::Delay::Never) == nullptr)
         return;
     if (copy.matrices == 0 || copy.rows == 0 || copy.columns == 0) return;
     const Refusals call(core, copy.name, copy.site);
@@ -393,10 +392,11 @@ void execute(TOPROPE_BORROWED const NdToNz& copy) {
     const bool has_many_blocks = uint64_t{copy.columns} * copy.element_bytes > kBlockBytes;
     call.require("dstNzC0Stride", copy.dst_block_stride, has_many_blocks ? 1 : 0, kMost);
     call.require("dstNzNStride", copy.dst_row_stride, copy.rows > 1 && !copy.packs_rows ? 1 : 0, kMost);
-    if (to == Space::UB || machine::reaches_l1(core)) return machine::NzCopy(copy).run(core, pipe, from, to);
+    if (is_direct) return machine::NzCopy(copy).run(core, pipe, from, to);
 
-    std::vector<Region> read = from == Space::UB ? machine::NzCopy(copy).reads(from) : std::vector<Region>();
-    const machine::Announced announced(core, {copy.name, copy.site, pipe, read, {}});
+    std::vector<TouchedBytes> read =
+        from == Space::UB ? machine::NzCopy(copy).reads(from) : std::vector<TouchedBytes>();
+    machine::perform(core, {copy.name, copy.site, pipe, read, {}}, [] {});
     machine::delegate(core, copy,
                       [&](Core& cube, const NdToNz& own) { machine::NzCopy(own).run(cube, Pipe::MTE2, from, to); });
 }
@@ -409,10 +409,10 @@ void execute(TOPROPE_BORROWED const StagedNdToNz& copy) {
     call.require("ndNum", layout.matrices, 1, 1);
     machine::CopyStep step{copy.rows, Pipe::MTE3, copy.rows.bursts, {}, {}};
     machine::plan_copy(*core, step);
-    Region src = machine::region_of(step.src, step.bursts, Space::UB, "its source");
+    TouchedBytes src = machine::region_of(step.src, step.bursts, Space::UB, "its source");
     if (src.span_bytes() == 0 || layout.rows == 0 || layout.columns == 0) return;
-    const machine::Announced announced(*core, {layout.name, layout.site, Pipe::MTE3, {&src, 1}, {}});
-    if (!machine::is_served(*core) && machine::capabilities_of(*core).has_direct_paths)
+    machine::perform(*core, {layout.name, layout.site, Pipe::MTE3, {&src, 1}, {}}, [] {});
+    if (!machine::is_served(*core) && core->architecture->has_direct_paths)
         call.refuse("goes through the workspace of a Matmul object", "call REGIST_MATMUL_OBJ first, or use DataCopy");
     // Only the part of the staged rows that the layout takes is kept.
     std::vector<char> staged(((layout.rows - 1) * layout.src_row_stride + layout.columns) * layout.element_bytes);
@@ -427,7 +427,7 @@ void execute(TOPROPE_BORROWED const StagedNdToNz& copy) {
 
 void execute(TOPROPE_BORROWED const NzToNd& copy) {
     constexpr uint32_t kMost = 8192;
-    Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE3, copy.name, copy.site);
+    Core* const core = machine::issue_on(CoreKind::Vector, Pipe::MTE3, copy.name, copy.site, copy);
     if (core == nullptr || copy.rows == 0 || copy.columns == 0) return;
     const Refusals call(*core, copy.name, copy.site);
     call.require("ndNum", copy.matrices, 0, machine::kMostBursts);
@@ -439,18 +439,18 @@ void execute(TOPROPE_BORROWED const NzToNd& copy) {
     const uint64_t row_bytes = uint64_t{copy.columns} * copy.element_bytes;
     std::vector<char> rows;
     for (uint64_t matrix = 0; matrix < copy.matrices; ++matrix) {
-        Region src{machine::advanced(copy.src, matrix * copy.src_matrix_stride * kFractalLines * line),
-                   Space::UB,
-                   "its source",
-                   copy.rows * line,
-                   copy.columns / kFractalLines,
-                   copy.src_column_stride * line};
-        Region dst{machine::advanced(copy.dst, matrix * copy.dst_matrix_stride * copy.element_bytes),
-                   Space::Global,
-                   "its destination",
-                   row_bytes,
-                   copy.rows,
-                   copy.dst_row_stride * copy.element_bytes};
+        TouchedBytes src{machine::advanced(copy.src, matrix * copy.src_matrix_stride * kFractalLines * line),
+                         Space::UB,
+                         "its source",
+                         copy.rows * line,
+                         copy.columns / kFractalLines,
+                         copy.src_column_stride * line};
+        TouchedBytes dst{machine::advanced(copy.dst, matrix * copy.dst_matrix_stride * copy.element_bytes),
+                         Space::Global,
+                         "its destination",
+                         row_bytes,
+                         copy.rows,
+                         copy.dst_row_stride * copy.element_bytes};
         const auto for_each_line = [&](const auto& visit) {
             for (uint32_t row = 0; row < copy.rows; ++row) {
                 for (uint32_t column = 0; column < src.count; ++column)
@@ -462,19 +462,15 @@ void execute(TOPROPE_BORROWED const NzToNd& copy) {
         for_each_line(
             [&](uint32_t row, uint64_t at, const char* from) { std::memcpy(&rows[row * row_bytes + at], from, line); });
         dst.values = rows.data();
+        dst.values_pitch = row_bytes;
         const auto trace = [&](machine::Flow& flow) {
             for_each_line(
                 [&](uint32_t row, uint64_t at, const char* from) { flow.moved(dst.piece(row) + at, from, line); });
         };
-        const machine::Announced announced(*core, {copy.name,
-                                                   copy.site,
-                                                   Pipe::MTE3,
-                                                   {&src, 1},
-                                                   {&dst, 1},
-                                                   0,
-                                                   machine::stores_atomically(*core),
-                                                   std::cref(trace)});
-        machine::store_region(*core, dst, rows.data(), row_bytes);
+        machine::perform(
+            *core,
+            {copy.name, copy.site, Pipe::MTE3, {&src, 1}, {&dst, 1}, {}, trace, machine::stores_atomically(*core)},
+            [&] { machine::store_values(*core, dst); });
     }
 }
 
@@ -484,26 +480,27 @@ void execute(TOPROPE_BORROWED const ConstantFill& fill) {
     const Space given = machine::likely_space(core, fill.dst);
     const Space space = given == Space::L0A || given == Space::L0B ? given : Space::L1;
     const Pipe pipe = space == Space::L1 ? Pipe::MTE2 : Pipe::MTE1;
-    if (machine::issue_on(CoreKind::Cube, pipe, fill.name, fill.site) == nullptr) return;
+    if (machine::issue_on(CoreKind::Cube, pipe, fill.name, fill.site, fill) == nullptr) return;
     const Refusals call(core, fill.name, fill.site);
     if (space != Space::L1) call.require_older_path("fills L0A or L0B", "fill L1, and load from there");
     call.require("repeatTimes", fill.repeats, 0, kMost);
     call.require("blockNum", fill.length, 0, kMost);
     call.require("dstGap", fill.gap, 0, kMost);
     const uint32_t unit = space == Space::L1 ? kBlockBytes : kFractalBytes;
-    Region dst{
+    TouchedBytes dst{
         fill.dst, space, "dst", uint64_t{fill.length} * unit, fill.repeats, (uint64_t{fill.length} + fill.gap) * unit,
         unit};
     if (dst.span_bytes() == 0) return;
     call.allow_overrun(dst);
-    const machine::Announced announced(core, {fill.name, fill.site, pipe, {}, {&dst, 1}});
-    char block[kBlockBytes];
-    for (uint32_t at = 0; at < kBlockBytes; at += fill.element_bytes)
-        std::memcpy(block + at, &fill.value, fill.element_bytes);
-    for (uint32_t repeat = 0; repeat < fill.repeats; ++repeat) {
-        for (uint64_t at = 0; at < dst.bytes; at += kBlockBytes)
-            std::memcpy(dst.piece(repeat) + at, block, kBlockBytes);
-    }
+    machine::perform(core, {fill.name, fill.site, pipe, {}, {&dst, 1}}, [&] {
+        char block[kBlockBytes];
+        for (uint32_t at = 0; at < kBlockBytes; at += fill.element_bytes)
+            std::memcpy(block + at, &fill.value, fill.element_bytes);
+        for (uint32_t repeat = 0; repeat < fill.repeats; ++repeat) {
+            for (uint64_t at = 0; at < dst.bytes; at += kBlockBytes)
+                std::memcpy(dst.piece(repeat) + at, block, kBlockBytes);
+        }
+    });
 }
 
 }  // namespace toprope::abi

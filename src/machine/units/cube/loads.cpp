@@ -15,16 +15,15 @@ using machine::divide_up;
 using machine::Flow;
 using machine::kBlockBits;
 using machine::Refusals;
-using machine::Region;
+using machine::TouchedBytes;
 
 constexpr uint32_t kMostRepeats = 255;
 constexpr uint32_t kIndexBytes = kFractalBytes / 4;
 
-// Documented: L0A takes 256 bytes a cycle, and L0B half that.
-constexpr uint32_t cycles_per_fractal(Space space) { return space == Space::L0A ? 2 : 4; }
-
 // Assumed: loads from L1 land in order. Published examples let each overwrite the padding of the one before.
-constexpr uint8_t followed_by_load(Pipe pipe) { return pipe == Pipe::MTE1 ? machine::bit_of(pipe) : 0; }
+void follow_earlier_loads(Core& core, Pipe pipe) {
+    if (pipe == Pipe::MTE1) machine::follow(core, pipe, pipe);
+}
 
 // The smallest square that whole fractals make. Narrow elements stack their fractals; 32-bit ones set two side by side.
 // A pitch is the bytes from one of its fractals to the next.
@@ -87,7 +86,7 @@ void check_transposition(const Refusals& call, const FractalLoad& load, Space fr
         unimplemented("a transposition of 32-bit elements with a gap between the source's fractals", load.site);
 }
 
-void load_indices(Core& core, const FractalLoad& load, const Region& indices) {
+void load_indices(Core& core, const FractalLoad& load, const TouchedBytes& indices) {
     std::vector<uint8_t>& table = machine::cube_unit(core).sparse_indices;
     table.resize(core.local[Space::L0B].bytes() / 4);
     std::memcpy(&table[machine::address_of(core, load.dst) / 4], indices.ref.data, indices.bytes);
@@ -95,8 +94,8 @@ void load_indices(Core& core, const FractalLoad& load, const Region& indices) {
 
 // The reference says that the chips with tile loads ignore the gap of single fractals, and their samples rely on it.
 void warn_of_gap(const Core& core, const Refusals& call, const FractalLoad& load) {
-    if (load.dst_gap != 0 && load.repeats > 1 && load.form < FractalLoad::Form::Squares && core.composite == nullptr &&
-        !machine::capabilities_of(core).has_older_paths)
+    if (load.dst_gap != 0 && load.repeats > 1 && load.form < FractalLoad::Form::Squares &&
+        core.enclosing_call == nullptr && !core.architecture->has_older_cube_paths)
         call.warn("is given a dstGap, which the reference says that this chip ignores; here it counts",
                   "use LoadData2DParamsV2");
 }
@@ -117,9 +116,13 @@ void execute(TOPROPE_BORROWED const FractalLoad& load) {
     Core& core = machine::core_at(load.site);
     const Space from = core.space_of(load.src.data) == Space::Global ? Space::Global : Space::L1;
     const Pipe pipe = from == Space::Global ? Pipe::MTE2 : Pipe::MTE1;
-    if (machine::issue_on(CoreKind::Cube, pipe, load.name, load.site) == nullptr || load.repeats == 0) return;
-    const Refusals call(core, load.name, load.site);
     const bool is_sparse = load.indices.data != nullptr;
+    // A product is refused unless it finds its indices.
+    const machine::Delay delay = is_sparse ? machine::Delay::Never : machine::Delay::Freely;
+    if (machine::issue_on(CoreKind::Cube, pipe, load.name, load.site, load, delay) == nullptr || load.repeats == 0)
+        return;
+    const Refusals call(core, load.name, load.site);
+
     const Space to = is_sparse ? Space::L0B : call.target_of(load.dst, from == Space::Global);
     call.require("repeatTimes", load.repeats, 0, kMostRepeats);
     check_transposition(call, load, from, to);
@@ -138,23 +141,23 @@ void execute(TOPROPE_BORROWED const FractalLoad& load) {
     const uint64_t back = load.descends ? uint64_t{load.repeats - 1} * load.src_stride : 0;
     if (back > load.first) call.refuse(fmt::format("counts down from startIndex = {} to below zero", load.first));
     const auto read = [&](uint32_t fractal) {
-        return Region{advanced(load.src, (load.first - back) * unit + fractal * src_pitch),
-                      from,
-                      "src",
-                      unit,
-                      load.repeats,
-                      load.src_stride * unit};
+        return TouchedBytes{advanced(load.src, (load.first - back) * unit + fractal * src_pitch),
+                            from,
+                            "src",
+                            unit,
+                            load.repeats,
+                            load.src_stride * unit};
     };
-    const Region indices{advanced(load.indices, uint64_t{load.first} * kIndexBytes), Space::L1, "idx",
-                         uint64_t{load.repeats} * kIndexBytes};
-    Region reads[] = {read(0), is_sparse ? indices : read(1), read(2), read(3)};
+    const TouchedBytes indices{advanced(load.indices, uint64_t{load.first} * kIndexBytes), Space::L1, "idx",
+                               uint64_t{load.repeats} * kIndexBytes};
+    TouchedBytes reads[] = {read(0), is_sparse ? indices : read(1), read(2), read(3)};
     const auto written = [&](uint32_t fractal) {
-        return Region{
+        return TouchedBytes{
             advanced(load.dst, fractal * dst_pitch),      to, "dst", kFractalBytes, load.repeats, repeat_pitch,
             to == Space::L1 ? kBlockBytes : kFractalBytes};
     };
-    Region writes[] = {written(0), written(1), written(2), written(3)};
-    for (Region& region : std::span(writes, to == Space::L1 ? 0 : fractals)) call.allow_overrun(region);
+    TouchedBytes writes[] = {written(0), written(1), written(2), written(3)};
+    for (TouchedBytes& region : std::span(writes, to == Space::L1 ? 0 : fractals)) call.allow_overrun(region);
     const auto source = [&](uint32_t repeat) {
         return reads[0].piece(load.descends ? load.repeats - 1 - repeat : repeat);
     };
@@ -168,31 +171,25 @@ void execute(TOPROPE_BORROWED const FractalLoad& load) {
                 square.trace(flow, dst, dst_pitch, source(repeat), src_pitch);
         }
     };
-    const uint64_t cycles = from == Space::L1 ? uint64_t{load.repeats} * fractals * cycles_per_fractal(to) : 0;
+    follow_earlier_loads(core, pipe);
+    const machine::work::FractalLoads work{uint64_t{load.repeats} * fractals};
     const size_t sources = is_sparse ? 2 : is_loose ? fractals : 1;
-    const machine::Announced announced(core, {load.name,
-                                              load.site,
-                                              pipe,
-                                              {reads, sources},
-                                              {writes, fractals},
-                                              cycles,
-                                              false,
-                                              std::cref(trace),
-                                              followed_by_load(pipe)});
-    for (uint32_t repeat = 0; repeat < load.repeats; ++repeat) {
-        if (load.form == FractalLoad::Form::Plain)
-            std::memcpy(writes[0].piece(repeat), source(repeat), kFractalBytes);
-        else
-            square.transpose(writes[0].piece(repeat), dst_pitch, source(repeat), src_pitch);
-    }
-    if (is_sparse) load_indices(core, load, indices);
+    machine::perform(core, {load.name, load.site, pipe, {reads, sources}, {writes, fractals}, work, trace}, [&] {
+        for (uint32_t repeat = 0; repeat < load.repeats; ++repeat) {
+            if (load.form == FractalLoad::Form::Plain)
+                std::memcpy(writes[0].piece(repeat), source(repeat), kFractalBytes);
+            else
+                square.transpose(writes[0].piece(repeat), dst_pitch, source(repeat), src_pitch);
+        }
+        if (is_sparse) load_indices(core, load, indices);
+    });
 }
 
 void execute(TOPROPE_BORROWED const TileLoad& load) {
     Core& core = machine::core_at(load.site);
     const Space from = core.space_of(load.src.data) == Space::Global ? Space::Global : Space::L1;
     const Pipe pipe = from == Space::Global ? Pipe::MTE2 : Pipe::MTE1;
-    if (machine::issue_on(CoreKind::Cube, pipe, load.name, load.site) == nullptr) return;
+    if (machine::issue_on(CoreKind::Cube, pipe, load.name, load.site, load) == nullptr) return;
     if (load.groups == 0 || load.blocks == 0) return;
     const Refusals call(core, load.name, load.site);
     const Space to = call.target_of(load.dst, from == Space::Global);
@@ -210,21 +207,21 @@ void execute(TOPROPE_BORROWED const TileLoad& load) {
     const int64_t start = load.first_block * std::abs(src_pitch) + int64_t{load.first_group} * kFractalBytes;
     const int64_t lowest = start + std::min<int64_t>(src_pitch, 0) * (load.blocks - 1);
     if (lowest < 0) call.refuse(fmt::format("counts down from kStartPosition = {} to below zero", load.first_block));
-    Region src{advanced(load.src, lowest),
-               from,
-               "src",
-               uint64_t{load.groups} * kFractalBytes,
-               load.blocks,
-               static_cast<uint64_t>(std::abs(src_pitch))};
+    TouchedBytes src{advanced(load.src, lowest),
+                     from,
+                     "src",
+                     uint64_t{load.groups} * kFractalBytes,
+                     load.blocks,
+                     static_cast<uint64_t>(std::abs(src_pitch))};
     const uint32_t down = load.groups / square.groups();
     const uint32_t across = load.blocks / square.blocks();
-    Region dst{load.dst,
-               to,
-               "dst",
-               uint64_t{transposes ? across * square.groups() : load.groups} * kFractalBytes,
-               transposes ? down * square.blocks() : load.blocks,
-               uint64_t{load.dst_stride} * kFractalBytes,
-               to == Space::L1 ? kBlockBytes : kFractalBytes};
+    TouchedBytes dst{load.dst,
+                     to,
+                     "dst",
+                     uint64_t{transposes ? across * square.groups() : load.groups} * kFractalBytes,
+                     transposes ? down * square.blocks() : load.blocks,
+                     uint64_t{load.dst_stride} * kFractalBytes,
+                     to == Space::L1 ? kBlockBytes : kFractalBytes};
     if (dst.count > 1) call.require("dstStride", load.dst_stride, 1, UINT16_MAX);
     if (to != Space::L1) call.allow_overrun(dst);
 
@@ -244,33 +241,33 @@ void execute(TOPROPE_BORROWED const TileLoad& load) {
             return for_each_square([&](char* out, const char* in) { square.trace(flow, out, dst_step, in, src_step); });
         for (uint32_t block = 0; block < load.blocks; ++block) flow.moved(dst.piece(block), column(block), dst.bytes);
     };
-    const machine::Announced announced(
-        core, {load.name, load.site, pipe, {&src, 1}, {&dst, 1}, 0, false, std::cref(trace), followed_by_load(pipe)});
-    if (transposes)
-        return for_each_square([&](char* out, const char* in) { square.transpose(out, dst_step, in, src_step); });
-    for (uint32_t block = 0; block < load.blocks; ++block) std::memcpy(dst.piece(block), column(block), dst.bytes);
+    follow_earlier_loads(core, pipe);
+    machine::perform(core, {load.name, load.site, pipe, {&src, 1}, {&dst, 1}, {}, trace}, [&] {
+        if (transposes)
+            return for_each_square([&](char* out, const char* in) { square.transpose(out, dst_step, in, src_step); });
+        for (uint32_t block = 0; block < load.blocks; ++block) std::memcpy(dst.piece(block), column(block), dst.bytes);
+    });
 }
 
 void execute(TOPROPE_BORROWED const ScaleLoad& load) {
-    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, load.name, load.site);
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, load.name, load.site, load);
     if (core == nullptr || load.groups == 0 || load.blocks == 0) return;
     const Refusals call(*core, load.name, load.site);
     call.require("xStep", load.groups, 0, kMostRepeats);
     call.require("yStep", load.blocks, 0, kMostRepeats);
     const uint64_t bytes = uint64_t{load.blocks} * kBlockBytes;
     const uint64_t pitch = uint64_t{load.src_stride} * kBlockBytes;
-    Region src{advanced(load.src, load.first_group * pitch + uint64_t{load.first_block} * kBlockBytes),
-               Space::L1,
-               "its scales",
-               bytes,
-               load.groups,
-               pitch};
-    Region dst = call.scales_of(load.operand, call.target_of(load.operand, false), bytes, load.groups,
-                                uint64_t{load.dst_stride} * kBlockBytes);
+    TouchedBytes src{advanced(load.src, load.first_group * pitch + uint64_t{load.first_block} * kBlockBytes),
+                     Space::L1,
+                     "its scales",
+                     bytes,
+                     load.groups,
+                     pitch};
+    TouchedBytes dst = call.scales_of(load.operand, call.target_of(load.operand, false), bytes, load.groups,
+                                      uint64_t{load.dst_stride} * kBlockBytes);
     const auto trace = [&](Flow& flow) { machine::trace_pieces(flow, dst, src); };
-    const machine::Announced announced(
-        *core, {load.name, load.site, Pipe::MTE1, {&src, 1}, {&dst, 1}, 0, false, std::cref(trace)});
-    machine::move_pieces(*core, dst, src);
+    machine::perform(*core, {load.name, load.site, Pipe::MTE1, {&src, 1}, {&dst, 1}, {}, trace},
+                     [&] { machine::move_pieces(*core, dst, src); });
 }
 
 }  // namespace toprope::abi

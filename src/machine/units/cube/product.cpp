@@ -13,7 +13,7 @@ using machine::divide_up;
 using machine::Flow;
 using machine::Operand;
 using machine::Refusals;
-using machine::Region;
+using machine::TouchedBytes;
 using machine::simd::kResultLineBytes;
 using machine::simd::Lines;
 using machine::simd::Product;
@@ -58,9 +58,9 @@ bool are_types_known(const MatrixProduct& product, const Operand& a, const Opera
 }
 
 // Gives the operand its scales, and returns where they are.
-Region attach_scales(const Refusals& call, const Ref& ref, Space space, uint32_t k, Operand& operand) {
+TouchedBytes attach_scales(const Refusals& call, const Ref& ref, Space space, uint32_t k, Operand& operand) {
     const uint64_t bytes = uint64_t{k / kScaledElements} * operand.padded;
-    const Region region = call.scales_of(ref, space, bytes, 1, 0);
+    const TouchedBytes region = call.scales_of(ref, space, bytes, 1, 0);
     operand.scales = region.ref.data;
     operand.scales_per_line = k / kScaledElements;
     return region;
@@ -171,7 +171,10 @@ void multiply_sparse(Core& core, const MatrixProduct& given, Product product) {
 }  // namespace
 
 void execute(TOPROPE_BORROWED const MatrixProduct& given) {
-    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::M, given.name, given.site);
+    // Its trace looks for integers that are zero.
+    const bool is_whole = given.type == Type::I8 || given.type == Type::I4;
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::M, given.name, given.site, given,
+                                         is_whole ? machine::Delay::OnlyIfHeld : machine::Delay::Freely);
     if (core == nullptr || given.m == 0 || given.n == 0 || given.k == 0) return;
     const Refusals call(*core, given.name, given.site);
     call.require("m", given.m, 0, kMostSize);
@@ -185,12 +188,12 @@ void execute(TOPROPE_BORROWED const MatrixProduct& given) {
                     "pad both operands with zeros");
     if (given.start == Start::Zero && given.bias.data != nullptr)
         call.warn("is given a bias, and ignores it because cmatrixInitVal is true", "set cmatrixInitVal to false");
-    machine::CubeUnit& unit = machine::cube_unit(*core);
-    if (given.is_sparse && unit.sparse_indices.empty())
+
+    if (given.is_sparse && machine::cube_unit(*core).sparse_indices.empty())
         call.refuse("has no indices to go with its filter", "load the filter with LoadDataWithSparse");
 
-    const bool is_hf32 = given.type == Type::F32 && unit[CubeRegister::Hf32] != 0;
-    const uint32_t hf32_bits = machine::capabilities_of(*core).hf32_fraction_bits;
+    const bool is_hf32 = given.type == Type::F32 && core->registers[CubeRegister::Hf32] != 0;
+    const uint32_t hf32_bits = core->architecture->hf32_fraction_bits;
     const Ref bias = given.bias.data != nullptr ? given.bias : Ref{core->local.ub + core->local[Space::Bias].begin};
     const Product product{.type = given.type,
                           .a = a.lines,
@@ -203,50 +206,47 @@ void execute(TOPROPE_BORROWED const MatrixProduct& given) {
                           .accumulates = given.start == Start::Accumulator,
                           .bias = given.start == Start::Bias ? bias.data : nullptr,
                           .dropped_bits = is_hf32 ? kFloatFractionBits - hf32_bits : 0,
-                          .ties_to_zero = unit[CubeRegister::Hf32TiesToZero] != 0,
+                          .ties_to_zero = core->registers[CubeRegister::Hf32TiesToZero] != 0,
                           .saturates = core->registers[Register::SaturateFloats] != 0,
                           .lookahead = &core->lookahead};
-    Region c{given.c,
-             Space::L0C,
-             "dst",
-             a.padded * kResultLineBytes,
-             b.padded / kFractalLines,
-             product.c_pitch,
-             machine::kResultFractalBytes};
+    TouchedBytes c{given.c,
+                   Space::L0C,
+                   "dst",
+                   a.padded * kResultLineBytes,
+                   b.padded / kFractalLines,
+                   product.c_pitch,
+                   machine::kResultFractalBytes};
     call.allow_overrun(c);
     // Documented: scaled 8-bit operands start at a pair of fractals.
     const uint32_t alignment = given.is_scaled && bits_of(given.type) == 8 ? 2 * kFractalBytes : kFractalBytes;
-    const Region none{{}, Space::L0A, "", 0};
-    Region reads[] = {
-        {given.a, Space::L0A, "fm", a.span_bytes(), 1, 0, alignment},
-        {given.b, Space::L0B, "filter", b.span_bytes(), 1, 0, alignment},
-        given.is_scaled ? attach_scales(call, given.a, Space::L0A, given.k, a) : none,
-        given.is_scaled ? attach_scales(call, given.b, Space::L0B, given.k, b) : none,
-        product.accumulates ? c : Region{bias, Space::Bias, "bias", b.padded * sizeof(float), 1, 0, kResultLineBytes}};
+    const TouchedBytes none{{}, Space::L0A, "", 0};
+    TouchedBytes reads[] = {{given.a, Space::L0A, "fm", a.span_bytes(), 1, 0, alignment},
+                            {given.b, Space::L0B, "filter", b.span_bytes(), 1, 0, alignment},
+                            given.is_scaled ? attach_scales(call, given.a, Space::L0A, given.k, a) : none,
+                            given.is_scaled ? attach_scales(call, given.b, Space::L0B, given.k, b) : none,
+                            product.accumulates ? c
+                                                : TouchedBytes{bias, Space::Bias, "bias", b.padded * sizeof(float), 1,
+                                                               0, kResultLineBytes}};
     call.allow_overrun(reads[0]);
     call.allow_overrun(reads[1]);
     if (given.start == Start::Bias) call.allow_overrun(reads[4]);
     call.check_bounds(c, "writes");
-    const bool is_large = (given.m / kFractalLines) * (given.n / kFractalLines) >= kFewestOrderedFractals;
-    // Documented: a fractal of A meets a fractal of B each cycle, and in plain float every other cycle.
-    const uint64_t cycles = uint64_t{divide_up(given.m, kFractalLines)} * c.count * b.blocks() *
-                            (given.type == Type::F32 && !is_hf32 ? 2 : 1);
-    const machine::Announced announced(*core,
-                                       {.name = given.name,
-                                        .site = given.site,
-                                        .pipe = Pipe::M,
-                                        .reads = {reads, given.start == Start::Zero ? 4U : 5U},
-                                        .writes = {&c, 1},
-                                        .cycles = cycles,
-                                        .trace = [&](Flow& flow) { ProductTrace(given, product, a, b, flow).run(); },
-                                        .follows = static_cast<uint8_t>(call.fill_units(c, given.unit_flag) |
-                                                                        (is_large ? machine::bit_of(Pipe::M) : 0))});
-    if (given.is_sparse)
-        multiply_sparse(*core, given, product);
-    else if (given.type >= Type::F8E4M3)
-        machine::multiply_small_floats(product, a, b);
-    else
-        machine::simd::multiply(product);
+    call.fill_units(c, given.unit_flag);
+    if ((given.m / kFractalLines) * (given.n / kFractalLines) >= kFewestOrderedFractals)
+        machine::follow(*core, Pipe::M, Pipe::M);
+    const machine::work::FractalProducts work{uint64_t{divide_up(given.m, kFractalLines)} * c.count * b.blocks(),
+                                              given.type == Type::F32 && !is_hf32};
+    const auto trace = [&](Flow& flow) { ProductTrace(given, product, a, b, flow).run(); };
+    machine::perform(
+        *core, {given.name, given.site, Pipe::M, {reads, given.start == Start::Zero ? 4U : 5U}, {&c, 1}, work, trace},
+        [&] {
+            if (given.is_sparse)
+                multiply_sparse(*core, given, product);
+            else if (is_small_float(given.type))
+                machine::multiply_small_floats(product, a, b);
+            else
+                machine::simd::multiply(product);
+        });
 }
 
 }  // namespace toprope::abi

@@ -49,7 +49,8 @@ bool is_implemented(const ResultCopy& copy) {
 
 void copy_results(const ResultCopy& copy) {
     const auto [name, site, unused] = copy.call;
-    machine::Core& core = *machine::issue_on(CoreKind::Vector, Pipe::V, name, site);
+    if (machine::issue_on(CoreKind::Vector, Pipe::V, name, site) == nullptr) return;
+    machine::Core& core = machine::core_at(site);
     const BlockMode mode = copy.enhanced.blockMode;
     if (mode != BlockMode::BLOCK_MODE_MATRIX && mode != BlockMode::BLOCK_MODE_VECTOR)
         machine::Refusals(core, name, site).refuse("from CO1 takes BLOCK_MODE_MATRIX or BLOCK_MODE_VECTOR");
@@ -60,15 +61,16 @@ void copy_results(const ResultCopy& copy) {
     const uint64_t elements = mode == BlockMode::BLOCK_MODE_MATRIX ? kFractalLines * kFractalLines : kFractalLines;
     const uint64_t dst_unit = elements * bits_of(copy.dst.type) / 8;
     const uint64_t burst_bytes = blocks.blockLen * dst_unit;
-    std::vector<machine::Region> reads;
+    std::vector<machine::TouchedBytes> reads;
     reads.reserve(blocks.blockCount);
     for (uint64_t burst = 0; burst < blocks.blockCount; ++burst) {
         const uint64_t first = burst * (blocks.blockLen + blocks.srcStride) * machine::kResultFractalBytes;
         reads.push_back({machine::advanced(copy.src.span.ref, first), Space::L0C, "its source",
                          elements * sizeof(float), blocks.blockLen, machine::kResultFractalBytes});
     }
-    machine::Region dst{copy.dst.span.ref, Space::UB,         "its destination",
-                        burst_bytes,       blocks.blockCount, burst_bytes + uint64_t{blocks.dstStride} * kBlockBytes};
+    machine::TouchedBytes dst{copy.dst.span.ref, Space::UB,
+                              "its destination", burst_bytes,
+                              blocks.blockCount, burst_bytes + uint64_t{blocks.dstStride} * kBlockBytes};
     const auto for_each_unit = [&](const auto& visit) {
         for (uint32_t burst = 0; burst < dst.count; ++burst) {
             for (uint32_t unit = 0; unit < blocks.blockLen; ++unit)
@@ -82,14 +84,15 @@ void copy_results(const ResultCopy& copy) {
                              sizeof(float));
         });
     };
-    const machine::Announced announced(
-        core, {.name = name, .site = site, .pipe = Pipe::V, .reads = reads, .writes = {&dst, 1}, .trace = trace});
-    for_each_unit([&](char* to, const char* from) { convert(copy, to, from, elements); });
+    machine::perform(core,
+                     {.name = name, .site = site, .pipe = Pipe::V, .reads = reads, .writes = {&dst, 1}, .trace = trace},
+                     [&] { for_each_unit([&](char* to, const char* from) { convert(copy, to, from, elements); }); });
 }
 
 void broadcast_to_results(const ResultCopy& copy) {
     const auto [name, site, unused] = copy.call;
-    machine::Core& core = *machine::issue_on(CoreKind::Vector, Pipe::V, name, site);
+    if (machine::issue_on(CoreKind::Vector, Pipe::V, name, site) == nullptr) return;
+    machine::Core& core = machine::core_at(site);
     const AscendC::DataCopyParams& blocks = copy.blocks;
     if (blocks.blockCount == 0 || blocks.blockLen == 0)
         machine::Refusals(core, name, site).refuse("takes a blockCount and a blockLen from 1 to 255");
@@ -98,11 +101,13 @@ void broadcast_to_results(const ResultCopy& copy) {
     constexpr uint64_t kRowBytes = kFractalLines * sizeof(float);
     const uint64_t read_bytes = blocks.blockLen * kRowBytes;
     const uint64_t written_bytes = read_bytes * kFractalLines;
-    machine::Region src{copy.src.span.ref, Space::UB,         "its source",
-                        read_bytes,        blocks.blockCount, read_bytes + uint64_t{blocks.srcStride} * kBlockBytes};
-    machine::Region dst{copy.dst.span.ref, Space::L0C,
-                        "its destination", written_bytes,
-                        blocks.blockCount, written_bytes + uint64_t{blocks.dstStride} * machine::kResultFractalBytes};
+    machine::TouchedBytes src{copy.src.span.ref, Space::UB,
+                              "its source",      read_bytes,
+                              blocks.blockCount, read_bytes + uint64_t{blocks.srcStride} * kBlockBytes};
+    machine::TouchedBytes dst{
+        copy.dst.span.ref, Space::L0C,
+        "its destination", written_bytes,
+        blocks.blockCount, written_bytes + uint64_t{blocks.dstStride} * machine::kResultFractalBytes};
     const auto for_each_row = [&](const auto& visit) {
         for (uint32_t burst = 0; burst < blocks.blockCount; ++burst) {
             for (uint64_t row = 0; row < written_bytes / kRowBytes; ++row)
@@ -112,9 +117,9 @@ void broadcast_to_results(const ResultCopy& copy) {
     const auto trace = [&](machine::Flow& flow) {
         for_each_row([&](const char* to, const char* from) { flow.moved(to, from, kRowBytes); });
     };
-    const machine::Announced announced(
-        core, {.name = name, .site = site, .pipe = Pipe::V, .reads = {&src, 1}, .writes = {&dst, 1}, .trace = trace});
-    for_each_row([](char* to, const char* from) { std::memcpy(to, from, kRowBytes); });
+    machine::perform(
+        core, {.name = name, .site = site, .pipe = Pipe::V, .reads = {&src, 1}, .writes = {&dst, 1}, .trace = trace},
+        [&] { for_each_row([](char* to, const char* from) { std::memcpy(to, from, kRowBytes); }); });
 }
 
 }  // namespace toprope::abi

@@ -17,13 +17,10 @@ using machine::Core;
 using machine::divide_up;
 using machine::Flow;
 using machine::Refusals;
-using machine::Region;
+using machine::TouchedBytes;
 using machine::simd::kResultLineBytes;
 using Layout = ResultStore::Layout;
 using Receiver = ResultStore::Receiver;
-
-// Documented for a store to L1. One to global memory is bound by its bytes.
-constexpr uint32_t kElementsPerCycle = 64;
 
 // The quantisation words of the columns, taken apart.
 class ScaleTable {
@@ -32,14 +29,13 @@ public:
         constexpr uint32_t kOne = 0x3F800000;
         constexpr uint32_t kFactorBits = 0xFFFFE000;
         if (store.leaks)
-            slope_ = std::bit_cast<float>(static_cast<uint32_t>(machine::cube_unit(core)[CubeRegister::Slope]) &
-                                          kFactorBits);
+            slope_ = std::bit_cast<float>(static_cast<uint32_t>(core.registers[CubeRegister::Slope]) & kFactorBits);
         const uint64_t padded = machine::round_up(store.columns, kFractalLines);
         for (uint32_t column = 0; column < padded; ++column) {
             uint64_t word = store.conversion >= Conversion::Scaled ? store.scale : kOne;
             if (words != nullptr && column < store.columns)
                 std::memcpy(&word, words + column * sizeof word, sizeof word);
-            word &= machine::capabilities_of(core).kept_word_bits;
+            word &= core.architecture->kept_quantization_bits;
             // Documented: a float with 10 bits of fraction, a shift and its switch, a 9-bit offset, and the sign.
             factor_.push_back(std::bit_cast<float>(static_cast<uint32_t>(word) & kFactorBits));
             shift_.push_back((word >> 36U & 1U) != 0 ? static_cast<int32_t>(word >> 32U & 0xFU) + 1 : 0);
@@ -83,7 +79,7 @@ constexpr Route kRoutes[] = {
 };
 
 void check_types(const Core& core, const Refusals& call, const ResultStore& store, Space space) {
-    const bool converts_freely = machine::capabilities_of(core).converts_freely;
+    const bool converts_freely = core.architecture->converts_results_freely;
     const Type from = store.src_type;
     const Type to = store.dst_type == Type::U8 ? Type::I8 : store.dst_type;
     const auto* const route =
@@ -128,7 +124,7 @@ public:
     Store(Core& core, const Refusals& call, const ResultStore& store, Space space)
         : core_(core), call_(call), store_(store), space_(space), size_(bits_of(store.dst_type) / 8) {
         // Documented: the first chips keep the fractals in a store to L1, whatever they are told.
-        const bool keeps_fractals = space == Space::L1 && !machine::capabilities_of(core).converts_freely;
+        const bool keeps_fractals = space == Space::L1 && !core.architecture->converts_results_freely;
         by_columns_ = store.layout == Layout::Columns;
         is_plain_ = (store.layout == Layout::Rows || by_columns_) && !keeps_fractals;
         if (is_plain_) {
@@ -144,7 +140,7 @@ public:
     }
 
     void run() {
-        const bool is_limited = is_plain_ && !machine::capabilities_of(core_).converts_freely;
+        const bool is_limited = is_plain_ && !core_.architecture->converts_results_freely;
         call_.require("mSize", store_.rows, 0, is_limited ? 8192 : UINT16_MAX);
         if (by_columns_) call_.require("srcNzC0Stride", store_.src_row_stride, 1, UINT16_MAX);
         const uint32_t matrices = is_plain_ ? store_.matrices : 1;
@@ -155,52 +151,54 @@ public:
 private:
     void run(uint64_t matrix) {
         const bool has_table = store_.conversion == Conversion::ScaledByColumn;
-        Region reads[] = {{advanced(store_.src, matrix * store_.src_matrix_stride * kResultLineBytes), Space::L0C,
-                           "src", spanned_rows() * kResultLineBytes, divide_up(store_.columns, kFractalLines),
-                           store_.src_stride * kResultLineBytes, kResultLineBytes},
-                          has_table ? scale_words() : Region{{}, Space::L1, "", 0}};
+        TouchedBytes reads[] = {{advanced(store_.src, matrix * store_.src_matrix_stride * kResultLineBytes), Space::L0C,
+                                 "src", spanned_rows() * kResultLineBytes, divide_up(store_.columns, kFractalLines),
+                                 store_.src_stride * kResultLineBytes, kResultLineBytes},
+                                has_table ? scale_words() : TouchedBytes{{}, Space::L1, "", 0}};
         call_.check_bounds(reads[0], "reads");
         if (has_table) call_.check_bounds(reads[1], "reads");
-        std::vector<Region> writes = convert(reads[0], reads[1].ref.data, matrix);
+        call_.empty_units(reads[0], store_.unit_flag);
         // Assumed: a table that the same pipe has loaded is there in time.
-        const uint8_t follows = call_.empty_units(reads[0], store_.unit_flag) |
-                                (reads[1].space == Space::Fixpipe ? machine::bit_of(Pipe::Fix) : 0);
+        if (reads[1].space == Space::Fixpipe) machine::follow(core_, Pipe::Fix, Pipe::Fix);
+        std::vector<TouchedBytes> writes = convert(reads[0], reads[1].ref.data, matrix);
         const auto trace = [&](Flow& flow) { follow(flow, reads[0], reads[1].ref.data, writes); };
         const bool is_global = space_ == Space::Global;
-        const machine::Announced announced(
-            core_, {.name = store_.name,
-                    .site = store_.site,
-                    .pipe = Pipe::Fix,
-                    .reads = {reads, has_table ? 2U : 1U},
-                    .writes = writes,
-                    .cycles = is_global ? 0 : divide_up(uint64_t{store_.rows} * store_.columns, kElementsPerCycle),
-                    .is_atomic = is_global && machine::stores_atomically(core_),
-                    .trace = std::cref(trace),
-                    .follows = follows});
-        for (const Region& region : writes) {
-            if (is_global) {
-                machine::store_region(core_, region, region.values, region.bytes);
-                continue;
-            }
-            const Region packed{
-                {const_cast<char*>(region.values)}, space_, "", region.bytes, region.count, region.bytes};
-            machine::move_pieces(core_, region, packed);
-        }
+        machine::perform(
+            core_,
+            {store_.name,
+             store_.site,
+             Pipe::Fix,
+             {reads, has_table ? 2U : 1U},
+             writes,
+             machine::work::StoredElements{uint64_t{store_.rows} * store_.columns},
+             trace,
+             is_global && machine::stores_atomically(core_)},
+            [&] {
+                for (const TouchedBytes& region : writes) {
+                    if (is_global) {
+                        machine::store_values(core_, region);
+                        continue;
+                    }
+                    const TouchedBytes packed{
+                        {const_cast<char*>(region.values)}, space_, "", region.bytes, region.count, region.bytes};
+                    machine::move_pieces(core_, region, packed);
+                }
+            });
     }
 
     uint32_t row_step() const { return by_columns_ ? store_.src_row_stride : 1; }
     uint32_t spanned_rows() const { return (store_.rows - 1) * row_step() + 1; }
 
-    Region scale_words() const {
-        const Ref table{core_.local.ub + core_.local[Space::Fixpipe].begin +
-                        machine::cube_unit(core_)[CubeRegister::ScaleTable]};
+    TouchedBytes scale_words() const {
+        const Ref table{core_.local.ub + core_.local[Space::Fixpipe].begin + core_.registers[CubeRegister::ScaleTable]};
         const Ref words = store_.scales.data != nullptr ? store_.scales : table;
         return {words, machine::likely_space(core_, words) == Space::Fixpipe ? Space::Fixpipe : Space::L1,
                 "its quantisation words", store_.columns * sizeof(uint64_t)};
     }
 
     // Into packed rows, with a block to spare behind them.
-    void convert_rows(const Region& src, const Panel& panel, const machine::simd::Scales* scales, char* values) const {
+    void convert_rows(const TouchedBytes& src, const Panel& panel, const machine::simd::Scales* scales,
+                      char* values) const {
         const bool saturates = core_.registers[Register::SaturateFloats] != 0;
         const bool is_small = store_.dst_type >= Type::F8E4M3;
         std::vector<float> wide(is_small ? size_t{spanned_rows()} * panel.columns + kBlockBytes : 0);
@@ -220,7 +218,7 @@ private:
         }
     }
 
-    Region target(size_t index, uint64_t matrix) const {
+    TouchedBytes target(size_t index, uint64_t matrix) const {
         const uint64_t elements = uint64_t{panels_[index].columns} * store_.rows;
         if (!is_plain_)
             return {advanced(store_.dst, index * store_.dst_stride * store_.stride_unit_bytes), space_, "dst",
@@ -236,7 +234,7 @@ private:
     }
 
     // Returns a region for each panel, with its values.
-    std::vector<Region> convert(const Region& src, const char* words, uint64_t matrix) const {
+    std::vector<TouchedBytes> convert(const TouchedBytes& src, const char* words, uint64_t matrix) const {
         thread_local std::vector<char> converted;
         const size_t needed =
             size_t{spanned_rows()} * machine::round_up(store_.columns, kFractalLines) * size_ + kBlockBytes;
@@ -244,19 +242,20 @@ private:
         std::optional<ScaleTable> table;
         if (store_.conversion >= Conversion::Scaled || store_.leaks) table.emplace(core_, store_, words);
         const machine::simd::Scales scales = table ? table->view() : machine::simd::Scales{};
-        std::vector<Region> writes;
+        std::vector<TouchedBytes> writes;
         for (const Panel& panel : panels_) {
             char* const values = &converted[size_t{store_.rows} * panel.first * size_];
             convert_rows(src, panel, table ? &scales : nullptr, values);
             if (by_columns_) turn_into_columns(values);
-            Region& region = writes.emplace_back(target(writes.size(), matrix));
+            TouchedBytes& region = writes.emplace_back(target(writes.size(), matrix));
             region.values = values;
+            region.values_pitch = region.bytes;
             if (space_ == Space::UB) call_.send_to_vector_core(region, store_.receiver == Receiver::Second ? 1 : 0);
         }
         return writes;
     }
 
-    void follow(Flow& flow, const Region& src, const char* words, const std::vector<Region>& writes) const {
+    void follow(Flow& flow, const TouchedBytes& src, const char* words, const std::vector<TouchedBytes>& writes) const {
         const bool has_bad_word = words != nullptr && flow.is_undefined(words, store_.columns * sizeof(uint64_t));
         for (size_t index = 0; index < panels_.size(); ++index) {
             const Panel& panel = panels_[index];
@@ -295,12 +294,12 @@ void store_halves(Core& core, const Refusals& call, ResultStore store) {
     const UnitFlag flag = store.unit_flag;
     (by_rows ? store.rows : store.columns) /= 2;
     // Two halves may share a fractal, so the flags of the whole change once, after both.
-    const Region whole{store.src,
-                       Space::L0C,
-                       "src",
-                       (by_rows ? 2 : 1) * uint64_t{store.rows} * kResultLineBytes,
-                       divide_up(store.columns, kFractalLines) * (by_rows ? 1 : 2),
-                       store.src_stride * kResultLineBytes};
+    const TouchedBytes whole{store.src,
+                             Space::L0C,
+                             "src",
+                             (by_rows ? 2 : 1) * uint64_t{store.rows} * kResultLineBytes,
+                             divide_up(store.columns, kFractalLines) * (by_rows ? 1 : 2),
+                             store.src_stride * kResultLineBytes};
     if (flag == UnitFlag::Flip) store.unit_flag = UnitFlag::Keep;
     store.receiver = Receiver::First;
     Store(core, call, store, Space::UB).run();
@@ -309,7 +308,7 @@ void store_halves(Core& core, const Refusals& call, ResultStore store) {
         advanced(store.src, by_rows ? store.rows * kResultLineBytes : store.columns / kFractalLines * whole.pitch);
     Store(core, call, store, Space::UB).run();
     for (uint64_t matrix = 0; matrix < (store.layout == Layout::Rows ? store.matrices : 1); ++matrix) {
-        Region units = whole;
+        TouchedBytes units = whole;
         units.ref = advanced(whole.ref, matrix * store.src_matrix_stride * kResultLineBytes);
         call.empty_units(units, flag);
     }
@@ -318,7 +317,7 @@ void store_halves(Core& core, const Refusals& call, ResultStore store) {
 }  // namespace
 
 void execute(TOPROPE_BORROWED const ResultStore& store) {
-    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::Fix, store.name, store.site);
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::Fix, store.name, store.site, store);
     if (core == nullptr || store.rows == 0 || store.columns == 0) return;
     const Refusals call(*core, store.name, store.site);
     const Space given = machine::space_of(*core, store.dst);

@@ -9,39 +9,18 @@
 
 namespace toprope::machine {
 
-using abi::CubeRegister;
 using abi::Space;
 using abi::UnitFlag;
 using Mark = CubeUnit::Mark;
 
-// Assumed: a kernel starts with one repeat and one matrix.
-CubeUnit::CubeUnit() {
-    (*this)[CubeRegister::LoadRepeat] = abi::load_repeat(0, 1, 0);
-    (*this)[CubeRegister::Matrices] = 1;
-    (*this)[CubeRegister::ColumnStep] = 1;
-}
-
 CubeUnit& cube_unit(Core& core) {
-    if (!core.registers.cube) core.registers.cube = std::make_shared<CubeUnit>();
-    return *core.registers.cube;
-}
-
-const CubeCapabilities& capabilities_of(const Core& core) {
-    static constexpr CubeCapabilities kFirst;
-    static constexpr CubeCapabilities kAscend950{.bias_unit_bytes = 32,
-                                                 .fixpipe_unit_bytes = 64,
-                                                 .kept_word_bits = 0x7FE0FFFFE0FF,
-                                                 .hf32_fraction_bits = 10,
-                                                 .has_direct_paths = true,
-                                                 .has_older_paths = false,
-                                                 .pads_copies = true,
-                                                 .converts_freely = true};
-    return core.architecture->npu_arch == 3510 ? kAscend950 : kFirst;
+    if (!core.cube) core.cube = std::make_shared<CubeUnit>();
+    return *core.cube;
 }
 
 // The cores of a block share a thread, so the receiver is not running now. One that has ended reads nothing more, and
 // the bytes go to this core's own, unused, addresses.
-char* on_receiver(Core& core, const Region& region) {
+char* on_receiver(Core& core, const TouchedBytes& region) {
     if (region.space == Space::Global || has_space(core, region.space)) return region.ref.data;
     const auto lock = core.launch->lock();
     Fiber* const receiver = core.launch->find({core.block, region.member});
@@ -49,18 +28,18 @@ char* on_receiver(Core& core, const Region& region) {
     // Or it would lay its garbage over them when it makes a tensor there.
     LocalMemory& local = receiver->core.local;
     OnChipMemory& memory = local[region.space];
-    std::memset(local.ub + memory.filled_end, kGarbage, memory.end - memory.filled_end);
+    core.leave_garbage(local.ub + memory.filled_end, memory.end - memory.filled_end);
     memory.filled_end = memory.end;
     return local.ub + core.offset_of(region.ref.data);
 }
 
-void move_pieces(Core& core, const Region& dst, const Region& src) {
+void move_pieces(Core& core, const TouchedBytes& dst, const TouchedBytes& src) {
     char* const first = on_receiver(core, dst);
     for (uint32_t index = 0; index < dst.count; ++index)
         std::memcpy(first + index * dst.pitch, src.piece(index), src.bytes);
 }
 
-void trace_pieces(Flow& flow, const Region& dst, const Region& src) {
+void trace_pieces(Flow& flow, const TouchedBytes& dst, const TouchedBytes& src) {
     for (uint32_t index = 0; index < dst.count; ++index) flow.moved(dst.piece(index), src.piece(index), src.bytes);
 }
 
@@ -90,13 +69,13 @@ Space Refusals::target_of(const abi::Ref& dst, bool may_be_l1) const {
 }
 
 void Refusals::require_older_path(const char* path, const char* remedy) const {
-    if (!capabilities_of(core_).has_older_paths && core_.composite == nullptr)
+    if (!core_.architecture->has_older_cube_paths && core_.enclosing_call == nullptr)
         refuse(fmt::format("{}, which this chip cannot", path), remedy);
 }
 
-void Refusals::send_to_vector_core(Region& region, uint32_t vector_core) const {
+void Refusals::send_to_vector_core(TouchedBytes& region, uint32_t vector_core) const {
     if (has_space(core_, Space::UB)) return;
-    if (!capabilities_of(core_).has_direct_paths)
+    if (!core_.architecture->has_direct_paths)
         refuse("writes to UB, which this chip's cube core cannot", "pass the data through global memory");
     const uint32_t present = core_.is_mixed ? core_.launch->shape().vector_cores : 0;
     if (vector_core >= present) {
@@ -106,14 +85,15 @@ void Refusals::send_to_vector_core(Region& region, uint32_t vector_core) const {
     region.member = static_cast<uint8_t>(vector_core + 1);
 }
 
-Region Refusals::scales_of(const abi::Ref& operand, Space space, uint64_t bytes, uint32_t count, uint64_t pitch) const {
+TouchedBytes Refusals::scales_of(const abi::Ref& operand, Space space, uint64_t bytes, uint32_t count,
+                                 uint64_t pitch) const {
     check_bounds({operand, space, "a scaled operand", 0, 1, 0, abi::kFractalBytes}, "is given");
     const auto start_of = [&](Space which) { return core_.local.ub + base_of(which) + kScalesBegin; };
     if (!std::exchange(cube_unit(core_).has_used_scales, true)) {
-        for (const Space which : {Space::L0A, Space::L0B}) std::memset(start_of(which), kGarbage, kScalesBytes);
+        for (const Space which : {Space::L0A, Space::L0B}) core_.leave_garbage(start_of(which), kScalesBytes);
     }
     const uint32_t address = address_of(core_, operand) / abi::kScaleAddressRatio;
-    const Region region{{start_of(space) + address}, space, "its scales", bytes, count, pitch};
+    const TouchedBytes region{{start_of(space) + address}, space, "its scales", bytes, count, pitch};
     if (address + region.span_bytes() > kScalesBytes) {
         refuse(fmt::format("needs scales up to {0}_MX byte {1}, and {0}_MX has {2} bytes", name_of(space),
                            address + region.span_bytes() - 1, kScalesBytes),
@@ -123,7 +103,7 @@ Region Refusals::scales_of(const abi::Ref& operand, Space space, uint64_t bytes,
     return region;
 }
 
-void Refusals::widen(Region& region) const {
+void Refusals::widen(TouchedBytes& region) const {
     const OnChipMemory& memory = core_.local[region.space];
     if (region.ref.slot() != abi::kNoSlot || core_.space_of(region.ref.data) != region.space ||
         address_of(core_, region.ref) + region.span_bytes() > memory.bytes())
@@ -142,8 +122,9 @@ void Refusals::widen(Region& region) const {
 
 // Assumed: the flags of a fractal's two halves change together.
 template <class Visit>
-void Refusals::for_each_unit(const Region& region, UnitFlag flag, Visit&& visit) const {
-    if (flag == UnitFlag::Off) return;
+void Refusals::for_each_unit(const TouchedBytes& region, UnitFlag flag, Visit&& visit) const {
+    // They change in program order, so once.
+    if (flag == UnitFlag::Off || core_.schedule.is_replaying()) return;
     if (flag != UnitFlag::Keep && flag != UnitFlag::Flip)
         refuse(fmt::format("is given unitFlag = {}, and takes 0, 2 or 3", static_cast<int>(flag)));
     std::vector<Mark>& marks = cube_unit(core_).marks;
@@ -155,8 +136,8 @@ void Refusals::for_each_unit(const Region& region, UnitFlag flag, Visit&& visit)
     }
 }
 
-uint8_t Refusals::fill_units(const Region& region, UnitFlag flag) const {
-    uint8_t awaited = 0;
+void Refusals::fill_units(const TouchedBytes& region, UnitFlag flag) const {
+    bool awaits_store = false;
     for_each_unit(region, flag, [&](Mark& mark, uint64_t address) {
         if (mark == Mark::Full) {
             refuse(
@@ -165,13 +146,13 @@ uint8_t Refusals::fill_units(const Region& region, UnitFlag flag) const {
                 "give unitFlag 2 to every Mmad of a sum but the last, and copy the whole result out with unitFlag 3",
                 Kind::Deadlock);
         }
-        if (mark == Mark::Emptied) awaited = bit_of(abi::Pipe::Fix);
+        awaits_store |= mark == Mark::Emptied;
         mark = flag == UnitFlag::Flip ? Mark::Full : Mark::Clear;
     });
-    return awaited;
+    if (awaits_store) follow(core_, abi::Pipe::Fix, abi::Pipe::M);
 }
 
-uint8_t Refusals::empty_units(const Region& region, UnitFlag flag) const {
+void Refusals::empty_units(const TouchedBytes& region, UnitFlag flag) const {
     for_each_unit(region, flag, [&](Mark& mark, uint64_t address) {
         if (mark != Mark::Full) {
             refuse(fmt::format("waits for the unit flag of L0C byte {}, which no Mmad has set", address),
@@ -180,20 +161,18 @@ uint8_t Refusals::empty_units(const Region& region, UnitFlag flag) const {
         }
         if (flag == UnitFlag::Flip) mark = Mark::Emptied;
     });
-    return flag == UnitFlag::Off ? 0 : bit_of(abi::Pipe::M);
+    if (flag != UnitFlag::Off) follow(core_, abi::Pipe::M, abi::Pipe::Fix);
 }
 
 }  // namespace toprope::machine
 
 namespace toprope::abi {
 
-void write_register(CubeRegister which, uint64_t value, Site site) {
-    machine::cube_unit(machine::core_at(site))[which] = value;
-}
+void write_register(CubeRegister which, uint64_t value, Site site) { machine::core_at(site).registers[which] = value; }
 
-uint64_t read_register(CubeRegister which, Site site) { return machine::cube_unit(machine::core_at(site))[which]; }
+uint64_t read_register(CubeRegister which, Site site) { return machine::core_at(site).registers[which]; }
 
-CopyLoops& l1_copy_loops(Site site) { return machine::cube_unit(machine::core_at(site)).copy_loops; }
+CopyLoops& l1_copy_loops(Site site) { return machine::core_at(site).registers.l1_copy_loops; }
 
 void clear_unit_flags(Site site) {
     std::ranges::replace(machine::cube_unit(machine::core_at(site)).marks, machine::Mark::Full, machine::Mark::Emptied);

@@ -15,14 +15,13 @@ using machine::divide_up;
 using machine::Flow;
 using machine::kBlockBits;
 using machine::Refusals;
-using machine::Region;
+using machine::TouchedBytes;
 
 // The matrix that im2col makes of an image, a fractal at a time.
 class Windows {
 public:
     Windows(Core& core, const Refusals& call, const WindowLoad& load) : load_(load), bits_(bits_of(load.type)) {
-        machine::CubeUnit& unit = machine::cube_unit(core);
-        const uint64_t map = unit[load.uses_right_map ? CubeRegister::RightMap : CubeRegister::LeftMap];
+        const uint64_t map = core.registers[load.uses_right_map ? CubeRegister::RightMap : CubeRegister::LeftMap];
         const auto pad = [&](unsigned index) { return int64_t{static_cast<uint8_t>(map >> (32 + 8 * index))}; };
         width_ = static_cast<uint16_t>(map);
         height_ = static_cast<uint16_t>(map >> 16U);
@@ -39,12 +38,12 @@ public:
             call.refuse(fmt::format("is given channelSize = {}, which leaves {} channels over", load.channels, rest),
                         fmt::format("round it up to a multiple of {}", kBlockBits / bits_));
         }
-        const uint64_t value = unit[CubeRegister::LoadPadding];
+        const uint64_t value = core.registers[CubeRegister::LoadPadding];
         const uint32_t value_bytes = std::max(bits_ / 8, 1U);
         const uint64_t pattern = bits_ == 4 ? (value & 0xFU) * 0x11 : value;
         for (uint32_t at = 0; at < kBlockBytes; at += value_bytes) std::memcpy(padding_ + at, &pattern, value_bytes);
         l1_ = core.local.ub + core.local[Space::L1].begin;
-        boundary_ = unit[CubeRegister::LoadBoundary];
+        boundary_ = core.registers[CubeRegister::LoadBoundary];
     }
 
     bool is_empty() const {
@@ -55,18 +54,11 @@ public:
         return static_cast<uint64_t>((top + top_) / step(load_.down) * across_ + (left + left_) / step(load_.across));
     }
 
-    // Documented: a fractal takes longer when its windows are far apart, or on several lines of the image.
-    uint32_t cycles_per_fractal(Space space) const {
-        constexpr int64_t kSlowest = 16;
-        const int64_t stride = step(load_.across);
-        const int64_t lines = across_ >= kFractalLines ? 0 : divide_up(kFractalLines, static_cast<uint64_t>(across_));
-        const bool is_regular = stride <= 8 && std::has_single_bit(static_cast<uint64_t>(stride));
-        return static_cast<uint32_t>(is_regular ? std::min(2 * stride + lines, kSlowest) : kSlowest) +
-               (space == Space::L0B ? 2 : 0);
-    }
+    machine::work::WindowLoads work_of(uint64_t fractals) const { return {fractals, step(load_.across), across_}; }
 
     // Adds what these rows and blocks of the matrix come from.
-    void add_reads(std::vector<Region>& reads, uint64_t row, uint64_t rows, uint64_t block, uint64_t blocks) const {
+    void add_reads(std::vector<TouchedBytes>& reads, uint64_t row, uint64_t rows, uint64_t block,
+                   uint64_t blocks) const {
         int64_t lowest = INT64_MAX;
         int64_t highest = -1;
         Corner corner = corner_of(row);
@@ -76,13 +68,13 @@ public:
         }
         if (highest < 0) return;
         const auto add = [&](uint64_t plane, uint64_t planes, uint64_t pixel_bytes) {
-            Region region{advanced(load_.src, plane * plane_bytes() + lowest * pixel_bytes),
-                          Space::L1,
-                          "src",
-                          (highest - lowest + 1) * pixel_bytes,
-                          static_cast<uint32_t>(planes),
-                          plane_bytes(),
-                          static_cast<uint32_t>(pixel_bytes)};
+            TouchedBytes region{advanced(load_.src, plane * plane_bytes() + lowest * pixel_bytes),
+                                Space::L1,
+                                "src",
+                                (highest - lowest + 1) * pixel_bytes,
+                                static_cast<uint32_t>(planes),
+                                plane_bytes(),
+                                static_cast<uint32_t>(pixel_bytes)};
             if (boundary_ != 0 && region.ref.data + region.span_bytes() > l1_ + boundary_)
                 region = {{l1_}, Space::L1, "src", boundary_};
             reads.push_back(region);
@@ -216,8 +208,8 @@ public:
                block % blocks_;
     }
 
-    std::vector<Region> reads(const Windows& windows) const {
-        std::vector<Region> regions;
+    std::vector<TouchedBytes> reads(const Windows& windows) const {
+        std::vector<TouchedBytes> regions;
         for (uint32_t repeat = 0; repeat < repeats_; ++repeat) {
             windows.add_reads(regions, row_of(along_k_ ? 0 : repeat * groups_), uint64_t{groups_} * kFractalLines,
                               block_of(along_k_ ? repeat * blocks_ : 0), blocks_);
@@ -231,7 +223,7 @@ public:
         return groups() * kFractalLines - (is_cut ? 8 : 0);
     }
 
-    Region written() const {
+    TouchedBytes written() const {
         const uint64_t column = uint64_t{dst_groups()} * kFractalBytes;
         if (!load_.is_strided) return {load_.dst, space_, "dst", column * dst_blocks(), 1, 0, kFractalBytes};
         return {advanced(load_.dst, fractal_at(0, 0)), space_,       "dst", column, dst_blocks(),
@@ -243,7 +235,7 @@ public:
         alignas(kBlockBytes) char fractal[kFractalBytes];
         // A fractal that the transposed matrix only half fills.
         if (transposes_ && (bits_ == 32 ? blocks() : bits_ == 8 ? groups() : 0) % 2 != 0) {
-            const Region all = written();
+            const TouchedBytes all = written();
             for (uint32_t index = 0; index < all.count; ++index) std::memset(all.piece(index), 0, all.bytes);
         }
         for (uint32_t group = 0; group < groups(); ++group) {
@@ -336,31 +328,32 @@ void load_windows(Core& core, const WindowLoad& load, uint64_t repeat) {
         call.refuse(
             fmt::format("is given kStartPt = {}, and takes a multiple of {}", load.first_column, kBlockBits / bits));
     call.check_bounds({load.src, Space::L1, "src", 0}, "reads");
-    std::vector<Region> reads = placement.reads(windows);
-    Region dst = placement.written();
+    std::vector<TouchedBytes> reads = placement.reads(windows);
+    TouchedBytes dst = placement.written();
     if (dst.count > 1 && dst.pitch == 0)
         call.refuse("has no dstStride to place its columns by", "call SetLoadDataRepeatWithStride first");
     call.allow_overrun(dst);
-    const machine::Announced announced(core, {load.name,
-                                              load.site,
-                                              Pipe::MTE1,
-                                              reads,
-                                              {&dst, 1},
-                                              dst.bytes * dst.count / kFractalBytes * windows.cycles_per_fractal(space),
-                                              false,
-                                              [&](Flow& flow) { placement.trace(windows, flow); }});
-    placement.move(windows);
+    const auto trace = [&](Flow& flow) { placement.trace(windows, flow); };
+    machine::perform(core,
+                     {load.name,
+                      load.site,
+                      Pipe::MTE1,
+                      reads,
+                      {&dst, 1},
+                      windows.work_of(dst.bytes * dst.count / kFractalBytes),
+                      trace},
+                     [&] { placement.move(windows); });
 }
 
 }  // namespace
 
 void execute(TOPROPE_BORROWED const WindowLoad& load) {
-    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, load.name, load.site);
-    if (core != nullptr) load_windows(*core, load, machine::cube_unit(*core)[CubeRegister::LoadRepeat]);
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, load.name, load.site, load);
+    if (core != nullptr) load_windows(*core, load, core->registers[CubeRegister::LoadRepeat]);
 }
 
 void execute(TOPROPE_BORROWED const WindowWalk& walk) {
-    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, walk.load.name, walk.load.site);
+    Core* const core = machine::issue_on(CoreKind::Cube, Pipe::MTE1, walk.load.name, walk.load.site, walk);
     if (core == nullptr) return;
     WindowLoad load = walk.load;
     const uint32_t bits = bits_of(load.type);

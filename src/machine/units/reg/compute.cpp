@@ -93,7 +93,7 @@ public:
         if (in_.op == Op::Compare) return compare();
         const Operand& dst = in_.dst;
         const char* origin = nullptr;
-        const Mask undefined = core_.observer != nullptr ? follow_undefined(origin) : Mask{};
+        const Mask undefined = core_.is_watched ? follow_undefined(origin) : Mask{};
         if (in_.op < Op::Cast || in_.op == Op::Broadcast) {
             lanewise();
             if (in_.op != Op::Select) apply_mask();
@@ -555,37 +555,6 @@ private:
     Row result_;
 };
 
-// Documented: each instruction's cycles, and which issue in pairs.
-// Assumed: what the vendor's library composes of several instructions costs four times as much.
-uint32_t half_cycles(const Instruction& instruction) {
-    const Operand& a = instruction.a;
-    const bool is_whole = !is_real(a.type);
-    const uint32_t factor = a.width == 8 || a.is_complex ? 4 : 1;
-    const auto is_plain = [](Type type) { return is_real(type) && !is_small_float(type); };
-    switch (instruction.op) {
-        case Op::Exp:
-        case Op::Sqrt:
-        case Op::Ln:
-        case Op::Div: return a.lanes() / 16 * (is_whole ? 4 : factor);
-        case Op::Log2:
-        case Op::Log10: return a.lanes() / 16 + 1;
-        case Op::ExpSub: return 4;
-        case Op::Abs:
-        case Op::Neg:
-        case Op::Add:
-        case Op::Sub:
-        case Op::Mul:
-        case Op::MulAddDst:
-        case Op::AddCarry:
-        case Op::SubCarry:
-        case Op::MulWide: return factor * (is_whole ? 2 : 1);
-        case Op::Cast: return is_plain(a.type) && is_plain(instruction.dst.type) ? 1 : 2;
-        case Op::Truncate: return 2;
-        case Op::Squeeze: return 10;
-        default: return factor * (instruction.op > Op::Broadcast ? 2 : 1);
-    }
-}
-
 }  // namespace
 
 void compute(Core& core, const Instruction& instruction) { Execution(core, instruction).execute(); }
@@ -596,11 +565,15 @@ namespace toprope::abi::reg {
 
 void execute(TOPROPE_BORROWED const Instruction& instruction) {
     machine::Core& core = machine::core_at(instruction.call.site);
-    machine::reg::compute(core, instruction);
-    if (core.observer == nullptr) return;
-    machine::reg::Slots& slots = machine::reg::function().slots;
-    slots.arithmetic += machine::reg::half_cycles(instruction);
-    slots.results += instruction.dst.parts + (instruction.second_dst != nullptr ? 1 : 0);
+    const auto describe = [&] {
+        return machine::Instruction{instruction.call.name,
+                                    instruction.call.site,
+                                    Pipe::V,
+                                    {},
+                                    {},
+                                    machine::work::RegisterArithmetic{&instruction}};
+    };
+    machine::pass_gate(core, describe, [&] { machine::reg::compute(core, instruction); });
 }
 
 }  // namespace toprope::abi::reg

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "machine/pipes/flags.h"
+#include "machine/gate/gate.h"
+#include "machine/pipes/order.h"
 
 namespace toprope::machine::reg {
 
@@ -12,31 +13,19 @@ Function& function() {
     return running;
 }
 
-Operation part_of_function(Call call, std::span<Region> reads, std::span<Region> writes) {
-    return {.name = call.name,
-            .site = call.site,
-            .pipe = abi::Pipe::V,
-            .reads = reads,
-            .writes = writes,
-            .follows = 1U << static_cast<unsigned>(abi::Pipe::V)};
+void note_end(Core& core, Site site) {
+    follow(core, abi::Pipe::V, abi::Pipe::V);
+    note_work(core, "vector function", site, abi::Pipe::V, work::FunctionEnd{});
 }
 
-// Documented: a cycle writes two registers, moves two registers to or from UB, and stores at most one.
-// Assumed: the busiest of these decides, as if no instruction waited for another's result.
-void announce_cycles(Core& core, Site site) {
-    const Slots slots = std::exchange(function().slots, {});
-    Operation whole = part_of_function({"vector function", site}, {}, {});
-    whole.cycles = (std::max({slots.arithmetic, slots.loads + slots.stores, 2 * slots.stores, slots.results}) + 1) / 2;
-    core.observer->operation(whole);
-}
-
-bool announce_element(Core& core, char* address, uint32_t bytes, bool writes) {
+bool note_element(Core& core, char* address, uint32_t bytes, bool writes) {
     if (function().core != &core || !core.is_in_ub(address)) return false;
-    Region element{{address}, abi::Space::UB, "an element", bytes};
+    TouchedBytes element{{address}, abi::Space::UB, "an element", bytes};
     element.alignment = 1;
-    const std::span<Region> regions(&element, 1);
-    const Announced announced(core, part_of_function({"a pointer", function().site}, regions.first(writes ? 0 : 1),
-                                                     regions.first(writes ? 1 : 0)));
+    Instruction instruction{"a pointer", function().site, abi::Pipe::V, {}, {}, work::FunctionBytes{}};
+    (writes ? instruction.writes : instruction.reads) = {&element, 1};
+    follow(core, abi::Pipe::V, abi::Pipe::V);
+    perform(core, instruction, [] {});
     return true;
 }
 
@@ -73,11 +62,11 @@ void begin_function(Site site) {
     machine::reg::Function& running = function();
     running.core = machine::issue_on(CoreKind::Vector, Pipe::V, "a vector function", site);
     running.site = site;
-    running.slots = {};
+
     running.unordered.clear();
     shortcuts = {};
     machine::Core* const core = running.core;
-    if (core == nullptr || core->observer != nullptr) return;
+    if (core == nullptr || !core->observers.empty()) return;
     shortcuts.computes = true;
     shortcuts.loads = {reinterpret_cast<uintptr_t>(core->local.ub), core->local.ub_bytes - kBytes + 1};
 }
@@ -85,7 +74,7 @@ void begin_function(Site site) {
 void end_function() {
     shortcuts = {};
     machine::Core* const core = std::exchange(function().core, nullptr);
-    if (core != nullptr && core->observer != nullptr) machine::reg::announce_cycles(*core, function().site);
+    if (core != nullptr) machine::reg::note_end(*core, function().site);
 }
 
 void order_stores_before_loads() { function().unordered.clear(); }

@@ -5,39 +5,30 @@
 #include <cstring>
 #include <vector>
 
-#include "machine/core.h"
+#include "machine/gate/gate.h"
+#include "machine/pipes/order.h"
 #include "toprope/abi/reg.h"
 
 namespace toprope::machine::reg {
 
-using abi::reg::Call;
 using abi::reg::kBytes;
 using abi::reg::Mask;
+using abi::reg::NamedSite;
 using abi::reg::Operand;
 using abi::reg::Vector;
-
-// The units that work side by side, each counted in half cycles, since most instructions issue in pairs.
-struct Slots {
-    uint64_t arithmetic = 0;
-    uint64_t loads = 0;
-    uint64_t stores = 0;
-    uint64_t results = 0;  // registers written
-};
 
 struct Stored {
     const char* begin;
     const char* end;
     const Vector* source;
-    Call call;
+    NamedSite call;
 };
 
 struct Function {
     Core* core = nullptr;  // null outside a function
     Site site;
     uint32_t squeezed_bytes = 0;
-    // These two are kept only for an observer.
-    Slots slots;
-    std::vector<Stored> unordered;  // since the last barrier
+    std::vector<Stored> unordered;  // since the last barrier; kept only while the core is watched
 };
 
 Function& function();
@@ -45,12 +36,16 @@ Function& function();
 // Only the arithmetic of an instruction, with no word to an observer.
 void compute(Core& core, const abi::reg::Instruction& instruction);
 
-// A part of a function: it has no cycles of its own, and follows the vector unit's earlier work.
-Operation part_of_function(Call call, std::span<Region> reads, std::span<Region> writes);
-void announce_cycles(Core& core, Site site);
+// The bytes of a load or a store. They follow the vector unit's earlier work.
+template <class Describe, class Effect>
+void pass_part(Core& core, const Describe& describe, const Effect& effect) {
+    follow(core, abi::Pipe::V, abi::Pipe::V);
+    pass_gate(core, describe, effect);
+}
+void note_end(Core& core, Site site);
 
 // Returns whether a pointer's access to UB was in a vector function, which makes it the vector unit's work.
-bool announce_element(Core& core, char* address, uint32_t bytes, bool writes);
+bool note_element(Core& core, char* address, uint32_t bytes, bool writes);
 
 template <class T>
 T read_as(const char* bytes) {

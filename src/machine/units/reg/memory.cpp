@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <bitset>
 
+#include "machine/gate/gate.h"
 #include "machine/memory/bounds.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 #include "machine/units/reg/function.h"
 
@@ -31,54 +32,64 @@ struct Image {
     const char* origin = nullptr;  // of the undefined ones
 };
 
-Core* issue(Call call) { return issue_on(abi::CoreKind::Vector, abi::Pipe::V, call.name, call.site); }
+Core* issue(NamedSite call) { return issue_on(abi::CoreKind::Vector, abi::Pipe::V, call.name, call.site); }
 
-Region region_at(const char* address, uint64_t bytes, bool is_only_followed = false) {
-    Region region{{const_cast<char*>(address)}, Space::UB, "", bytes};
-    region.is_scratch = is_only_followed;
+TouchedBytes region_at(const char* address, uint64_t bytes, bool is_only_followed = false) {
+    TouchedBytes region{{const_cast<char*>(address)}, Space::UB, "", bytes};
+    if (is_only_followed) region.use = TouchedBytes::Use::PerhapsUnused;
     return region;
 }
 
+// Kept between calls, to spare the allocator.
+std::vector<TouchedBytes>& fresh_regions() {
+    thread_local std::vector<TouchedBytes> regions;
+    regions.clear();
+    return regions;
+}
+
 // Only where the load starts: the rest may run past its buffer, for a mask to leave out.
-void check_start(Core& core, Call call, const char* address, uint32_t alignment, const char* verb) {
+void check_start(Core& core, NamedSite call, const char* address, uint32_t alignment, const char* verb) {
     if (core.is_in_ub(address) && reinterpret_cast<uintptr_t>(address) % alignment == 0) return;
     check_on_chip(core, Space::UB, {const_cast<char*>(address)}, 1, alignment,
                   {call.name, call.site, verb, "a register"});
 }
 
 // Documented: a load may overtake a store from another register.
-void check_order(Core& core, Call call, const char* address, const Vector* dst) {
+void check_order(Core& core, NamedSite call, const char* address, const Vector* dst) {
     std::vector<Stored>& stores = function().unordered;
     const auto last = std::find_if(stores.rbegin(), stores.rend(),
                                    [&](const Stored& store) { return store.begin <= address && address < store.end; });
     if (last == stores.rend() || last->source == dst || dst == nullptr) return;
-    core.observer->misuse(
-        Finding{Kind::PipeRace, place_of(call.site),
-                fmt::format("{} reads UB byte {} before an earlier store from another register has finished writing it",
-                            call.name, core.offset_of(address)),
-                "add LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(), or asc_mem_bar(VST_VLD), between the two"}
-            .with_note(place_of(last->call.site), fmt::format("written here by {}", last->call.name)));
+    note_misuse(core, Kind::PipeRace, call.site, [&] {
+        return Finding{
+            Kind::PipeRace, place_of(call.site),
+            fmt::format("{} reads UB byte {} before an earlier store from another register has finished writing it",
+                        call.name, core.offset_of(address)),
+            "add LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(), or asc_mem_bar(VST_VLD), between the two"}
+            .with_note(place_of(last->call.site), fmt::format("written here by {}", last->call.name));
+    });
     stores.clear();
 }
 
 // Copies UB's bytes to the image, from `offset` on. Only the first is sure to be needed, so only it can race.
-void read(Core& core, Call call, const char* address, uint32_t bytes, uint32_t alignment, const Vector* dst,
+void read(Core& core, NamedSite call, const char* address, uint32_t bytes, uint32_t alignment, const Vector* dst,
           Image& image, uint32_t offset = 0) {
     check_start(core, call, address, alignment, "loads");
     bytes = std::min(bytes, core.local.ub_bytes - core.offset_of(address));
-    std::memcpy(image.row.at(offset), address, bytes);
-    if (core.observer == nullptr || shortcuts.is_count_used_up) return;
-    check_order(core, call, address, dst);
-    std::array reads{region_at(address, 1), region_at(address, bytes, true)};
-    Operation operation = part_of_function(call, reads, {});
-    operation.trace = [&](const Flow& flow) {
+    if (core.is_watched && !shortcuts.is_count_used_up) check_order(core, call, address, dst);
+    const auto trace = [&](const Flow& flow) {
         for (uint32_t at = 0; at < bytes; ++at) {
             if (!flow.is_undefined(address + at, 1)) continue;
             image.undefined.set(offset + at);
             image.origin = address + at;
         }
     };
-    core.observer->operation(operation);
+    const auto describe = [&] {
+        std::vector<TouchedBytes>& reads = fresh_regions();
+        if (!shortcuts.is_count_used_up) reads = {region_at(address, 1), region_at(address, bytes, true)};
+        return Instruction{call.name, call.site, abi::Pipe::V, reads, {}, work::FunctionBytes{}, trace};
+    };
+    pass_part(core, describe, [&] { std::memcpy(image.row.at(offset), address, bytes); });
 }
 
 // Of the buffers that hold the address, the one that reaches furthest, since a pool's may overlap.
@@ -107,7 +118,7 @@ bool spills_into_unused(const Core& core, const abi::Ref& ref, uint32_t bytes) {
 }
 
 // Stores the image's chosen bytes among [first, end), with `first` at the address.
-void write(Core& core, Call call, char* address, uint32_t alignment, const Vector* source, const Image& image,
+void write(Core& core, NamedSite call, char* address, uint32_t alignment, const Vector* source, const Image& image,
            uint32_t first, uint32_t end) {
     while (end > first && !image.chosen[end - 1]) --end;
     if (end == first) return;
@@ -125,42 +136,52 @@ void write(Core& core, Call call, char* address, uint32_t alignment, const Vecto
                                ? shortcuts.loads
                                : abi::reg::Shortcuts::Window{reinterpret_cast<uintptr_t>(ref.data), room - kBytes + 1};
     }
-    std::vector<Region> writes;
-    for (uint32_t at = begin; at < end;) {
-        const uint32_t start = at;
-        while (at < end && image.chosen[at]) ++at;
-        std::memcpy(place(start), image.row.at(start), at - start);
-        if (core.observer != nullptr) writes.push_back(region_at(place(start), at - start));
-        while (at < end && !image.chosen[at]) ++at;
-    }
-    if (core.observer == nullptr) return;
-    Region origin = region_at(image.origin, 1, true);
-    Operation operation = part_of_function(call, {&origin, image.origin != nullptr ? 1U : 0U}, writes);
-    operation.trace = [&](Flow& flow) {
+    const auto for_each_run = [&](const auto& visit) {
+        for (uint32_t at = begin; at < end;) {
+            const uint32_t start = at;
+            while (at < end && image.chosen[at]) ++at;
+            visit(start, at - start);
+            while (at < end && !image.chosen[at]) ++at;
+        }
+    };
+    const auto trace = [&](Flow& flow) {
         for (uint32_t at = begin; at < end; ++at) {
             if (image.undefined[at]) flow.derived(place(at), 1, image.origin, 1);
         }
     };
-    core.observer->operation(operation);
+    size_t runs = 0;
+    const auto describe = [&] {
+        std::vector<TouchedBytes>& all = fresh_regions();
+        for_each_run([&](uint32_t start, uint32_t bytes) { all.push_back(region_at(place(start), bytes)); });
+        runs = all.size();
+        if (image.origin != nullptr) all.push_back(region_at(image.origin, 1, true));
+        return Instruction{call.name,
+                           call.site,
+                           abi::Pipe::V,
+                           std::span(all).subspan(runs),
+                           std::span(all).first(runs),
+                           work::FunctionBytes{},
+                           trace};
+    };
+    pass_part(core, describe, [&] {
+        for_each_run([&](uint32_t start, uint32_t bytes) { std::memcpy(place(start), image.row.at(start), bytes); });
+    });
+    if (runs != 1 || function().core == nullptr || source == nullptr) return;
     std::vector<Stored>& stores = function().unordered;
-    if (function().core == nullptr || source == nullptr || writes.size() != 1) return;
     if (!stores.empty() && stores.back().end == place(begin) && stores.back().source == source)
         stores.back().end = place(end);
     else if (stores.size() < kMostRememberedStores)
         stores.push_back({place(begin), place(end), source, call});
 }
 
-void count_load(const Core& core, uint32_t slots, uint32_t registers = 1) {
-    if (core.observer == nullptr) return;
-    function().slots.loads += slots;
-    function().slots.results += registers;
+void count_load(Core& core, NamedSite call, const work::RegisterLoad& load) {
+    note_work(core, call.name, call.site, abi::Pipe::V, load);
 }
 
 // Outside a marked function, each store ends one.
-void count_store(Core& core, Call call, uint32_t cycles) {
-    if (core.observer == nullptr) return;
-    function().slots.stores += cycles;
-    if (function().core == nullptr) announce_cycles(core, call.site);
+void count_store(Core& core, NamedSite call, const work::RegisterStore& store = {1}) {
+    note_work(core, call.name, call.site, abi::Pipe::V, store);
+    if (function().core == nullptr) note_end(core, call.site);
 }
 
 // Byte i of the register is the image's byte source(i), or zero where that is negative.
@@ -216,7 +237,7 @@ void load(Core& core, const Access& access) {
     Image image;
     const auto fetch = [&](uint32_t bytes, uint32_t alignment = kBlockBytes) {
         read(core, access.call, access.address, bytes, alignment, dst.data, image);
-        count_load(core, (bytes + kBytes - 1) / kBytes, dst.parts + access.other.parts);
+        count_load(core, access.call, {(bytes + kBytes - 1) / kBytes, uint32_t{dst.parts} + access.other.parts});
     };
     const auto spread = [&](uint32_t factor) {
         fetch(kBytes / factor);
@@ -250,7 +271,7 @@ void load(Core& core, const Access& access) {
             return alternate(access.other, 1);
         case Pattern::Halved: return spread(2);
         case Pattern::Quartered: return spread(4);
-        default: load_pieces(core, access, image); count_load(core, 4 * dst.parts, dst.parts);
+        default: load_pieces(core, access, image); count_load(core, access.call, {dst.parts, dst.parts, true});
     }
     if (image.origin == nullptr) return image.row.write_to(dst);
     distribute(image, dst, [](uint32_t at) { return at; });
@@ -279,11 +300,11 @@ void store(Core& core, const Access& access) {
             if (access.mask->has(lane * width / src.parts)) choose(image, lane * kept, src, row, lane * width, kept);
         }
     };
-    uint32_t cycles = 2;
+    work::RegisterStore stored{1, true};
     if (access.pattern == Pattern::First) {
         choose(image, 0, src, row, 0, width);
         put(0, 0, width, width);
-        cycles = 1;
+        stored = {1};
     } else if (access.pattern == Pattern::Interleaved) {
         const Row odd(access.other);
         for (uint32_t at = 0; at < kBytes; at += width) {
@@ -308,12 +329,12 @@ void store(Core& core, const Access& access) {
         if (kept == 0) abi::refuse("a packing store needs wider elements than these", access.call.site);
         choose_lanes(kept);
         put(0, 0, lanes * kept);
-        cycles = src.parts;
+        stored = {src.parts};
     }
-    count_store(core, access.call, cycles);
+    count_store(core, access.call, stored);
 }
 
-void write_bytes(Core& core, Call call, char* address, const void* bytes, uint32_t count, uint32_t alignment) {
+void write_bytes(Core& core, NamedSite call, char* address, const void* bytes, uint32_t count, uint32_t alignment) {
     Image image;
     std::memcpy(image.row.at(0), bytes, count);
     for (uint32_t at = 0; at < count; ++at) image.chosen.set(at);
@@ -321,7 +342,7 @@ void write_bytes(Core& core, Call call, char* address, const void* bytes, uint32
 }
 
 // Assumed: what is held back is lost if the next store does not continue it.
-void append(Call call, char* address, const Image& image, uint32_t bytes, const Vector* source, Unaligned& rest) {
+void append(NamedSite call, char* address, const Image& image, uint32_t bytes, const Vector* source, Unaligned& rest) {
     Core* const core = issue(call);
     if (core == nullptr) return;
     if (rest.address + rest.count != address) {
@@ -338,7 +359,7 @@ void append(Call call, char* address, const Image& image, uint32_t bytes, const 
     }
     std::memcpy(rest.bytes + rest.count, image.row.at(whole), bytes - whole);
     rest.count += bytes - whole;
-    count_store(*core, call, 1);
+    count_store(*core, call);
 }
 
 }  // namespace
@@ -358,7 +379,7 @@ void store(TOPROPE_BORROWED const Access& access) {
     if (Core* const core = issue(access.call)) machine::reg::store(*core, access);
 }
 
-Mask load_mask(Call call, const char* address, Pattern pattern) {
+Mask load_mask(NamedSite call, const char* address, Pattern pattern) {
     Core* const core = issue(call);
     if (core == nullptr) return {};
     const uint32_t from_step = pattern == Pattern::Downsampled ? 2 : 1;
@@ -366,27 +387,27 @@ Mask load_mask(Call call, const char* address, Pattern pattern) {
     const uint32_t bytes = kBlockBytes * from_step / to_step;
     Image image;
     machine::reg::read(*core, call, address, bytes, std::min(bytes, kBlockBytes), nullptr, image);
-    machine::reg::count_load(*core, 1, 0);
+    machine::reg::count_load(*core, call, {1, 0});
     return resample(image.row.at(0), kBytes / to_step, from_step, to_step, true);
 }
 
-void store_mask(Call call, char* address, const Mask& mask, Pattern pattern) {
+void store_mask(NamedSite call, char* address, const Mask& mask, Pattern pattern) {
     Core* const core = issue(call);
     if (core == nullptr) return;
     const uint32_t step = pattern == Pattern::Halved ? 2 : 1;
     const Mask bits = resample(&mask, kBytes / step, step, 1, false);
     machine::reg::write_bytes(*core, call, address, &bits, kBlockBytes / step, kBlockBytes / step);
-    machine::reg::count_store(*core, call, 1);
+    machine::reg::count_store(*core, call);
 }
 
-void store_unaligned(Call call, char* address, Operand value, uint32_t bytes, Unaligned& rest) {
+void store_unaligned(NamedSite call, char* address, Operand value, uint32_t bytes, Unaligned& rest) {
     if (bytes > kBytes * value.parts) refuse("an unaligned store's count is more than its register holds", call.site);
     Image image;
     machine::reg::choose(image, 0, value, machine::reg::Row(value), 0, bytes);
     machine::reg::append(call, address, image, bytes, value.data, rest);
 }
 
-void store_mask_unaligned(Call call, char* address, const Mask& mask, uint32_t step, Unaligned& rest) {
+void store_mask_unaligned(NamedSite call, char* address, const Mask& mask, uint32_t step, Unaligned& rest) {
     const Mask bits = resample(&mask, kBytes / step, step, 1, false);
     Image image;
     std::memcpy(image.row.at(0), &bits, sizeof bits);
@@ -394,18 +415,18 @@ void store_mask_unaligned(Call call, char* address, const Mask& mask, uint32_t s
     machine::reg::append(call, address, image, kBlockBytes / step, nullptr, rest);
 }
 
-void store_squeezed(Call call, char* base, Operand value, Unaligned& rest) {
+void store_squeezed(NamedSite call, char* base, Operand value, Unaligned& rest) {
     const uint32_t bytes = std::exchange(machine::reg::function().squeezed_bytes, 0);
     uint64_t& offset = machine::core_at(call.site).registers[Register::GatheredCount];
     store_unaligned(call, base + offset, value, bytes, rest);
     offset += bytes;
 }
 
-void store_rest(Call call, Unaligned& rest) {
+void store_rest(NamedSite call, Unaligned& rest) {
     Core* const core = issue(call);
     if (core == nullptr) return;
     machine::reg::write_bytes(*core, call, rest.address, rest.bytes, std::exchange(rest.count, 0), 1);
-    machine::reg::count_store(*core, call, 1);
+    machine::reg::count_store(*core, call);
 }
 
 }  // namespace toprope::abi::reg

@@ -167,6 +167,7 @@ int print(const char* format, const PrintArgument* arguments, size_t count, Site
 
 void dump(const TensorDump& tensor, Site site) {
     Core& core = machine::core_at(site);
+    core.schedule.run_what_can();  // assumed: it waits for the pipes
     const machine::Accessor who{"DumpTensor", site, "reads", "its tensor"};
     const uint64_t bytes = (uint64_t{tensor.elements} * bits_of(tensor.type) + 7) / 8;
     const bool global = tensor.space == Space::Global;
@@ -200,6 +201,7 @@ void print_time_stamp(uint32_t label, Site site) {
 
 int32_t write_tensor(const Span& tensor, const char* path, Site site) {
     Core& core = machine::core_at(site);
+    core.schedule.run_what_can();
     const Space space = machine::likely_space(core, tensor.ref);
     if (core.is_mixed && !machine::has_space(core, space)) return 0;
     machine::check_on_chip(core, space, tensor.ref, tensor.bytes, 1, {"ToFile", site, "reads", "its tensor"});

@@ -10,8 +10,9 @@
 #include <boost/context/detail/fcontext.hpp>
 #include <cstring>
 
+#include "machine/gate/gate.h"
 #include "machine/grid/launch.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 
 namespace toprope::machine::simt {
@@ -35,9 +36,6 @@ constexpr uint32_t kPassesPerTurn = 8;
 constexpr uint64_t kUsableBytes = uint64_t{224} << 10U;
 constexpr uint64_t kReservedBytes = uint64_t{8} << 10U;
 
-// Assumed: a start-up cost, a short body for each warp, and a few cycles for each wait. Nothing counts instructions.
-uint64_t rough_cycles(uint32_t warps, uint64_t stops) { return 200 + uint64_t{warps} * 16 + stops / kLanes * 8; }
-
 dim3 index_in(const dim3& size, uint32_t rank) {
     if (rank < size.x) return {rank, 0, 0};
     return {rank % size.x, rank / size.x % size.y, rank / size.x / size.y};
@@ -51,32 +49,24 @@ std::string Block::name_of(uint32_t rank) const {
                              : fmt::format("thread ({}, {}, {})", index.x, index.y, index.z);
 }
 
-void Block::run(const abi::simt::Call& call) {
+void Block::run(const abi::simt::ThreadStart& call) {
     Core& core = fiber_.core;
     prepare(call);
     const int32_t polls = core.polls_until_yield;
     stack_top_ = static_cast<char*>(__builtin_frame_address(0)) - kStackGap;
-    observer_ = core.observer != nullptr ? core.observer->threads() : nullptr;
-    if (observer_ != nullptr) observer_->threads_began(count_);
+    core.observers.tell(ThreadsBegan{count_});
     publish();
     start_threads();
     if (stops_ != 0) finish_threads();
     check_shared_bytes();
-    if (observer_ != nullptr) observer_->threads_ended();
+    core.observers.tell(ThreadsEnded{});
     call_ = nullptr;
     state = {};
     core.polls_until_yield = polls;
-    if (core.observer == nullptr) return;
-    const Announced announced(core, {.name = name_,
-                                     .site = call.site,
-                                     .pipe = abi::Pipe::V,
-                                     .reads = {},
-                                     .writes = {},
-                                     .cycles = rough_cycles(warp_count_, stops_),
-                                     .is_threads = true});
+    note_work(core, name_, call.site, abi::Pipe::V, work::Threads{warp_count_, stops_});
 }
 
-void Block::prepare(const abi::simt::Call& call) {
+void Block::prepare(const abi::simt::ThreadStart& call) {
     Core& core = fiber_.core;
     if (is_running()) fault(core, Kind::BadParameter, call.site, "a SIMT thread starts more threads; only a core can");
     const abi::Dimensions& launched = core.launch->spec().threads;

@@ -19,21 +19,6 @@ namespace simt {
 using abi::simt::kLanes;
 using abi::simt::Spot;
 
-// Follows the threads of one core. A thread is known by its rank: x + width * (y + height * z).
-class ThreadObserver {
-public:
-    virtual ~ThreadObserver() = default;
-
-    virtual void threads_began(uint32_t count) = 0;
-    virtual void threads_ended() = 0;
-    // `is_everyone` if the warp's other lanes have returned.
-    virtual void lanes_met(uint32_t warp, uint32_t lanes, bool is_everyone) = 0;
-    virtual void warps_met(uint32_t first, uint32_t end) = 0;
-    // These two are the running thread's.
-    virtual void fenced(bool is_global) = 0;
-    virtual void atomic(char* address, uint32_t bytes, bool is_exchange, const char* name, Site site) = 0;
-};
-
 inline uint32_t running_rank() {
     using namespace toprope::simt::variables;
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -43,10 +28,10 @@ class Block {
 public:
     explicit Block(Fiber& fiber) : fiber_(fiber) {}
 
-    void run(const abi::simt::Call& call);
+    void run(const abi::simt::ThreadStart& call);
     bool is_running() const { return call_ != nullptr; }
     bool is_in_thread() const { return is_running() && is_in_thread_; }
-    ThreadObserver* observer() const { return observer_; }
+
     // "thread 5", or "thread (5, 1, 0)".
     std::string name_of(uint32_t rank) const;
 
@@ -87,7 +72,7 @@ private:
     };
 
     // block.cpp
-    void prepare(const abi::simt::Call& call);
+    void prepare(const abi::simt::ThreadStart& call);
     void publish() const;
     void check_shared_bytes() const;
     void start_threads();
@@ -111,8 +96,8 @@ private:
     uint32_t lanes_of(uint32_t warp) const;
 
     Fiber& fiber_;
-    const abi::simt::Call* call_ = nullptr;
-    ThreadObserver* observer_ = nullptr;
+    const abi::simt::ThreadStart* call_ = nullptr;
+
     const char* name_ = nullptr;
     dim3 size_;
     uint32_t count_ = 0;

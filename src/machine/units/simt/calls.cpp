@@ -4,8 +4,9 @@
 #include <atomic>
 
 #include "machine/grid/fiber.h"
-#include "machine/operation.h"
-#include "machine/pipes/flags.h"
+
+#include "machine/gate/gate.h"
+#include "machine/pipes/order.h"
 #include "machine/report.h"
 
 namespace toprope::simt::variables {
@@ -42,10 +43,10 @@ Block& block_at(const char* call, Site site) {
 
 TOPROPE_PER_THREAD State state;
 
-void run(const Call& call) {
+void run(const ThreadStart& call) {
     Core* const core = machine::issue_on(CoreKind::Vector, Pipe::V, "asc_vf_call", call.site);
     if (core == nullptr) return;
-    if (!core->architecture->has_registers) {
+    if (!core->architecture->has_threads) {
         machine::fault(*core, Kind::BadParameter, call.site,
                        fmt::format("the kernel uses SIMT, which {} does not have", core->architecture->name),
                        "run it with --soc Ascend950PR");
@@ -86,21 +87,24 @@ void fence(bool is_global, const Spot& spot) {
     Block& block = block_at(name, spot.site);
     block.gather(0, nullptr, name, spot);
     if (is_global) std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (block.observer() != nullptr) block.observer()->fenced(is_global);
+    machine::core_at(spot.site).observers.tell(machine::ThreadFenced{is_global});
 }
 
 void note_atomic(const volatile void* address, uint32_t bytes, bool is_exchange, const char* name, Site site) {
-    if (Core& core = machine::core_at(site); !core.fiber->threads.is_running()) {
+    Core& core = machine::core_at(site);
+    if (!core.fiber->threads.is_running()) {
         // Documented: the scalar unit's atomics go past its cache, and the compiler orders nothing around them.
-        machine::Region element{{static_cast<char*>(const_cast<void*>(address))}, Space::Global, "an element", bytes};
+        machine::TouchedBytes element{
+            {static_cast<char*>(const_cast<void*>(address))}, Space::Global, "an element", bytes};
         element.alignment = 1;
-        const machine::Announced announced(
+        machine::perform(
             core,
-            {.name = name, .site = site, .pipe = Pipe::S, .reads = {}, .writes = {&element, 1}, .is_atomic = true});
+            {.name = name, .site = site, .pipe = Pipe::S, .reads = {}, .writes = {&element, 1}, .is_atomic = true},
+            [] {});
         return flush_scalar_cache(element.ref.data, site);
     }
-    if (machine::simt::ThreadObserver* const observer = block_at(name, site).observer())
-        observer->atomic(static_cast<char*>(const_cast<void*>(address)), bytes, is_exchange, name, site);
+    core.observers.tell(
+        machine::ThreadAtomic{static_cast<char*>(const_cast<void*>(address)), bytes, is_exchange, name, site});
 }
 
 void refuse(const char* what, int64_t value, const char* allowed, Site site) {

@@ -68,7 +68,7 @@ bool Block::meet_in_warp(uint32_t warp) {
         if (theirs == path.end() || ours == earliest->path.end() || *theirs < *ours) return false;
     }
     fill_gathered(warp, active);
-    if (observer_ != nullptr) observer_->lanes_met(warp, active, active == lanes.alive());
+    fiber_.core.observers.tell(LanesMet{warp, active, active == lanes.alive()});
     lanes.gathering &= ~active;
     lanes.ready = active;
     return true;
@@ -103,11 +103,13 @@ void Block::sync_lanes(uint32_t lanes, const Spot& spot) {
     const uint32_t active = gather(0, nullptr, "sync", spot).active;
     const uint32_t warp = running_rank() / kLanes;
     const uint32_t absent = lanes & lanes_of(warp) & ~active;
-    if (absent == 0 || fiber_.core.observer == nullptr) return;
-    fiber_.core.observer->misuse({Kind::Deadlock, place_of(spot.site),
-                                  fmt::format("only some of the group's threads reach this sync; {} does not",
-                                              name_of(warp * kLanes + first_lane(absent))),
-                                  kBarrierRemedy});
+    if (absent == 0) return;
+    note_misuse(fiber_.core, Kind::Deadlock, spot.site, [&] {
+        return Finding{Kind::Deadlock, place_of(spot.site),
+                       fmt::format("only some of the group's threads reach this sync; {} does not",
+                                   name_of(warp * kLanes + first_lane(absent))),
+                       kBarrierRemedy};
+    });
 }
 
 bool Block::open_barriers() {
@@ -132,10 +134,8 @@ bool Block::open_barrier(uint32_t first_warp, uint32_t end_warp, uint32_t tile) 
             if (threads_[warp * kLanes + first_lane(rest)].tile != tile) return false;
         }
     }
-    if (observer_ != nullptr) {
-        check_barrier(first_warp, end_warp);
-        observer_->warps_met(first_warp, end_warp);
-    }
+    if (fiber_.core.observers.hears<Misuse>()) check_barrier(first_warp, end_warp);
+    fiber_.core.observers.tell(WarpsMet{first_warp, end_warp});
     for (Warp& warp : warps) warp.ready = std::exchange(warp.at_barrier, 0);
     return true;
 }
@@ -159,7 +159,7 @@ void Block::check_barrier(uint32_t first_warp, uint32_t end_warp) const {
                                 leader->call, name_of(absent), waits(absent) ? "waits at another" : "has returned"),
                     kBarrierRemedy};
     if (waits(absent)) finding.notes.push_back({place_of(threads_[absent].spot.site), "it waits here"});
-    fiber_.core.observer->misuse(std::move(finding));
+    note_misuse(fiber_.core, Kind::Deadlock, leader->spot.site, [&] { return finding; });
 }
 
 // Only barriers of different groups can hold each other up.

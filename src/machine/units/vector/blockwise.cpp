@@ -44,7 +44,7 @@ std::vector<BlockRun> block_runs(Core& core, const VectorInstruction& instructio
     return runs;
 }
 
-Region part_of(const abi::Ref& operand, const char* role, const char* begin, uint64_t bytes) {
+TouchedBytes part_of(const abi::Ref& operand, const char* role, const char* begin, uint64_t bytes) {
     return {.ref = {operand.data + (begin - operand.data), operand.owner},
             .space = abi::Space::UB,
             .role = role,
@@ -52,21 +52,16 @@ Region part_of(const abi::Ref& operand, const char* role, const char* begin, uin
             .alignment = 1};
 }
 
-// Region `i` of the writes derives from region `i` of the reads.
-Operation paired(const VectorInstruction& instruction, std::span<Region> reads, std::span<Region> writes) {
-    const auto trace = [reads, writes](Flow& flow) {
+// Each write derives from the read in the same place.
+void perform_paired(Core& core, const VectorInstruction& instruction, std::span<TouchedBytes> reads,
+                    std::span<TouchedBytes> writes, FunctionRef<void()> effect) {
+    const auto trace = [&](Flow& flow) {
         for (size_t i = 0; i < writes.size(); ++i)
             flow.derived(writes[i].ref.data, writes[i].bytes, reads[i].ref.data, reads[i].bytes);
     };
-    constexpr size_t kBlocksPerCycle = abi::kRepeatBytes / kBlockBytes;
-    return {instruction.name,
-            instruction.site,
-            abi::Pipe::V,
-            reads,
-            writes,
-            (writes.size() + kBlocksPerCycle - 1) / kBlocksPerCycle,
-            false,
-            trace};
+    constexpr size_t kBlocksPerRepeat = abi::kRepeatBytes / kBlockBytes;
+    const work::Repeats repeats{(writes.size() + kBlocksPerRepeat - 1) / kBlocksPerRepeat};
+    perform(core, {instruction.name, instruction.site, abi::Pipe::V, reads, writes, repeats, trace}, effect);
 }
 
 // Documented: the scale keeps 10 fraction bits, the offset has 9 bits, and the result saturates.
@@ -86,9 +81,9 @@ void run_dequantize(Core& core, const VectorInstruction& instruction) {
     constexpr uint32_t kLanes = kBlockBytes / sizeof(int16_t);
     const std::vector<BlockRun> runs = block_runs(core, instruction);
     if (runs.empty()) return;
-    const uint32_t half = instruction.mode != 0 ? kLanes : 0;
-    std::vector<Region> reads;
-    std::vector<Region> writes;
+    const uint32_t half = instruction.options.has(abi::VectorOptions::kFillsUpperHalf) ? kLanes : 0;
+    std::vector<TouchedBytes> reads;
+    std::vector<TouchedBytes> writes;
     for (const BlockRun& run : runs) {
         reads.push_back(part_of(instruction.src0.ref, "src", run.src + run.first * sizeof(int16_t),
                                 (run.end - run.first) * sizeof(int16_t)));
@@ -96,49 +91,54 @@ void run_dequantize(Core& core, const VectorInstruction& instruction) {
     }
     std::array<uint64_t, kLanes> parameters{};
     parameters.fill(core.registers[abi::Register::DequantScale]);
-    const bool has_table = instruction.scalar != 0;
+    const bool has_table = instruction.options.has(abi::VectorOptions::kUsesTable);
     if (has_table) {
         constexpr uint64_t kBlockNumber = 0x3FFF;
         char* const table = core.local.ub + (parameters[0] & kBlockNumber) * kBlockBytes;
         reads.push_back({abi::Ref::local(table, sizeof parameters), abi::Space::UB,
                          "the tensor that SetDeqScale was given", sizeof parameters});
     }
-    const Announced announced(core, paired(instruction, reads, writes));
-    if (has_table) std::memcpy(parameters.data(), reads.back().ref.data, sizeof parameters);
-    for (const BlockRun& run : runs) {
-        std::array<int16_t, kLanes> values{};
-        std::memcpy(values.data(), run.src, run.end * sizeof(int16_t));
-        for (uint32_t lane = run.first; lane < run.end; ++lane)
-            run.dst[half + lane] = dequantized(values[lane], parameters[lane]);
-    }
+    perform_paired(core, instruction, reads, writes, [&] {
+        if (has_table) std::memcpy(parameters.data(), reads.back().ref.data, sizeof parameters);
+        for (const BlockRun& run : runs) {
+            std::array<int16_t, kLanes> values{};
+            std::memcpy(values.data(), run.src, run.end * sizeof(int16_t));
+            for (uint32_t lane = run.first; lane < run.end; ++lane)
+                run.dst[half + lane] = dequantized(values[lane], parameters[lane]);
+        }
+    });
 }
 
 // Documented: whole blocks are read, whatever the mask. A block repeats its edge, is mirrored, or is mirrored about
 // its edge element, which leaves a zero at the far end.
 void run_block_padding(Core& core, const VectorInstruction& instruction) {
-    check_range(core, instruction, "padMode", instruction.mode, 0, 2);
+    check_range(core, instruction, "padMode", instruction.options.pad_mode, 0, 2);
     const std::vector<BlockRun> runs = block_runs(core, instruction);
     if (runs.empty()) return;
     const size_t bytes = abi::bits_of(instruction.src0.type) / 8;
     const size_t last = kBlockBytes / bytes - 1;
-    const bool is_right = instruction.scalar != 0;
-    std::vector<Region> reads;
-    std::vector<Region> writes;
+    const bool is_right = instruction.options.has(abi::VectorOptions::kPadsRight);
+    std::vector<TouchedBytes> reads;
+    std::vector<TouchedBytes> writes;
     for (const BlockRun& run : runs) {
         reads.push_back(part_of(instruction.src0.ref, "src", run.src, kBlockBytes));
         writes.push_back(
             part_of(instruction.dst.ref, "dst", run.dst + run.first * bytes, (run.end - run.first) * bytes));
     }
-    const Announced announced(core, paired(instruction, reads, writes));
-    for (const BlockRun& run : runs) {
-        std::array<char, size_t{3} * kBlockBytes> framed{};  // zeros on either side
-        std::memcpy(&framed[kBlockBytes], run.src, kBlockBytes);
-        for (size_t lane = run.first; lane < run.end; ++lane) {
-            size_t from = kBlockBytes + (instruction.mode != 0 ? last - lane : is_right ? last : 0) * bytes;
-            if (instruction.mode == 2) from = is_right ? from - bytes : from + bytes;
-            std::memcpy(run.dst + lane * bytes, &framed[from], bytes);
+    perform_paired(core, instruction, reads, writes, [&] {
+        for (const BlockRun& run : runs) {
+            std::array<char, size_t{3} * kBlockBytes> framed{};  // zeros on either side
+            std::memcpy(&framed[kBlockBytes], run.src, kBlockBytes);
+            for (size_t lane = run.first; lane < run.end; ++lane) {
+                size_t from = kBlockBytes + (instruction.options.pad_mode != 0 ? last - lane
+                                             : is_right                        ? last
+                                                                               : 0) *
+                                                bytes;
+                if (instruction.options.pad_mode == 2) from = is_right ? from - bytes : from + bytes;
+                std::memcpy(run.dst + lane * bytes, &framed[from], bytes);
+            }
         }
-    }
+    });
 }
 
 }  // namespace toprope::machine

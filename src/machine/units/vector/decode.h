@@ -1,8 +1,9 @@
 // What every family of vector instructions does first: work out its lanes, and place and check its operands.
 #pragma once
 
+#include "machine/gate/gate.h"
 #include "machine/memory/bounds.h"
-#include "machine/pipes/flags.h"
+#include "machine/pipes/order.h"
 #include "machine/simd/kernels.h"
 
 namespace toprope::machine {
@@ -20,17 +21,16 @@ Lanes resolve_masked_lanes(Core& core, const VectorInstruction& instruction, uin
 [[noreturn]] void fail_range(Core& core, const char* call, Site site, const char* name, int64_t value, int64_t least,
                              int64_t most, const char* remedy = "");
 
-template <class Instruction>
-void check_range(Core& core, const Instruction& instruction, const char* name, int64_t value, int64_t least,
-                 int64_t most) {
+template <class Record>
+void check_range(Core& core, const Record& instruction, const char* name, int64_t value, int64_t least, int64_t most) {
     if (value < least || value > most) fail_range(core, instruction.name, instruction.site, name, value, least, most);
 }
 
 // Runs an instruction of the vector unit, under the name of the high-level call that it may be part of.
-template <class Instruction>
-void on_vector_unit(const Instruction& instruction, void (*run)(Core&, const Instruction&)) {
-    Core* const core = issue_on(abi::CoreKind::Vector, abi::Pipe::V, instruction.name, instruction.site);
-    if (core != nullptr) run(*core, core->composite != nullptr ? as_users_call(*core, instruction) : instruction);
+template <class Record>
+void on_vector_unit(const Record& record, void (*run)(Core&, const Record&), Delay delay) {
+    Core* const core = issue_on(abi::CoreKind::Vector, abi::Pipe::V, record.name, record.site, record, delay);
+    if (core != nullptr) run(*core, core->enclosing_call != nullptr ? as_users_call(*core, record) : record);
 }
 
 // Documented: a call that takes a count leaves the mask full, and in its normal mode.
@@ -71,16 +71,21 @@ inline Footprint strided(const VectorInstruction& instruction, const abi::Vector
     }
 }
 
-inline void announce(Core& core, const VectorStep& step) {
-    if (core.observer != nullptr) [[unlikely]]
-        core.observer->vector(step);
+// It lasts until the next one is made on this thread.
+Instruction describe(const Core& core, const VectorStep& step);
+
+// For a step whose operands have been checked.
+template <class Effect>
+void pass_step(Core& core, const VectorStep& step, const Effect& effect) {
+    pass_gate(core, [&] { return describe(core, step); }, effect);
 }
 
 inline simd::Arguments arguments_of(Core& core, const VectorInstruction& instruction) {
     constexpr uint64_t kSaturatesIntegers = uint64_t{1} << 53U;
     const bool clamps = (core.registers[abi::Register::OtherControlBits] & kSaturatesIntegers) != 0 &&
                         abi::contains(abi::kIntegers, instruction.dst.type);
-    return {instruction.scalar, instruction.mode, clamps || core.registers[abi::Register::SaturateFloats] != 0,
+    return {instruction.scalar, static_cast<uint8_t>(instruction.options.rounding),
+            clamps || core.registers[abi::Register::SaturateFloats] != 0,
             core.registers[abi::Register::SaturateCasts] != 0};
 }
 

@@ -25,9 +25,7 @@ void move_all(char* ub, std::span<const Pick> picks) {
     for (const Pick& pick : picks) std::memmove(ub + pick.destination, ub + pick.source, kBytes);
 }
 
-void run_picks(Core& core, VectorStep& step, std::span<const Pick> picks) {
-    step.picks = picks;
-    announce(core, step);
+void move_picks(Core& core, std::span<const Pick> picks) {
     if (picks.empty()) return;
     switch (picks.front().bytes) {
         case 1: return move_all<1>(core.local.ub, picks);
@@ -36,6 +34,11 @@ void run_picks(Core& core, VectorStep& step, std::span<const Pick> picks) {
         case 8: return move_all<8>(core.local.ub, picks);
         default: return move_all<abi::kBlockBytes>(core.local.ub, picks);
     }
+}
+
+void run_picks(Core& core, VectorStep& step, std::span<const Pick> picks) {
+    step.picks = picks;
+    pass_step(core, step, [&] { move_picks(core, picks); });
 }
 
 // A destination whose lanes are whole blocks. Documented: a block stride of 0 counts as 1.
@@ -60,7 +63,7 @@ Footprint blocks_of(const abi::VectorOperand& operand, const Lanes& lanes) {
     const uint32_t start = core.offset_of((scatters ? instruction.dst : instruction.src0).ref.data);
     if (offset % bytes == 0 && stays_on_chip(core, abi::Space::UB, start + offset, bytes))
         return carry_on(core, instruction.site, explain);
-    if (core.observer != nullptr) core.observer->vector(step);  // it may know why the offset is wrong
+    pass_step(core, step, [] {});  // an observer may know why the offset is wrong
     if (offset % bytes == 0) fault(core, explain());
     fault(core, Kind::Misaligned, instruction.site, fmt::format("{}, which is not a multiple of {}", given(), bytes),
           "offsets count bytes, not elements");
@@ -77,16 +80,8 @@ Footprint blocks_of(const abi::VectorOperand& operand, const Lanes& lanes) {
     return offset;
 }
 
-}  // namespace
-
-void run_brcb(Core& core, const VectorInstruction& instruction) {
-    const Lanes lanes =
-        Lanes::first(static_cast<uint64_t>(instruction.extent.repeats) * kBlocksPerRepeat, kBlocksPerRepeat);
-    if (lanes.repeats == 0) return;
-    VectorStep step{instruction, blocks_of(instruction.dst, lanes), packed(instruction.src0, lanes)};
-    check_operand(core, instruction, step.dst, "writes", "dst");
-    check_operand(core, instruction, step.src0, "reads", "src");
-    announce(core, step);
+void fill_blocks(const VectorStep& step) {
+    const Lanes& lanes = *step.dst.lanes;
     const size_t bytes = step.src0.element_bits / 8;
     const uint64_t repeater = UINT64_MAX / (UINT64_MAX >> (64 - step.src0.element_bits));
     for (uint32_t repeat = 0; repeat < lanes.repeats; ++repeat) {
@@ -100,6 +95,18 @@ void run_brcb(Core& core, const VectorInstruction& instruction) {
             std::memcpy(step.dst.ref->data + step.dst.bit_offset(repeat, lane) / 8, block.data(), sizeof block);
         }
     }
+}
+
+}  // namespace
+
+void run_brcb(Core& core, const VectorInstruction& instruction) {
+    const Lanes lanes =
+        Lanes::first(static_cast<uint64_t>(instruction.extent.repeats) * kBlocksPerRepeat, kBlocksPerRepeat);
+    if (lanes.repeats == 0) return;
+    VectorStep step{instruction, blocks_of(instruction.dst, lanes), packed(instruction.src0, lanes)};
+    check_operand(core, instruction, step.dst, "writes", "dst");
+    check_operand(core, instruction, step.src0, "reads", "src");
+    pass_step(core, step, [&] { fill_blocks(step); });
 }
 
 void run_gather(Core& core, const VectorInstruction& instruction) {
@@ -167,7 +174,8 @@ void run_gather_mask(Core& core, const VectorInstruction& instruction) {
     const uint32_t bits = abi::bits_of(source.type);
     const uint32_t width = abi::kRepeatBytes * 8 / bits;
     // Documented: when counted, each repeat takes that many elements, however many blocks they fill.
-    const Lanes row = Lanes::first(instruction.mode != 0 ? instruction.extent.low : width, width);
+    const Lanes row =
+        Lanes::first(instruction.options.has(abi::VectorOptions::kIsCounted) ? instruction.extent.low : width, width);
     core.registers[abi::Register::CounterMode] = 0;
     abi::Ref elements = source.ref;
     abi::Ref pattern = instruction.src1.ref;

@@ -98,11 +98,17 @@ private:
 }  // namespace
 
 LaneWork::LaneWork(Core& core, const VectorInstruction& instruction)
-    : core_(core), instruction_(instruction), flushes_((instruction.mode & abi::kFlushesSubnormals) != 0) {
+    : core_(core),
+      instruction_(instruction),
+      flushes_(instruction.options.has(abi::VectorOptions::kFlushesSubnormals)) {
     const VectorOp op = instruction.op;
     const bool shifts_by_tensor =
         (op == VectorOp::ShiftLeft || op == VectorOp::ShiftRight) && instruction.src1.type != Type::None;
-    if (shifts_by_tensor || (instruction.mode & abi::kScalarComesFirst) != 0) return;
+    if (shifts_by_tensor || instruction.options.has(abi::VectorOptions::kScalarComesFirst)) return;
+    if ((op == VectorOp::Reciprocal || op == VectorOp::Rsqrt) && core.architecture->estimates_reciprocals) {
+        kernel_ = simd::estimate_kernel(op, instruction.dst.type);
+        return;
+    }
     kernel_ = simd::lane_kernel(op, op == VectorOp::Compare ? Type::Bit : instruction.dst.type, instruction.src0.type);
 }
 
@@ -136,7 +142,7 @@ void LaneWork::run_in_registers(char* dst, const char* a, const char* b, const c
     Held y = x;
 
     const bool gives_integers = abi::contains(abi::kBytesAndWords & ~abi::kFloats, to) || to == Type::I4;
-    const abi::reg::Options options{.mode = static_cast<uint8_t>(arguments.mode & ~abi::kModeOptions),
+    const abi::reg::Options options{.mode = arguments.mode,
                                     .saturates = gives_integers ? arguments.saturate_casts : arguments.saturate};
     reg::Mask bits;
     const auto run = [&](Op step, Held& out, Held& left, Held* right, uint64_t scalar = 0) {
@@ -152,7 +158,7 @@ void LaneWork::run_in_registers(char* dst, const char* a, const char* b, const c
                              &bits});
     };
     if (b == nullptr) run(Op::Fill, y, y, nullptr, op == VectorOp::Reciprocal ? 1 : arguments.scalar);
-    const bool swaps = (arguments.mode & abi::kScalarComesFirst) != 0 || op == VectorOp::Reciprocal;
+    const bool swaps = instruction_.options.has(abi::VectorOptions::kScalarComesFirst) || op == VectorOp::Reciprocal;
 
     const size_t total = count / per_group;
     for (size_t first = 0; first < total; first += kBytes / group_bytes) {

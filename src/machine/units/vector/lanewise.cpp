@@ -13,6 +13,7 @@ namespace {
 
 using abi::Type;
 using abi::VectorOp;
+using Options = abi::VectorOptions;
 
 struct Plan {
     VectorStep step;
@@ -26,8 +27,9 @@ void check_cast(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
     const Type from = instruction.src0.type;
     const Type to = instruction.dst.type;
-    const uint32_t permitted = abi::cast_roundings(from, to, core.architecture->has_registers);
-    if (instruction.mode > 7 || (permitted & (1U << instruction.mode)) == 0) {
+    const uint32_t permitted = abi::cast_roundings(from, to, core.architecture->has_wide_types);
+    const auto rounding = static_cast<unsigned>(instruction.options.rounding);
+    if (rounding > 7 || (permitted & (1U << rounding)) == 0) {
         constexpr std::array kNames = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
         std::string names;
         for (size_t mode = 0; mode < kNames.size(); ++mode) {
@@ -36,7 +38,7 @@ void check_cast(Core& core, Plan& plan) {
         }
         fault(core, Kind::BadParameter, instruction.site,
               fmt::format("Cast from {} to {} has no mode CAST_{}; it takes {}", name_of(from), name_of(to),
-                          kNames[instruction.mode % kNames.size()], names));
+                          kNames[rounding % kNames.size()], names));
     }
     const auto splits_a_byte = [](LaneMask mask) { return ((mask ^ (mask >> 1U)) & (~LaneMask{0} / 3)) != 0; };
     if ((abi::bits_of(from) == 4 || abi::bits_of(to) == 4) &&
@@ -50,8 +52,9 @@ void check_cast(Core& core, Plan& plan) {
 void plan_compare(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
     plan.step.dst = packed(instruction.dst, plan.lanes);
-    if (core.architecture->has_registers) return;
-    if (instruction.src0.type == Type::I32 && static_cast<abi::Comparison>(instruction.mode) != abi::Comparison::EQ) {
+    plan.arguments.mode = static_cast<uint8_t>(instruction.options.comparison);
+    if (core.architecture->has_wide_types) return;
+    if (instruction.src0.type == Type::I32 && instruction.options.comparison != abi::Comparison::EQ) {
         fault(core, Kind::BadParameter, instruction.site,
               fmt::format("{} compares int32_t only with CMPMODE::EQ on this chip", instruction.name),
               "Cast to float first");
@@ -69,7 +72,7 @@ void plan_compare(Core& core, Plan& plan) {
 
 void plan_select(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
-    const auto mode = static_cast<abi::SelectMode>(instruction.mode & ~abi::kModeOptions);
+    const abi::SelectMode mode = instruction.options.select;
     if ((mode == abi::SelectMode::Scalar) == static_cast<bool>(plan.step.src1)) {
         fault(core, Kind::BadParameter, instruction.site, "Select's mode does not fit its second source",
               "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and a tensor with the other two modes");
@@ -105,6 +108,7 @@ void plan_special_cases(Core& core, Plan& plan) {
             if (const uint32_t bits = abi::bits_of(instruction.dst.type); instruction.scalar > bits) {
                 fail_parameter(core, instruction, "shift", static_cast<int64_t>(instruction.scalar), 0, bits);
             }
+            plan.arguments.mode = instruction.options.has(Options::kRoundsShift) ? 1 : 0;
             return;
         default: return;
     }
@@ -151,7 +155,7 @@ void run_repeats(Core& core, Plan& plan, const LaneWork& kernel, bool may_write_
 // Documented: in counter mode Copy's mask counts the elements of each repeat, and may exceed 256 bytes.
 void run_counted_copy(Core& core, const VectorInstruction& instruction) {
     VectorInstruction row = instruction;
-    row.mode = 1;
+    row.options = row.options.with(Options::kIsCounted);
     row.dst.repeat_stride = instruction.dst.block_stride * 8;
     row.src0.repeat_stride = instruction.src0.block_stride * 8;
     for (int32_t repeat = 0; repeat < instruction.extent.repeats; ++repeat) {
@@ -161,9 +165,24 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
     }
 }
 
+void compute(Core& core, Plan& plan) {
+    const VectorStep& step = plan.step;
+    const LaneWork kernel(core, step.instruction);
+    const bool in_place = step.dst && !overlaps_partly(step.dst, step.src0) && !overlaps_partly(step.dst, step.src1);
+    const auto is_dense = [](const Footprint& operand) { return !operand || operand.is_dense; };
+    if (in_place && is_dense(step.dst) && is_dense(step.src0) && is_dense(step.src1) && is_dense(step.choices) &&
+        plan.register_choices == nullptr) {
+        const auto data = [](const Footprint& operand) { return operand ? operand.ref->data : nullptr; };
+        kernel(data(step.dst), data(step.src0), data(step.src1), data(step.choices ? step.choices : step.dst),
+               plan.lanes.count, plan.arguments);
+    } else {
+        run_repeats(core, plan, kernel, in_place);
+    }
+}
+
 [[gnu::noinline]] void run_any_form(Core& core, const VectorInstruction& instruction) {
-    if (instruction.op == VectorOp::Copy && instruction.mode == 0 && !is_packed(instruction.extent) &&
-        core.registers[abi::Register::CounterMode] != 0) {
+    if (instruction.op == VectorOp::Copy && !instruction.options.has(Options::kIsCounted) &&
+        !is_packed(instruction.extent) && core.registers[abi::Register::CounterMode] != 0) {
         run_counted_copy(core, instruction);
         return;
     }
@@ -185,27 +204,46 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
     check_operand(core, instruction, step.src0, "reads", step.src1 ? "src0" : "src");
     check_operand(core, instruction, step.src1, "reads", "src1");
     check_operand(core, instruction, step.choices, "reads", "selMask");
-    announce(core, step);
+    pass_step(core, step, [&] { compute(core, plan); });
+}
 
-    const LaneWork kernel(core, instruction);
-    const bool in_place = step.dst && !overlaps_partly(step.dst, step.src0) && !overlaps_partly(step.dst, step.src1);
-    const auto is_dense = [](const Footprint& operand) { return !operand || operand.is_dense; };
-    if (in_place && is_dense(step.dst) && is_dense(step.src0) && is_dense(step.src1) && is_dense(step.choices) &&
-        plan.register_choices == nullptr) {
-        const auto data = [](const Footprint& operand) { return operand ? operand.ref->data : nullptr; };
-        kernel(data(step.dst), data(step.src0), data(step.src1), data(step.choices ? step.choices : step.dst),
-               plan.lanes.count, plan.arguments);
-    } else {
-        run_repeats(core, plan, kernel, in_place);
-    }
+class DescribedPacked {
+public:
+    [[gnu::always_inline]] DescribedPacked(const VectorInstruction& record, uint64_t bytes)
+        : operands_{{{record.dst.ref, abi::Space::UB, "", bytes},
+                     {record.src0.ref, abi::Space::UB, "", bytes},
+                     {record.src1.ref, abi::Space::UB, "", bytes}}},
+          instruction_{record.name,
+                       record.site,
+                       abi::Pipe::V,
+                       {&operands_[1], record.src1.type != Type::None ? 2U : 1U},
+                       {operands_.data(), 1},
+                       work::Vector{&record, nullptr},
+                       {},
+                       false,
+                       true} {}
+    DescribedPacked(const DescribedPacked&) = delete;
+    DescribedPacked& operator=(const DescribedPacked&) = delete;
+
+    operator const Instruction&() const { return instruction_; }
+
+private:
+    std::array<TouchedBytes, 3> operands_;
+    Instruction instruction_;
+};
+
+// Whether the row's formula is all there is to it.
+constexpr bool needs_no_plan(VectorOp op) {
+    return abi::vector_family(op) == abi::VectorFamily::Regular && op != VectorOp::ShiftLeft &&
+           op != VectorOp::ShiftRight && op != VectorOp::Reciprocal && op != VectorOp::Rsqrt;
 }
 
 // Most instructions are plain arithmetic on a count of elements, and on small tiles their cost is all in the planning.
 // Returns false, having done nothing, unless the instruction is that simple and legal.
 [[gnu::always_inline]] inline bool run_if_plain(Core& core, const VectorInstruction& instruction) {
     const uint64_t count = instruction.extent.low;
-    if (instruction.extent.form != abi::Extent::Form::Count || instruction.op >= VectorOp::ShiftLeft ||
-        count - 1 >= INT32_MAX || instruction.mode != 0 || instruction.src0.type != instruction.dst.type)
+    if (instruction.extent.form != abi::Extent::Form::Count || !needs_no_plan(instruction.op) ||
+        count - 1 >= INT32_MAX || instruction.options.flags != 0 || instruction.src0.type != instruction.dst.type)
         return false;
     const simd::Kernel kernel = simd::lane_kernel(instruction.op, instruction.dst.type, instruction.dst.type);
     if (kernel == nullptr) return false;
@@ -222,9 +260,12 @@ void run_counted_copy(Core& core, const VectorInstruction& instruction) {
         return false;
 
     reset_mask(core);
-    if (core.observer != nullptr) [[unlikely]]
-        core.observer->plain_vector(instruction, static_cast<uint32_t>(bytes));
-    kernel(dst, instruction.src0.ref.data, instruction.src1.ref.data, dst, count, arguments_of(core, instruction));
+    pass_gate(
+        core, [&]() __attribute__((always_inline)) { return DescribedPacked(instruction, bytes); },
+        [&]() __attribute__((always_inline)) {
+            kernel(dst, instruction.src0.ref.data, instruction.src1.ref.data, dst, count,
+                   arguments_of(core, instruction));
+        });
     return true;
 }
 

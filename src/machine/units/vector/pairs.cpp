@@ -12,7 +12,7 @@ namespace toprope::abi {
 namespace {
 
 using machine::Core;
-using machine::Region;
+using machine::TouchedBytes;
 using Op = PairInstruction::Op;
 
 // Calls visit(dst, src) for each element that a weave moves.
@@ -54,8 +54,10 @@ void run_pair(Core& core, const PairInstruction& pair) {
     if (pair.count == 0) return;
     const size_t width = bits_of(pair.type) / 8;
     const uint64_t bytes = static_cast<uint64_t>(pair.count) * width;
-    std::array reads{Region{pair.src[0], Space::UB, "src0", bytes}, Region{pair.src[1], Space::UB, "src1", bytes}};
-    std::array writes{Region{pair.dst[0], Space::UB, "dst0", bytes}, Region{pair.dst[1], Space::UB, "dst1", bytes}};
+    std::array reads{TouchedBytes{pair.src[0], Space::UB, "src0", bytes},
+                     TouchedBytes{pair.src[1], Space::UB, "src1", bytes}};
+    std::array writes{TouchedBytes{pair.dst[0], Space::UB, "dst0", bytes},
+                      TouchedBytes{pair.dst[1], Space::UB, "dst1", bytes}};
     if (pair.src[1].data == pair.src[0].data + bytes) reads[1].alignment = 1;  // the two halves of one source
     if (pair.op != Op::MulWide) check_weave(core, pair, bytes);
     const auto trace = [&](machine::Flow& flow) {
@@ -66,29 +68,32 @@ void run_pair(Core& core, const PairInstruction& pair) {
                 flow.derived(pair.dst[pairing / 2].data + at, width, pair.src[pairing % 2].data + at, width);
         }
     };
-    const machine::Announced announced(
-        core,
-        {.name = pair.name, .site = pair.site, .pipe = Pipe::V, .reads = reads, .writes = writes, .trace = trace});
-    if (pair.op == Op::MulWide) return multiply_wide(pair);
-    for_each_move(pair, [&](char* dst, const char* src) { std::memcpy(dst, src, width); });
+    machine::perform(
+        core, {.name = pair.name, .site = pair.site, .pipe = Pipe::V, .reads = reads, .writes = writes, .trace = trace},
+        [&] {
+            if (pair.op == Op::MulWide) return multiply_wide(pair);
+            for_each_move(pair, [&](char* dst, const char* src) { std::memcpy(dst, src, width); });
+        });
 }
 
 }  // namespace
 
-void execute(TOPROPE_BORROWED const PairInstruction& instruction) { machine::on_vector_unit(instruction, run_pair); }
+void execute(TOPROPE_BORROWED const PairInstruction& instruction) {
+    machine::on_vector_unit(instruction, run_pair, machine::Delay::Freely);
+}
 
 uint64_t element_as_scalar(const char* name, const Ref& tensor, uint32_t bytes, Site site) {
     Core* const core = machine::issue_on(CoreKind::Vector, Pipe::V, name, site);
     if (core == nullptr) return 0;
-    Region element{tensor, Space::UB, "its scalar", bytes};
+    TouchedBytes element{tensor, Space::UB, "its scalar", bytes};
     element.alignment = bytes;
     const auto trace = [&](machine::Flow& flow) {
         flow.reject(tensor.data, "takes an uninitialised element as its scalar", "write the element first");
     };
-    const machine::Announced announced(
-        *core, {.name = name, .site = site, .pipe = Pipe::V, .reads = {&element, 1}, .writes = {}, .trace = trace});
     uint64_t bits = 0;
-    std::memcpy(&bits, tensor.data, bytes);
+    machine::perform(
+        *core, {.name = name, .site = site, .pipe = Pipe::V, .reads = {&element, 1}, .writes = {}, .trace = trace},
+        [&] { std::memcpy(&bits, tensor.data, bytes); });
     return bits;
 }
 

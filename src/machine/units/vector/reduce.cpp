@@ -112,7 +112,11 @@ struct Reduction {
         step.dst = {&instruction.dst.ref, &written, result_bytes() * 8, abi::kBlockBytes,
                     static_cast<uint32_t>(instruction.dst.repeat_stride) * unit};
         check_operand(core, instruction, step.dst, "writes", "dst", std::min(unit, abi::kBlockBytes));
-        announce(core, step);
+        pass_step(core, step, [&] { compute_groups(step, group); });
+    }
+
+    void compute_groups(const VectorStep& step, uint32_t group) const {
+        const Lanes& written = *step.dst.lanes;
         load(step.src0);
         reducer.reduce(values, group, results);
         std::array<char, abi::kRepeatBytes> row;
@@ -138,7 +142,10 @@ struct Reduction {
         }
         check_operand(core, instruction, step.dst, "writes", "dst", static_cast<uint32_t>(reducer.element_bytes()));
         check_operand(core, instruction, step.scratch, "writes", "sharedTmpBuffer");
-        announce(core, step);
+        pass_step(core, step, [&] { compute_all(step); });
+    }
+
+    void compute_all(const VectorStep& step) const {
         load(step.src0);
         reducer.reduce(values, lanes.width, results);
         // Written as the chip would, so that a kernel which still needs what was there goes wrong here too.
@@ -159,7 +166,7 @@ void reduce_with(Core& core, const VectorInstruction& instruction) {
                                        instruction,
                                        Reducer(core, instruction),
                                        resolve_lanes(core, instruction, bits),
-                                       static_cast<ReduceLayout>(instruction.scalar),
+                                       instruction.options.layout,
                                        values,
                                        results};
     if (reduction.lanes.repeats == 0) return;

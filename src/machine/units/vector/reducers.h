@@ -17,7 +17,7 @@ public:
     using Value = float;
 
     FloatReducer(Core& core, const VectorInstruction& instruction)
-        : combine_(static_cast<abi::Combine>(instruction.mode)),
+        : combine_(instruction.options.combine),
           type_(instruction.src0.type),
           arguments_{.saturate = arguments_of(core, instruction).saturate},
           level_(simd::tree_kernel(combine_, type_)) {}
@@ -95,7 +95,7 @@ public:
     using Value = Whole;
 
     IntegerReducer(Core& /*core*/, const VectorInstruction& instruction)
-        : combine_(static_cast<abi::Combine>(instruction.mode)), type_(instruction.src0.type) {}
+        : combine_(instruction.options.combine), type_(instruction.src0.type) {}
 
     bool sums() const { return combine_ == abi::Combine::Sum; }
     size_t element_bytes() const { return abi::bits_of(type_) / 8; }

@@ -3,7 +3,8 @@
 #include <array>
 #include <cstring>
 
-#include "machine/pipes/flags.h"
+#include "machine/gate/gate.h"
+#include "machine/pipes/order.h"
 #include "machine/simd/kernels.h"
 #include "toprope/abi/utilities.h"
 
@@ -26,7 +27,7 @@ uint64_t read_control(Site site) {
     machine::Core& core = machine::core_at(site);
     machine::Registers& registers = core.registers;
     uint64_t bits = registers[Register::OtherControlBits];
-    if (core.architecture->has_registers && registers[Register::SaturatePerCall] == 0) bits |= kSaturatesGlobally;
+    if (core.architecture->saturates_per_call && registers[Register::SaturatePerCall] == 0) bits |= kSaturatesGlobally;
     if (registers[Register::SaturateFloats] == 0) bits |= kKeepsInfinities;
     if (registers[Register::CounterMode] != 0) bits |= kCounterMode;
     if (registers[Register::SaturateCasts] == 0) bits |= kTruncatesCasts;
@@ -47,7 +48,7 @@ void write_control(uint64_t bits, Site site) {
     if (type >= kAtomicTypes.size() || (type != 0 && combine > static_cast<uint64_t>(Combine::Min)))
         refuse("CTRL's bits 6 to 10 name no atomic operation", site);
     registers[Register::OtherControlBits] = bits & ~kDecoded;
-    if (core.architecture->has_registers)
+    if (core.architecture->saturates_per_call)
         registers[Register::SaturatePerCall] = (bits & kSaturatesGlobally) == 0 ? 1 : 0;
     registers[Register::SaturateFloats] = (bits & kKeepsInfinities) == 0 ? 1 : 0;
     registers[Register::CounterMode] = (bits & kCounterMode) != 0 ? 1 : 0;
@@ -73,11 +74,9 @@ void set_dequant_table(const Ref& table, const float* scales, const int16_t* off
     std::array<uint64_t, kDequantLanes> parameters{};
     for (uint32_t lane = 0; lane < kDequantLanes; ++lane)
         parameters[lane] = dequant_parameters(scales[lane], offsets[lane], are_signed[lane]);
-    machine::Region written{table, Space::UB, "vdeq", sizeof parameters};
-    {
-        const machine::Announced announced(*core, {kName, site, Pipe::V, {}, {&written, 1}, 1});
-        std::memcpy(table.data, parameters.data(), sizeof parameters);
-    }
+    machine::TouchedBytes written{table, Space::UB, "vdeq", sizeof parameters};
+    machine::perform(*core, {kName, site, Pipe::V, {}, {&written, 1}, machine::work::Repeats{1}},
+                     [&] { std::memcpy(table.data, parameters.data(), sizeof parameters); });
     pipe_barrier(Pipe::V, site);
     core->registers[Register::DequantScale] = core->offset_of(table.data) / kBlockBytes;
 }

@@ -24,7 +24,6 @@ constexpr uint32_t kScoreField = 4;
 constexpr uint32_t kLastField = 5;
 constexpr uint32_t kProposalsPerRepeat = 16;
 constexpr uint32_t kLongestQueue = 4095;
-constexpr uint32_t kRecordsPerCycle = 2;
 
 struct Records {
     uint32_t score_bytes;
@@ -75,9 +74,9 @@ void run_sort(Core& core, const abi::SortInstruction& sort) {
     const size_t pitch = has_indices ? records.score_bytes : records.bytes;
     const size_t count = group * static_cast<size_t>(sort.repeats);
     if (count == 0) return;
-    std::array reads = {Region{sort.src, Space::UB, has_indices ? "src0" : "src", count * pitch},
-                        Region{sort.indices, Space::UB, "src1", has_indices ? count * sizeof(uint32_t) : 0}};
-    Region written{sort.dst, Space::UB, "dst", count * records.bytes};
+    std::array reads = {TouchedBytes{sort.src, Space::UB, has_indices ? "src0" : "src", count * pitch},
+                        TouchedBytes{sort.indices, Space::UB, "src1", has_indices ? count * sizeof(uint32_t) : 0}};
+    TouchedBytes written{sort.dst, Space::UB, "dst", count * records.bytes};
     check_local(core, sort.src, reads[0].bytes, abi::kBlockBytes, {sort.name, sort.site, "reads", reads[0].role});
 
     std::vector<uint32_t>& order = fresh_order();
@@ -101,15 +100,15 @@ void run_sort(Core& core, const abi::SortInstruction& sort) {
                 flow.moved(record, sort.src.data + order[i] * pitch, pitch);
         }
     };
-    const Announced announced(
-        core, {sort.name, sort.site, Pipe::V, reads, {&written, 1}, count / kRecordsPerCycle, false, std::ref(trace)});
-    for (size_t first = 0; first < count; first += group) {
-        std::array<char, kProposalsPerRepeat * kProposalFields * sizeof(float)> sorted;  // dst may be the source
-        if (has_indices) sort_pairs(sort, records, std::span(order).subspan(first, group), sorted.data());
-        for (size_t i = 0; !has_indices && i < group; ++i)
-            std::memcpy(sorted.data() + i * pitch, sort.src.data + order[first + i] * pitch, pitch);
-        std::memcpy(sort.dst.data + first * records.bytes, sorted.data(), group * records.bytes);
-    }
+    perform(core, {sort.name, sort.site, Pipe::V, reads, {&written, 1}, work::SortedRecords{count}, trace}, [&] {
+        for (size_t first = 0; first < count; first += group) {
+            std::array<char, kProposalsPerRepeat * kProposalFields * sizeof(float)> sorted;  // dst may be the source
+            if (has_indices) sort_pairs(sort, records, std::span(order).subspan(first, group), sorted.data());
+            for (size_t i = 0; !has_indices && i < group; ++i)
+                std::memcpy(sorted.data() + i * pitch, sort.src.data + order[first + i] * pitch, pitch);
+            std::memcpy(sort.dst.data + first * records.bytes, sorted.data(), group * records.bytes);
+        }
+    });
 }
 
 // Documented: it repeats only over four full queues of one length that follow one another.
@@ -173,7 +172,7 @@ void run_merge(Core& core, const abi::MergeInstruction& merge) {
     const size_t repeat_bytes = size_t{kMergeWays} * merge.lengths[0] * records.bytes;
     const auto ways = static_cast<size_t>(std::popcount(merge.valid_ways));
     constexpr std::array kRoles = {"src1", "src2", "src3", "src4"};
-    std::array<Region, kMergeWays> reads{};
+    std::array<TouchedBytes, kMergeWays> reads{};
     for (size_t way = 0; way < ways; ++way) {
         check_range(core, merge, "queue length", merge.lengths[way], 0, kLongestQueue);
         reads[way] = {merge.src[way], Space::UB,    kRoles[way],  uint64_t{merge.lengths[way]} * records.bytes,
@@ -187,7 +186,7 @@ void run_merge(Core& core, const abi::MergeInstruction& merge) {
     for (uint32_t repeat = 0; repeat < repeats; ++repeat)
         taken = merge_once(core, merge, records, repeat * repeat_bytes, order);
 
-    Region written{merge.dst, Space::UB, "dst", order.size() * records.bytes};
+    TouchedBytes written{merge.dst, Space::UB, "dst", order.size() * records.bytes};
     if (merge.record == SortRecord::Proposal) written.alignment = records.bytes;
     const char* const ub = core.local.ub;
     if (std::ranges::any_of(order,
@@ -199,16 +198,18 @@ void run_merge(Core& core, const abi::MergeInstruction& merge) {
         for (size_t i = 0; i < order.size(); ++i)
             flow.moved(merge.dst.data + i * records.bytes, ub + order[i], records.bytes);
     };
-    const Announced announced(core, {merge.name,
-                                     merge.site,
-                                     Pipe::V,
-                                     std::span(reads).first(ways),
-                                     {&written, 1},
-                                     order.size() / kRecordsPerCycle,
-                                     false,
-                                     std::ref(trace)});
-    for (size_t i = 0; i < order.size(); ++i)
-        std::memcpy(merge.dst.data + i * records.bytes, ub + order[i], records.bytes);
+    perform(core,
+            {merge.name,
+             merge.site,
+             Pipe::V,
+             std::span(reads).first(ways),
+             {&written, 1},
+             work::SortedRecords{order.size()},
+             trace},
+            [&] {
+                for (size_t i = 0; i < order.size(); ++i)
+                    std::memcpy(merge.dst.data + i * records.bytes, ub + order[i], records.bytes);
+            });
     uint64_t& counts = core.registers[abi::Register::MergedCounts];
     counts = 0;
     for (uint32_t way = 0; way < kMergeWays; ++way) counts |= uint64_t{taken[way]} << (16 * way);
@@ -220,9 +221,9 @@ void run_proposal_field(Core& core, const abi::ProposalFieldInstruction& move) {
     const uint32_t count = kProposalsPerRepeat * static_cast<uint32_t>(move.repeats);
     if (count == 0) return;
     const uint64_t bytes = move.element_bytes;
-    Region read{move.src, Space::UB, "src", bytes, count, bytes};
-    Region written{move.dst, Space::UB, "dst", bytes, count, bytes};
-    Region& fields = move.extracts ? read : written;
+    TouchedBytes read{move.src, Space::UB, "src", bytes, count, bytes};
+    TouchedBytes written{move.dst, Space::UB, "dst", bytes, count, bytes};
+    TouchedBytes& fields = move.extracts ? read : written;
     check_local(core, fields.ref, 0, abi::kBlockBytes,
                 {move.name, move.site, move.extracts ? "reads" : "writes", fields.role});
     fields.ref.data += static_cast<uint64_t>(move.field) * bytes;
@@ -231,15 +232,17 @@ void run_proposal_field(Core& core, const abi::ProposalFieldInstruction& move) {
     const auto trace = [&](Flow& flow) {
         for (uint32_t i = 0; i < count; ++i) flow.moved(written.piece(i), read.piece(i), bytes);
     };
-    const Announced announced(core, {move.name,
-                                     move.site,
-                                     Pipe::V,
-                                     {&read, 1},
-                                     {&written, 1},
-                                     static_cast<uint64_t>(move.repeats),
-                                     false,
-                                     std::ref(trace)});
-    for (uint32_t i = 0; i < count; ++i) std::memmove(written.piece(i), read.piece(i), bytes);
+    perform(core,
+            {move.name,
+             move.site,
+             Pipe::V,
+             {&read, 1},
+             {&written, 1},
+             work::Repeats{static_cast<uint64_t>(move.repeats)},
+             trace},
+            [&] {
+                for (uint32_t i = 0; i < count; ++i) std::memmove(written.piece(i), read.piece(i), bytes);
+            });
 }
 
 }  // namespace
@@ -248,13 +251,13 @@ void run_proposal_field(Core& core, const abi::ProposalFieldInstruction& move) {
 namespace toprope::abi {
 
 void execute(TOPROPE_BORROWED const SortInstruction& instruction) {
-    machine::on_vector_unit(instruction, machine::run_sort);
+    machine::on_vector_unit(instruction, machine::run_sort, machine::Delay::Never);
 }
 void execute(TOPROPE_BORROWED const MergeInstruction& instruction) {
-    machine::on_vector_unit(instruction, machine::run_merge);
+    machine::on_vector_unit(instruction, machine::run_merge, machine::Delay::Never);
 }
 void execute(TOPROPE_BORROWED const ProposalFieldInstruction& instruction) {
-    machine::on_vector_unit(instruction, machine::run_proposal_field);
+    machine::on_vector_unit(instruction, machine::run_proposal_field, machine::Delay::Freely);
 }
 
 }  // namespace toprope::abi

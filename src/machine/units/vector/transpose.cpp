@@ -47,10 +47,10 @@ void run_block_transpose(Core& core, const abi::BlockTransposeInstruction& given
         const uint64_t pitch = uint64_t{stride} * kBlockBytes;
         if (given.repeats == 1) ref.data += pitch;  // documented: a lone repeat starts one stride in
         if (high_half) ref.data += kBlockBytes - row_bytes;
-        return Region{ref, Space::UB, role, row_bytes, given.repeats, pitch, row_bytes};
+        return TouchedBytes{ref, Space::UB, role, row_bytes, given.repeats, pitch, row_bytes};
     };
-    std::array<Region, kTransposedBlocks> reads{};
-    std::array<Region, kTransposedBlocks> writes{};
+    std::array<TouchedBytes, kTransposedBlocks> reads{};
+    std::array<TouchedBytes, kTransposedBlocks> writes{};
     for (uint32_t i = 0; i < kTransposedBlocks; ++i) {
         reads[i] = rows_at(given.src[i], given.src_stride, given.src_high_half, "reads", "a block of srcList");
         writes[i] = rows_at(given.dst[i], given.dst_stride, given.dst_high_half, "writes", "a block of dstList");
@@ -65,23 +65,24 @@ void run_block_transpose(Core& core, const abi::BlockTransposeInstruction& given
             }
         }
     };
-    const uint64_t cycles = uint64_t{given.repeats} * kTransposedBlocks * row_bytes / abi::kRepeatBytes;
-    const Announced announced(core, {given.name, given.site, Pipe::V, reads, writes, cycles, false, std::ref(trace)});
-    for (uint32_t repeat = 0; repeat < given.repeats; ++repeat) {
-        std::array<std::array<char, size_t{kTransposedBlocks} * kBlockBytes>, 2> staging;
-        for (size_t i = 0; i < kTransposedBlocks; ++i)
-            std::memcpy(&staging[0][i * row_bytes], reads[i].piece(repeat), row_bytes);
-        transpose(staging[1].data(), staging[0].data(), kTransposedBlocks, row_bytes / bytes, bytes);
-        for (size_t i = 0; i < kTransposedBlocks; ++i)
-            std::memcpy(writes[i].piece(repeat), &staging[1][i * row_bytes], row_bytes);
-    }
+    const work::Repeats repeats{uint64_t{given.repeats} * kTransposedBlocks * row_bytes / abi::kRepeatBytes};
+    perform(core, {given.name, given.site, Pipe::V, reads, writes, repeats, trace}, [&] {
+        for (uint32_t repeat = 0; repeat < given.repeats; ++repeat) {
+            std::array<std::array<char, size_t{kTransposedBlocks} * kBlockBytes>, 2> staging;
+            for (size_t i = 0; i < kTransposedBlocks; ++i)
+                std::memcpy(&staging[0][i * row_bytes], reads[i].piece(repeat), row_bytes);
+            transpose(staging[1].data(), staging[0].data(), kTransposedBlocks, row_bytes / bytes, bytes);
+            for (size_t i = 0; i < kTransposedBlocks; ++i)
+                std::memcpy(writes[i].piece(repeat), &staging[1][i * row_bytes], row_bytes);
+        }
+    });
 }
 
-void transpose_matrices(Core& core, const abi::MatrixTransposeInstruction& given, const Region& scratch) {
+void transpose_matrices(Core& core, const abi::MatrixTransposeInstruction& given, const TouchedBytes& scratch) {
     const size_t bytes = given.element_bytes;
     const size_t matrix_bytes = size_t{given.rows} * given.columns * bytes;
-    Region read{given.src, Space::UB, "src", given.batches * matrix_bytes};
-    std::array writes = {scratch, Region{given.dst, Space::UB, "dst", read.bytes}};
+    TouchedBytes read{given.src, Space::UB, "src", given.batches * matrix_bytes};
+    std::array writes = {scratch, TouchedBytes{given.dst, Space::UB, "dst", read.bytes}};
     const auto trace = [&](Flow& flow) {
         for (size_t matrix = 0; matrix < read.bytes; matrix += matrix_bytes) {
             for (size_t i = 0; i < matrix_bytes / bytes; ++i)
@@ -89,13 +90,13 @@ void transpose_matrices(Core& core, const abi::MatrixTransposeInstruction& given
                            given.src.data + matrix + (i % given.rows * given.columns + i / given.rows) * bytes, bytes);
         }
     };
-    const uint64_t cycles = (read.bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes;
-    const Announced announced(core,
-                              {given.name, given.site, Pipe::V, {&read, 1}, writes, cycles, false, std::ref(trace)});
-    thread_local std::vector<char> source;  // dst may be the source
-    source.assign(given.src.data, given.src.data + read.bytes);
-    for (size_t matrix = 0; matrix < read.bytes; matrix += matrix_bytes)
-        transpose(given.dst.data + matrix, source.data() + matrix, given.rows, given.columns, bytes);
+    const work::Repeats repeats{(read.bytes + abi::kRepeatBytes - 1) / abi::kRepeatBytes};
+    perform(core, {given.name, given.site, Pipe::V, {&read, 1}, writes, repeats, trace}, [&] {
+        thread_local std::vector<char> source;  // dst may be the source
+        source.assign(given.src.data, given.src.data + read.bytes);
+        for (size_t matrix = 0; matrix < read.bytes; matrix += matrix_bytes)
+            transpose(given.dst.data + matrix, source.data() + matrix, given.rows, given.columns, bytes);
+    });
 }
 
 void run_matrix_transpose(Core& core, const abi::MatrixTransposeInstruction& given) {
@@ -118,11 +119,11 @@ void run_channel_transpose(Core& core, const abi::ChannelTransposeInstruction& g
     // Documented: the size of the temporaries.
     const uint64_t tiles = given.to_channels_last ? given.channels + 2 : given.channels * 2 + 1;
     const uint64_t tile_bytes = uint64_t{given.element_bytes == 1 ? 32U : 16U} * kBlockBytes;
-    const Region scratch{.ref = given.scratch,
-                         .space = Space::UB,
-                         .role = "sharedTmpBuffer",
-                         .bytes = tiles * tile_bytes,
-                         .is_scratch = true};
+    const TouchedBytes scratch{.ref = given.scratch,
+                               .space = Space::UB,
+                               .role = "sharedTmpBuffer",
+                               .bytes = tiles * tile_bytes,
+                               .use = machine::TouchedBytes::Use::Scratch};
     transpose_matrices(core,
                        {given.name, given.site, given.element_bytes, given.batches,
                         given.to_channels_last ? given.channels : given.pixels,
@@ -132,7 +133,7 @@ void run_channel_transpose(Core& core, const abi::ChannelTransposeInstruction& g
 
 char* pointer_to(Core& core, uint64_t address, Site site) {
     // The temporaries of a high-level call must not be filled as the rest of UB is for a pointer.
-    if (core.composite != nullptr && address < core.local.ub_bytes) return core.local.ub + address;
+    if (core.enclosing_call != nullptr && address < core.local.ub_bytes) return core.local.ub + address;
     return static_cast<char*>(abi::local_pointer(Space::UB, address, site));
 }
 
@@ -156,13 +157,13 @@ using machine::kAddressesPerRegister;
 using machine::kAddressesPerWord;
 
 void execute(TOPROPE_BORROWED const BlockTransposeInstruction& instruction) {
-    machine::on_vector_unit(instruction, machine::run_block_transpose);
+    machine::on_vector_unit(instruction, machine::run_block_transpose, machine::Delay::Freely);
 }
 void execute(TOPROPE_BORROWED const MatrixTransposeInstruction& instruction) {
-    machine::on_vector_unit(instruction, machine::run_matrix_transpose);
+    machine::on_vector_unit(instruction, machine::run_matrix_transpose, machine::Delay::Freely);
 }
 void execute(TOPROPE_BORROWED const ChannelTransposeInstruction& instruction) {
-    machine::on_vector_unit(instruction, machine::run_channel_transpose);
+    machine::on_vector_unit(instruction, machine::run_channel_transpose, machine::Delay::Freely);
 }
 
 // They count as tensors, since a tensor gave each of them.
@@ -179,9 +180,9 @@ void load_addresses(const Ref& tensor, Ref* blocks, Site site) {
     Core* const core = machine::issue_on(CoreKind::Vector, Pipe::V, kName, site);
     if (core == nullptr) return;
     std::array<uint64_t, kTransposedBlocks> addresses{};
-    machine::Region read{tensor, Space::UB, "its addresses", sizeof addresses};
-    const machine::Announced announced(*core, {kName, site, Pipe::V, {&read, 1}, {}, 1});
-    std::memcpy(addresses.data(), tensor.data, sizeof addresses);
+    machine::TouchedBytes read{tensor, Space::UB, "its addresses", sizeof addresses};
+    machine::perform(*core, {kName, site, Pipe::V, {&read, 1}, {}, machine::work::Repeats{1}},
+                     [&] { std::memcpy(addresses.data(), tensor.data, sizeof addresses); });
     resolve_addresses(addresses.data(), blocks, site);
 }
 

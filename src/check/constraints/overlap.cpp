@@ -1,0 +1,91 @@
+#include "check/constraints/overlap.h"
+
+#include <fmt/format.h>
+
+#include "check/range_map.h"
+
+namespace toprope::check {
+namespace {
+
+using abi::VectorOp;
+using machine::Core;
+using machine::Footprint;
+
+enum class Overlap : uint8_t { Allowed, Partial, AcrossRepeats };
+
+// Documented: these may accumulate into their second source, when a repeat stride is 0.
+bool may_accumulate(const machine::VectorStep& step, const Footprint& source) {
+    using enum VectorOp;
+    const VectorOp op = step.instruction.op;
+    const bool is_listed =
+        op == Add || op == Sub || op == Mul || op == Max || op == Min || op == AddRelu || op == SubRelu;
+    return is_listed && &source == &step.src1 && (source.repeat_stride_bytes == 0 || step.dst.repeat_stride_bytes == 0);
+}
+
+Overlap classify(const Core& core, const machine::VectorStep& step, const Footprint& source) {
+    const Footprint& dst = step.dst;
+    if (!source || source.ref->data >= dst.ref->data + dst.span_bytes ||
+        dst.ref->data >= source.ref->data + source.span_bytes) {
+        return Overlap::Allowed;
+    }
+    if (step.instruction.op == VectorOp::Brcb) return Overlap::Partial;
+    const bool same_width = source.element_bits == dst.element_bits;
+    if (same_width && source.ref->data == dst.ref->data && source.is_dense && dst.is_dense) return Overlap::Allowed;
+
+    const uint64_t dst_base = uint64_t{core.offset_of(dst.ref->data)} * 8;
+    const uint64_t source_base = uint64_t{core.offset_of(source.ref->data)} * 8;
+    RangeMap<uint32_t> written;  // by the repeat that wrote
+    Overlap worst = Overlap::Allowed;
+    for (uint32_t repeat = 0; repeat < dst.lanes->repeats && worst == Overlap::Allowed; ++repeat) {
+        const machine::LaneMask lanes = dst.lanes->of(repeat);
+        const auto reads_written = [&](auto&& matters) {
+            bool found = false;
+            source.for_each_run(repeat, lanes, [&](uint32_t, uint64_t begin, uint64_t end) {
+                found |= std::ranges::any_of(written.overlapping(static_cast<uint32_t>(source_base + begin),
+                                                                 static_cast<uint32_t>(source_base + end)),
+                                             matters);
+            });
+            return found;
+        };
+        if (!may_accumulate(step, source) && reads_written([](const auto&) { return true; }))
+            worst = Overlap::AcrossRepeats;
+        dst.for_each_run(repeat, lanes, [&](uint32_t, uint64_t begin, uint64_t end) {
+            written.assign(static_cast<uint32_t>(dst_base + begin), static_cast<uint32_t>(dst_base + end), repeat);
+        });
+        // Operands of different widths can never coincide. Shipped operators cast in place, so that is accepted.
+        const bool one_block = machine::lanes_spanned(lanes) * dst.element_bits <= Footprint::kBlockBits;
+        const bool coincide = source.repeat(repeat) == dst.repeat(repeat) &&
+                              (one_block || source.block_stride_bytes == dst.block_stride_bytes);
+        if (same_width && !coincide && reads_written([&](const auto& range) { return range.value == repeat; }))
+            worst = Overlap::Partial;
+    }
+    return worst;
+}
+
+}  // namespace
+
+void check_overlap(const Core& core, const machine::VectorStep& step, Findings& findings) {
+    const abi::VectorInstruction& instruction = step.instruction;
+    if (!step.dst || (!abi::is_lanewise(instruction.op) && instruction.op != VectorOp::Brcb)) return;
+    for (const Footprint* source : {&step.src0, &step.src1}) {
+        const Overlap overlap = classify(core, step, *source);
+        if (overlap == Overlap::Allowed) continue;
+        findings.add(Kind::BadParameter, Where(instruction.site), {}, [&] {
+            return Finding{
+                Kind::BadParameter, machine::place_of(instruction.site),
+                fmt::format("{}'s dst at UB byte {} overlaps {} at UB byte {}: {}", instruction.name,
+                            core.offset_of(step.dst.ref->data),
+                            source == &step.src1 ? "src1"
+                            : step.src1          ? "src0"
+                                                 : "src",
+                            core.offset_of(source->ref->data),
+                            overlap == Overlap::Partial ? "operands must coincide exactly or not at all"
+                                                        : "a later repeat reads what an earlier one wrote"),
+                overlap == Overlap::Partial
+                    ? "write the result to another tensor"
+                    : "write the result to another tensor; only src1 of Add and its kin may be an accumulator"};
+        });
+    }
+}
+
+}  // namespace toprope::check

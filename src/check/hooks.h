@@ -1,9 +1,0 @@
-// Raw memory accesses. A checked build calls a hook before each, as it would for ThreadSanitizer.
-#pragma once
-
-namespace toprope::check {
-
-// Makes sure that accesses near this address are looked at.
-void watch_addresses(const void* address);
-
-}  // namespace toprope::check

@@ -1,0 +1,189 @@
+// The accesses of instructions, and the loops among them that wait for another core.
+#include "check/races/race_checker.h"
+
+namespace toprope::check {
+namespace {
+
+namespace work = machine::work;
+
+// How many instructions may lie between the parts of one round of a waiting loop.
+constexpr Tick kNearby = 12;
+
+bool can_race(const TouchedBytes& touched) {
+    return is_watched(touched) && touched.use != TouchedBytes::Use::PerhapsUnused;
+}
+
+Source source_of(const Instruction& instruction, const TouchedBytes& touched, bool may_be_atomic) {
+    return {instruction.name, Where(instruction.site), touched.ref.is_tensor(),
+            may_be_atomic && instruction.is_atomic && is_global(touched)};
+}
+
+uint16_t slot_of(const TouchedBytes& touched) { return is_global(touched) ? abi::kNoSlot : touched.ref.slot(); }
+
+Run run_of(const TouchedBytes& touched, const Interval& span, Tick tick, const Source& source) {
+    if (!has_gaps(touched)) return single_access(span.begin, span.size(), tick, source);
+    return {span.begin, span.end, touched.pitch, tick, static_cast<uint32_t>(touched.bytes), touched.count, 0, source};
+}
+
+}  // namespace
+
+void RaceChecker::start(LaunchRaces& launch, machine::Core& core) {
+    launch_ = &launch;
+    core_ = &core;
+    order_.start_block();
+    cache_.start_block();
+    waits_.clear();
+    remote_writes_.clear();
+    phase_ = 0;
+    possible_poll_.reset();
+    recorded_until_ = loop_tick_ = 0;
+}
+
+[[gnu::noinline]] MemoryLog& RaceChecker::start_log(machine::Allocation& allocation) {
+    if (globals_in_use_ == globals_.size()) globals_.push_back(std::make_unique<MemoryLog>());
+    MemoryLog& log = *globals_[globals_in_use_++];
+    log.allocation = *std::ranges::find(core_->allocations, &allocation, &machine::AllocationPtr::get);
+    return log;
+}
+
+template <bool kIsPlain>
+void RaceChecker::check(const Instruction& instruction, const TouchedBytes& touched, bool writes) {
+    if (!kIsPlain && (!can_race(touched) || (writes && is_remote(*core_, touched)))) return;
+    const MemoryLog& memory = log_of(touched.allocation);
+    const Interval span = span_of<kIsPlain>(*core_, touched);
+    const Source source = source_of(instruction, touched, !kIsPlain && writes);
+    if (kIsPlain || !has_gaps(touched)) [[likely]]
+        races_.check(*core_, memory, instruction.pipe, writes, slot_of(touched), span, source);
+    else
+        races_.check(*core_, memory,
+                     {instruction.pipe, writes, slot_of(touched), run_of(touched, span, next_tick(), source)});
+    if (is_global(touched) && !writes && instruction.pipe != Pipe::S && memory.has(Pipe::S, true)) [[unlikely]]
+        cache_.check_load(memory, run_of(touched, span, next_tick(), source), findings_);
+}
+
+template <bool kIsPlain>
+void RaceChecker::log(const Instruction& instruction, const TouchedBytes& touched, bool writes) {
+    if (!kIsPlain && !can_race(touched)) return;
+    const Interval span = span_of<kIsPlain>(*core_, touched);
+    const Source source = source_of(instruction, touched, !kIsPlain && writes);
+    if (!kIsPlain && writes && is_remote(*core_, touched)) [[unlikely]]
+        return send_remote_write(instruction, touched, run_of(touched, span, order_.now(), source));
+    MemoryLog& memory = log_of(touched.allocation);
+    if (kIsPlain || !has_gaps(touched)) [[likely]]
+        memory.add(instruction.pipe, writes, span, order_.now(), source);
+    else
+        memory.add(instruction.pipe, writes, run_of(touched, span, order_.now(), source));
+    if (is_global(touched)) note_transfer(instruction, touched, writes);
+}
+
+template <bool kIsPlain>
+void RaceChecker::add(const Instruction& instruction) {
+    // All are checked before any is logged, or the instruction would race with itself.
+    for_each_touched<kIsPlain>(
+        instruction, [&](const TouchedBytes& touched, bool writes) { check<kIsPlain>(instruction, touched, writes); });
+    order_.next_tick();
+    for_each_touched<kIsPlain>(
+        instruction, [&](const TouchedBytes& touched, bool writes) { log<kIsPlain>(instruction, touched, writes); });
+}
+
+[[gnu::noinline]] void RaceChecker::add_any(const Instruction& instruction) {
+    if (const auto* const how = std::get_if<work::Element>(&instruction.work)) return access_element(instruction, *how);
+    if (instruction.pipe == Pipe::S) on_scalar_unit(instruction);
+    if (!instruction.reads.empty() || !instruction.writes.empty()) add<false>(instruction);
+}
+
+RepeatedAccesses::Key RaceChecker::key_of(const Instruction& instruction, const TouchedBytes& touched,
+                                          bool writes) const {
+    const uint64_t begin = core_->offset_of(touched.ref.data);
+    return {*core_, local_, instruction.pipe, writes, {begin, begin + touched.bytes}};
+}
+
+[[gnu::noinline, gnu::flatten]] void RaceChecker::add_plain(const Instruction& instruction) {
+    add<true>(instruction);
+    for_each_touched<true>(instruction, [&](const TouchedBytes& touched, bool writes) {
+        if (!is_global(touched)) repeated_.note(key_of(instruction, touched, writes), *core_, local_, order_);
+    });
+}
+
+[[gnu::flatten]] void RaceChecker::on(const Instruction& instruction) {
+    if (!instruction.is_plain) return add_any(instruction);
+    const auto find = [&](const TouchedBytes& touched, bool writes) {
+        return repeated_.find_safe(key_of(instruction, touched, writes));
+    };
+    const TouchedBytes& read = instruction.reads.front();
+    const TouchedBytes& written = instruction.writes.front();
+    if (instruction.pipe == Pipe::V) {
+        const std::array operands{find(read, false), find(instruction.reads.back(), false), find(written, true)};
+        if (operands[0] == nullptr || operands[1] == nullptr || operands[2] == nullptr) return add_plain(instruction);
+        const Tick tick = order_.next_tick();
+        for (const RepeatedAccesses::Known* operand : operands)
+            operand->repeat(tick, instruction.name, instruction.site);
+        return;
+    }
+    const bool stores = is_global(written);
+    const RepeatedAccesses::Known* const on_chip = find(stores ? read : written, !stores);
+    if (on_chip == nullptr) return add_plain(instruction);
+    check<true>(instruction, stores ? written : read, stores);
+    on_chip->repeat(order_.next_tick(), instruction.name, instruction.site);
+    log<true>(instruction, stores ? written : read, stores);
+}
+
+void RaceChecker::add_accesses(std::span<const std::pair<MemoryLog*, PipeAccess>> accesses) {
+    for (const auto& [memory, access] : accesses) races_.check(*core_, *memory, access);
+    order_.next_tick();
+    for (const auto& [memory, access] : accesses) memory->add(access.pipe, access.writes, access.run);
+}
+
+void RaceChecker::on_scalar_unit(const Instruction& instruction) {
+    if (const auto* const flush = std::get_if<work::CacheFlush>(&instruction.work))
+        return cache_.flush(flush->address, order_.next_tick());
+    if (!instruction.is_atomic || !is_in_loop()) return;
+    const TouchedBytes& element = element_of(instruction);
+    if (element.allocation != nullptr)
+        add_poll({element.allocation, span_of(*core_, element), core_->id(), order_.now()});
+}
+
+void RaceChecker::access_element(const Instruction& access, const work::Element& how) {
+    const TouchedBytes& element = element_of(access);
+    if (!can_race(element)) return;
+    const bool writes = !access.writes.empty();
+    MemoryLog& memory = log_of(element.allocation);
+    const Interval bytes = span_of(*core_, element);
+    const Source source{access.name, where_of(access, how), access.name != nullptr};
+    races_.check(*core_, memory, Pipe::S, writes, slot_of(element), bytes, source);
+    memory.add(Pipe::S, writes, bytes, order_.next_tick(), source);
+    if (writes) return;
+    if (!is_global(element)) {
+        if (possible_poll_ && order_.now() - possible_poll_->first_tick <= kNearby) add_poll(*possible_poll_);
+        return possible_poll_.reset();
+    }
+    // A host compiler marks no loops, so there the flush alone has to do.
+    const bool is_fresh = how.is_volatile || (cache_.last_flush() != 0 && order_.now() - cache_.last_flush() <= 2);
+    if (is_fresh && (is_in_loop() || !core_->build.marks_loops))
+        add_poll({element.allocation, bytes, core_->id(), order_.now()});
+}
+
+void RaceChecker::note_transfer(const Instruction& instruction, const TouchedBytes& global, bool writes) {
+    constexpr uint64_t kLargestFlags = 4096;
+    if (writes && instruction.pipe == Pipe::MTE3) possible_poll_.reset();
+    if (instruction.pipe == Pipe::MTE2 && is_in_loop() && global.span_bytes() <= kLargestFlags)
+        possible_poll_ = Poll{global.allocation, span_of(*core_, global), core_->id(), order_.now()};
+}
+
+bool RaceChecker::is_in_loop() const { return loop_tick_ != 0 && order_.now() - loop_tick_ <= kNearby; }
+
+void RaceChecker::add_poll(const Poll& poll) {
+    loop_tick_ = order_.now();  // one round may look at many flags
+    // A loop that streams through memory is not waiting, and must not cost a record for each step.
+    constexpr size_t kMostFlags = 256;
+    const auto same = [&](const Poll& other) {
+        return other.allocation == poll.allocation && other.bytes.begin == poll.bytes.begin &&
+               other.bytes.end >= poll.bytes.end;
+    };
+    if (polls_.size() >= kMostFlags || std::ranges::any_of(polls_, same)) return;
+    // The logs keep only the last of repeated accesses, and one after the wait must not stand for one before it.
+    if (polls_.empty() || poll.first_tick - polls_.back().first_tick > kNearby) record_global_accesses();
+    polls_.push_back(poll);
+}
+
+}  // namespace toprope::check
