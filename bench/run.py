@@ -91,7 +91,7 @@ def build_rows(toprope: Path, folder: Path) -> Iterator[Row]:
         output_of([toprope, "run", examples / "add.asc"])
 
     ours, peer = medians([edit_and_run, lambda: output_of(["g++", hello, "-o", folder / "hello"])], rounds=7, calls=1)
-    yield Row("Edit, build and run: time against g++ hello world", shown(ours), shown(peer), ours / peer, "<= 3")
+    yield Row("Edit, build and run: time against g++ hello world", shown(ours), shown(peer), ours / peer, "<= 2")
 
 
 def measure_program(toprope: Path, runs: Sequence[tuple[str, int, int]], rounds: int = 5) -> list[tuple[float, float]]:

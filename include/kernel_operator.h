@@ -21,6 +21,9 @@
 #include "toprope/simt/ascendc.h"
 #endif
 
+// Last, so that these see every form of each call.
+#include "toprope/ascendc/addresses.h"
+
 #if defined(ASCENDC_CPU_DEBUG)
 #include "toprope/ascendc/cpu_mode.h"
 #endif

@@ -7,6 +7,6 @@ add_custom_command(OUTPUT ${package}/toprope-package.json
     COMMAND ${CMAKE_COMMAND} -E env --unset=TOPROPE_CHECK --unset=TOPROPE_SOC TOPROPE_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
         $<TARGET_FILE:toprope> build ${CMAKE_CURRENT_SOURCE_DIR} --package ${package} --vendor built-in --no-aclnn
         --no-cmake --host-flag=-O0
-    DEPENDS ${sources} ${headers} toprope
+    DEPENDS ${sources} ${headers} toprope toprope_plugin
     COMMENT "Building the built-in operators")
 add_custom_target(built_in_operators ALL DEPENDS ${package}/toprope-package.json)

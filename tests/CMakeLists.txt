@@ -21,9 +21,9 @@ function(kernel_tests name)
     foreach(source IN LISTS ARG_UNPARSED_ARGUMENTS)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/${source}.o)
         add_custom_command(OUTPUT ${object}
-            COMMAND toprope cc -std=c++20 -O0 -g0 ${TOPROPE_KERNEL_FLAGS} ${ARG_FLAGS} -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
+            COMMAND toprope cc -std=c++20 -O0 -g0 --no-hooks -Wno-ascendc ${TOPROPE_KERNEL_FLAGS} ${ARG_FLAGS} -I${PROJECT_SOURCE_DIR} -MD -MF ${object}.d
                 -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
-            DEPENDS ${source} toprope
+            DEPENDS ${source} toprope $<TARGET_NAME_IF_EXISTS:toprope_plugin>
             DEPFILE ${object}.d
             COMMENT "Building ${source} with toprope cc")
         list(APPEND objects ${object})

@@ -9,6 +9,8 @@
 #include "toprope/c_api/scalar.h"
 #include "toprope/c_api/system.h"
 #include "toprope/c_api/vector.h"
+#include "toprope/cce/cube.h"
+#include "toprope/cce/intrinsics.h"
 
 #if TOPROPE_DECLARES(Registers)
 #include "toprope/c_api/dimension_copy.h"

@@ -115,7 +115,7 @@ void add_to_outer_journal(const Journal& journal) {
     for (const Finding& finding : journal.findings) journal_finding(finding);
     for (const Setback& setback : journal.setbacks) journal_setback(setback);
     for (const auto counter : {&Tally::starts, &Tally::submitted_launches, &Tally::ended_launches,
-                               &Tally::checked_launches, &Tally::crashes})
+                               &Tally::checked_launches, &Tally::launches_without_hooks, &Tally::crashes})
         journal_count(counter, journal.tally.*counter);
 }
 

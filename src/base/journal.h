@@ -24,6 +24,7 @@ struct Tally {
     uint64_t submitted_launches = 0;
     uint64_t ended_launches = 0;
     uint64_t checked_launches = 0;
+    uint64_t launches_without_hooks = 0;  // among those checked
     uint64_t crashes = 0;
 };
 

@@ -66,6 +66,7 @@ bool Checker::is_on() { return is_installed; }
 
 void Checker::switch_to(bool is_wanted) {
     if (std::exchange(is_installed, is_wanted) == is_wanted) return;
+    toprope_is_checking = is_wanted;
     static auto* const checker = new Checker;
     if (!is_wanted) return machine::observers().remove(checker);
     for (const machine::AllocationPtr& allocation : machine::live_allocations()) {

@@ -86,6 +86,7 @@ void LaunchChecker::on(const machine::BlockBegan& block) {
 
 void LaunchChecker::on(const machine::LaunchEnded& end) {
     races_.accesses.shape = end.shape;
+    if (values_.lacks_hooks) machine::count_launch_without_hooks();
     for (const auto& [core, findings] : findings_) {
         if (core.block > end.faulted_block) break;
         for (const Finding& finding : findings) machine::report(finding);

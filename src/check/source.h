@@ -11,7 +11,10 @@ namespace toprope::check {
 class Where {
 public:
     Where() = default;
-    explicit Where(Site site) : at_(site.file()), line_(site.line()) {}
+    explicit Where(Site site) : at_(site.file()), line_(site.line()) {
+        if (site.return_address() != nullptr) [[unlikely]]
+            *this = Where(site.return_address());
+    }
     explicit Where(const void* return_address) : at_(return_address) {}
 
     Place place() const {

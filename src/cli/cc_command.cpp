@@ -56,7 +56,9 @@ const std::vector<Flag>& compiler_flags() {
         {"--enable-simt", "", "Kernels are grids of threads; implies dav-3510"},
         {"--run-mode", "cpu|npu|sim", "cpu defines ASCENDC_CPU_DEBUG"},
         {"--cce-auto-sync", "on|off", "Whether the checker assumes automatic synchronisation"},
-        {"--check", "", "Let a later 'toprope check' see raw pointers in this program"},
+        {"-Wno-ascendc-RULE", "", "Switch off a rule of the language; -Wno-ascendc switches off all"},
+        {"--no-hooks", "", "Leave out the copy of the code through which 'toprope check' sees raw pointers"},
+        {"--check", "", "Keep only that copy"},
         {"--list-chips", "", "Show each chip with its __NPU_ARCH__, __CCE_AICORE__ and family"},
         {"-v", "", "Show the commands that run"}};
     return kFlags;

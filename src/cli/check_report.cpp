@@ -32,6 +32,7 @@ Json own_report(const Outcome& outcome) {
             {"exit_status", outcome.verdict()},
             {"summary",
              {{"launches", outcome.tally.checked_launches},
+              {"launches_without_hooks", outcome.tally.launches_without_hooks},
               {"errors", needs_error ? 1 : outcome.errors},
               {"warnings", outcome.warnings},
               {"suppressed", outcome.suppressed}}},
@@ -84,6 +85,8 @@ Json sarif_report(const Outcome& outcome) {
     Json notifications = Json::array();
     for (const std::string& gap : outcome.gaps)
         notifications.push_back({{"level", "error"}, {"message", {{"text", gap}}}});
+    if (const std::string unseen = outcome.unseen(); !unseen.empty())
+        notifications.push_back({{"level", "warning"}, {"message", {{"text", unseen}}}});
     const Json invocation = {{"executionSuccessful", outcome.gaps.empty()},
                              {"exitCode", outcome.verdict()},
                              {"toolExecutionNotifications", notifications}};

@@ -50,7 +50,7 @@ void add_gaps(Outcome& outcome, const Journal& journal, const Ending& ending) {
     if (outcome.errors != 0) return;
     if (ending.status != 0)
         outcome.add_gap(ending.status, fmt::format("the command ended with status {}", ending.status));
-    if (tally.starts == 0 && tally.submitted_launches == 0)
+    if (!ending.is_own_program && tally.starts == 0 && tally.submitted_launches == 0)
         outcome.add_gap(kExitUsage, "nothing in the command reached toprope's runtime");
 }
 
@@ -65,6 +65,12 @@ bool is_trial(const fs::path& product) {
 void Outcome::add_gap(int its_status, std::string cause) {
     if (gaps.empty()) gap_status = its_status;
     gaps.push_back(std::move(cause));
+}
+
+std::string Outcome::unseen() const {
+    if (tally.launches_without_hooks == 0) return "";
+    return fmt::format("raw pointers were not seen in {}, whose code has no hooks",
+                       counted(tally.launches_without_hooks, "launch", "launches"));
 }
 
 Outcome outcome_of(const Journal& journal, const Suppressions& suppressions, const Ending& ending) {
@@ -95,6 +101,7 @@ std::string summary_line(const Outcome& outcome) {
     std::string found = fmt::format("{} in {}", fmt::join(parts, " and "),
                                     launches == 0 ? "the host's calls" : counted(launches, "launch", "launches"));
     if (outcome.suppressed != 0) found += fmt::format(" ({} suppressed)", outcome.suppressed);
+    if (const std::string unseen = outcome.unseen(); !unseen.empty()) found += "; " + unseen;
     if (outcome.gaps.empty())
         return fmt::format("toprope check: {}{}", found, launches == 0 ? "; no kernel was launched" : "");
     const bool has_result = launches != 0 || !outcome.findings.empty();

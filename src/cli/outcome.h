@@ -12,7 +12,8 @@ namespace toprope::cli {
 // How the command itself ended.
 struct Ending {
     int status = 0;
-    Setback stop{};  // its status is 0 if the command ended of its own accord
+    Setback stop{};               // its status is 0 if the command ended of its own accord
+    bool is_own_program = false;  // toprope built it, so it could have reached no other runtime
 };
 
 struct Outcome {
@@ -27,6 +28,8 @@ struct Outcome {
     int gap_status = 0;  // of the first gap
 
     void add_gap(int its_status, std::string cause);
+    // What a check that is otherwise whole could not see, or nothing.
+    std::string unseen() const;
     // The exit status of `check` and `profile`.
     int verdict() const { return status != 0 ? status : gap_status; }
 };

@@ -117,7 +117,9 @@ Ending run_all(const std::vector<Command>& commands, double timeout_seconds) {
 std::pair<Journal, Ending> run_with_journal(const RunRequest& request) {
     const OwnJournal journal;
     export_to_children(request.machine.variables());
-    const Ending ending = run_all(commands_of(request), request.timeout_seconds);
+    const std::vector<Command> commands = commands_of(request);
+    Ending ending = run_all(commands, request.timeout_seconds);
+    ending.is_own_program = commands != std::vector<Command>{request.after_dashes};
     return {read_journal(journal.path()), ending};
 }
 

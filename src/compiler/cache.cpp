@@ -15,6 +15,7 @@
 #include "base/cache_place.h"
 #include "base/exit_status.h"
 #include "base/text.h"
+#include "compiler/clang_commands.h"
 #include "compiler/driver.h"
 #include "compiler/linked_files.h"
 #include "compiler/steps.h"
@@ -104,12 +105,13 @@ fs::path cached_file(std::string_view purpose, std::string_view identity, const 
 
 std::string cached_object(const Steps& steps, const Input& source, const Translation& translated) {
     // The text stands for the source, whose time does not matter.
-    Command command = steps.compile_command(source);
+    Command command = compile_command(steps.options(), source);
+    append(command, pass_flags(steps.options(), translated.side, translated.is_ascend_c, false));
     std::erase(command, source.argument);
-    const std::string identity =
-        fmt::format("{}\n{}{}{}", source.argument, identity_of(command), translated.text, translated.cube_text);
+    const std::string identity = fmt::format("{}\n{}{}{}{}", source.argument, identity_of(command), translated.text,
+                                             translated.cube_text, translated.host_text);
     // Only the assembler knows which file that reads.
-    const bool reuses = translated.text.find(".incbin") == std::string::npos;
+    const bool reuses = identity.find(".incbin") == std::string::npos;
     bool is_new = false;
     const fs::path object =
         cached_file("objects", identity, fs::path(source.argument).stem() += ".o", reuses, [&](const fs::path& path) {
@@ -165,7 +167,8 @@ CacheWorkspace::~CacheWorkspace() {
     close(lock_);
 }
 
-fs::path build_cached(const Options& options) {
+fs::path build_cached(Options options) {
+    options.choose_hooks_for_this_run();
     const Steps steps(options);
     std::vector<std::future<std::string>> builds;
     std::vector<std::string> objects;
@@ -176,7 +179,7 @@ fs::path build_cached(const Options& options) {
         if (builds.size() - objects.size() >= std::max(1U, std::thread::hardware_concurrency()))
             objects.push_back(builds[objects.size()].get());
         builds.push_back(
-            std::async(std::launch::async, [&] { return cached_object(steps, input, steps.translate(input, "")); }));
+            std::async(std::launch::async, [&] { return cached_object(steps, input, translate(options, input, "")); }));
     }
     while (objects.size() < builds.size()) objects.push_back(builds[objects.size()].get());
     return cached_link(steps, objects, name.empty() ? "program" : name);

@@ -12,13 +12,6 @@ bool marks_vector_function(std::string_view word) {
     return is_one_of(word, {"__simd_vf__", "__simd_callee__", "__simt_vf__", "__simt_callee__", "__callee__"});
 }
 
-bool marks_device_code(const Tokens& tokens, Index at) {
-    const std::string_view word = tokens[at].text;
-    return word.starts_with("__")
-               ? is_one_of(word, {"__aicore__", "__global__", "__host_aicore__"}) || marks_vector_function(word)
-               : is_bracketed_aicore(tokens, at);
-}
-
 Index find_parameters(const Tokens& tokens, Index at) {
     for (const Index parent = tokens[at].parent; tokens[at].parent == parent && at < tokens.size();) {
         if (const Index next = skip_attribute(tokens, at); next != at) {
@@ -32,18 +25,6 @@ Index find_parameters(const Tokens& tokens, Index at) {
         } else {
             at = tokens.after(at);
         }
-    }
-    return kNone;
-}
-
-Index find_body(const Tokens& tokens, Index parameters) {
-    bool has_initialisers = false;
-    const Index parent = tokens[parameters].parent;
-    for (Index at = parameters; tokens[at].parent == parent && at < tokens.size() && tokens[at] != ";";
-         at = tokens.after(at)) {
-        has_initialisers |= tokens[at] == ":";
-        const bool initialises_member = has_initialisers && (tokens[at - 1].is_word() || tokens[at - 1] == ">");
-        if (tokens[at] == "{" && !initialises_member) return at;
     }
     return kNone;
 }
@@ -82,6 +63,55 @@ Index name_in(const Tokens& tokens, Index first, Index end) {
 }
 
 }  // namespace
+
+bool marks_device_code(const Tokens& tokens, Index at) {
+    const std::string_view word = tokens[at].text;
+    return word.starts_with("__")
+               ? is_one_of(word, {"__aicore__", "__global__", "__host_aicore__"}) || marks_vector_function(word)
+               : is_bracketed_aicore(tokens, at);
+}
+
+Index find_body(const Tokens& tokens, Index parameters) {
+    bool has_initialisers = false;
+    const Index parent = tokens[parameters].parent;
+    for (Index at = parameters; tokens[at].parent == parent && at < tokens.size() && tokens[at] != ";";
+         at = tokens.after(at)) {
+        has_initialisers |= tokens[at] == ":";
+        const bool initialises_member = has_initialisers && (tokens[at - 1].is_word() || tokens[at - 1] == ">");
+        if (tokens[at] == "{" && !initialises_member) return at;
+    }
+    return kNone;
+}
+
+bool runs_on_host_too(const Tokens& tokens, Index first, Index end) {
+    for (Index at = first; at < end; ++at) {
+        if (is_one_of(tokens[at].text, {"__host__", "__host_aicore__"}) ||
+            (is_bracketed_aicore(tokens, at) && tokens[at].partner != at + 2))
+            return true;
+    }
+    return false;
+}
+
+std::optional<Scope> scope_of(const Tokens& tokens, Index at) {
+    const Index brace = tokens[at].parent;
+    if (brace == kNone) return Scope{};
+    std::optional<Scope> scope = tokens[brace] == "{" ? scope_of(tokens, brace) : std::nullopt;
+    if (!scope || tokens[brace - 1].kind == Token::Kind::Literal) return scope;  // extern "C"
+    Index key = brace;
+    while (key - 1 > tokens[brace].parent && !is_one_of(tokens[key - 1].text, {";", "}"}))
+        key = tokens[key - 1].partner != kNone ? tokens[key - 1].partner : key - 1;
+    while (!is_one_of(tokens[key].text, {"namespace", "struct", "class", "union"})) {
+        if (is_one_of(tokens[key].text, {"{", "(", "=", "enum"})) return std::nullopt;
+        key = tokens[key] == "<" ? std::max(key, tokens.matching_angle(key)) + 1
+                                 : std::max(skip_attribute(tokens, key), key + 1);
+    }
+    Index end = key + 1;
+    while (end < brace && !is_one_of(tokens[end].text, {":", "final"})) end = tokens.after(end);
+    if (tokens[end - 1] == ")") return std::nullopt;  // a function that returns a `struct`
+    scope->path += tokens.spelling(key + 1, end) + "::";
+    scope->is_class = tokens[key] != "namespace";
+    return scope;
+}
 
 std::vector<DeviceFunction> find_device_functions(const Tokens& tokens) {
     std::vector<DeviceFunction> functions;

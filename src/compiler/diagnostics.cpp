@@ -11,6 +11,7 @@
 #include "base/exit_status.h"
 #include "base/text.h"
 #include "compiler/explanations.h"
+#include "compiler/passes.h"
 #include "compiler/tokens.h"
 #include "compiler/toolchain.h"
 
@@ -20,6 +21,10 @@ namespace {
 constexpr const char* kNoMain =
     "toprope: error: no source has a main function, so nothing would launch a kernel\n"
     "note: write one as in examples/add.asc, or call the kernel from a Python script with toprope.load\n";
+
+constexpr const char* kOnlyOnHost =
+    "toprope: error: host code has the kernel {}, and device code does not\n"
+    "note: keep a kernel's name and parameters the same on both sides of an #if on __NPU_ARCH__ or the kind of core\n";
 
 const std::vector<std::string_view>& unimplemented_entries() {
     static const std::string listed = try_read_file(toolkit() / "share" / "unimplemented.txt").value_or("");
@@ -95,17 +100,20 @@ std::optional<std::string> move_to_macro(Message& message, const std::vector<Mac
 
 }  // namespace
 
-Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
+Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::set<std::string>& shown) {
     const auto says = [&](std::string_view text) { return messages.find(text) != kAbsent; };
     const bool is_usage =
         says("error: unknown argument") || says("error: unsupported option") || says("error: invalid value '");
     if (says("undefined symbol: main\n") || says("undefined reference to `main'")) return {kNoMain, kExitCompileError};
+    if (const size_t at = messages.find(kKernelSymbolLead); at != kAbsent && says("undefined")) {
+        const std::string_view symbol = messages.substr(at + kKernelSymbolLead.size());
+        return {fmt::format(kOnlyOnHost, symbol.substr(0, symbol.find(") of ") + 1)), kExitCompileError};
+    }
     const Tokens tokens(says("error: ") ? compiled : "");
     const std::vector<MacroUse> macros = unimplemented_macros(tokens);
     Diagnosis diagnosis{"", is_usage ? kExitUsage : kExitCompileError};
     bool has_error = false;
     std::set<std::string> missing;
-    std::set<std::string> shown;
     std::tuple<std::string, uint32_t, size_t> guessed;
     for (std::vector<Message>& group : group_with_notes(messages)) {
         move_to_users_line(group);
@@ -129,10 +137,9 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled) {
         has_error |= group.front().label == "error";
         // What follows a missing name is mostly its echo.
         if (diagnosis.failure_status == kExitUnimplemented && (!name || !missing.insert(*name).second)) continue;
-        std::string text = render(group.front(), compiled);
-        if (!shown.insert(text).second) continue;
-        for (const Message& note : std::span(group).subspan(1)) text += render(note, compiled);
-        diagnosis.text += text;
+        const Message& lead = group.front();
+        if (!shown.insert(fmt::format("{}:{}:{}", lead.place.file, lead.place.line, lead.text)).second) continue;
+        for (const Message& message : group) diagnosis.text += render(message, compiled);
     }
     return diagnosis;
 }

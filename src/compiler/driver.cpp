@@ -19,8 +19,8 @@ std::string output_for(const Options& options, const Input& source, const char* 
 }
 
 // A header that is unchanged keeps its time, so that nothing is rebuilt for it.
-void write_launch_headers(const Steps& steps, const Input& source, const fs::path& folder) {
-    const std::string text = steps.preprocess(source, "");
+void write_launch_headers(const Options& options, const Input& source, const fs::path& folder) {
+    const std::string text = preprocess_device_code(options, source);
     const Tokens tokens(text);
     for (const DeviceFunction& function : find_device_functions(tokens)) {
         if (!has_launch_function(function)) continue;
@@ -32,9 +32,9 @@ void write_launch_headers(const Steps& steps, const Input& source, const fs::pat
 
 void build_one(const Options& options, const Steps& steps, const Input& source) {
     if (options.goal == Goal::Dependencies) return steps.list_dependencies(source);
-    if (options.goal == Goal::LaunchHeaders) return write_launch_headers(steps, source, options.output);
+    if (options.goal == Goal::LaunchHeaders) return write_launch_headers(options, source, options.output);
     const std::string output = output_for(options, source, options.goal == Goal::Assembly ? ".s" : ".o");
-    const Translation translated = steps.translate(source, output);
+    const Translation translated = translate(options, source, output);
     if (options.goal != Goal::Rewritten)
         steps.compile(source, translated, output);
     else if (options.output.empty())
@@ -55,8 +55,7 @@ void check_outputs_of(const Options& options, const Input& source) {
                                 : output_for(options, source, kind == Output::Assembly ? ".s" : ".o");
     if (!options.output.empty() || kind == Output::Binary || kind == Output::Assembly)
         check_output(output, kind, "the output");
-    const auto has = [&](const char* flag) { return std::ranges::count(options.preprocess, flag) != 0; };
-    if ((has("-MD") || has("-MMD")) && !has("-MF"))
+    if (options.lists_dependencies && options.dependency_file.empty())
         check_output(fs::path(output).replace_extension(".d"), Output::Dependencies, "-MD");
 }
 
@@ -102,7 +101,7 @@ void build(const Options& options) {
         objects.push_back(
             (folder.path() / fmt::format("{}-{}.o", objects.size(), fs::path(source.argument).stem().string()))
                 .string());
-        steps.compile(source, steps.translate(source, output), objects.back());
+        steps.compile(source, translate(options, source, output), objects.back());
     }
     steps.link(objects, output);
 }

@@ -11,7 +11,7 @@ namespace toprope::compiler {
 void build(const Options& options);
 
 // Builds a program in the cache, reusing whatever is unchanged, and returns its path.
-fs::path build_cached(const Options& options);
+fs::path build_cached(Options options);
 
 // The two halves of that, for a caller that adds to a translation or links several ways.
 std::string cached_object(const Steps& steps, const Input& source, const Translation& translated);

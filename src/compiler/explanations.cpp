@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/text.h"
+#include "compiler/device_functions.h"
 #include "compiler/invented_names.h"
+#include "compiler/rules.h"
 
 namespace toprope::compiler {
 namespace {
@@ -120,7 +124,7 @@ std::string remedy_for(const std::vector<Message>& group) {
     if (head.says("invalid operands to binary expression") && head.says("Tensor<") &&
         !head.says(">' and 'LocalTensor<"))
         return "to compute with a tensor and a number, call Adds or Muls";
-    if (head.says("cannot initialize a parameter of type 'PrimT<") && head.says("unsigned char *")) {
+    if (head.says("cannot initialize a parameter of type '__gm__ PrimT<") && head.says("unsigned char *")) {
         const std::string_view type = quoted_after(head.text, "of type ");
         return fmt::format(
             "GM_ADDR points to bytes; cast it, as in ({})x",
@@ -130,15 +134,63 @@ std::string remedy_for(const std::vector<Message>& group) {
     return remedy_for_call(std::string(quoted_after(head.text, "call to ")), group[1]);
 }
 
-void call_half_by_its_name(std::string& text) {
-    for (size_t at = text.find("_Float16"); at != kAbsent; at = text.find("_Float16", at)) {
-        constexpr std::string_view kAlias = " (aka '_Float16')";
-        const size_t lead = kAlias.find('_');
-        if (at >= lead && text.compare(at - lead, kAlias.size(), kAlias) == 0)
-            text.erase(at -= lead, kAlias.size());
-        else
-            text.replace(at, std::string_view("_Float16").size(), "half");
+void replace_all(std::string& text, std::string_view old, std::string_view with) {
+    for (size_t at = text.find(old); at != kAbsent; at = text.find(old, at + with.size()))
+        text.replace(at, old.size(), with);
+}
+
+// The numbers are those of toprope/language/marked.h.
+void call_types_by_their_names(std::string& text) {
+    constexpr std::pair<std::string_view, std::string_view> kNames[] = {
+        {" (aka '_Float16')", ""},  {"_Float16", "half"},      {"__global ", "__gm__ "},
+        {"'__global'", "'__gm__'"}, {"__local ", "__ubuf__ "}, {"'__local'", "'__ubuf__'"}};
+    for (const auto& [clangs, ours] : kNames) replace_all(text, clangs, ours);
+    int number = 0;
+    for (const char* space : {"__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__", "__biasbuf__"}) {
+        replace_all(text, fmt::format("__attribute__((address_space({})))", ++number), space);
+        replace_all(text, fmt::format("address space '{}'", number), fmt::format("address space '{}'", space));
     }
+}
+
+// For each type in quotes, its address space or nothing. A type that another spells out counts as that one.
+std::set<std::string_view> spaces_in(std::string_view text) {
+    std::set<std::string_view> spaces;
+    const std::vector<std::string_view> parts = split(text, '\'');
+    for (size_t i = 1; i < parts.size(); i += 2) {
+        if (parts[i].find_first_of("*&[") == kAbsent || (i + 1 < parts.size() && parts[i + 1] == " (aka ")) continue;
+        const size_t at = parts[i].find("__");
+        const std::string_view word = at == kAbsent ? "" : parts[i].substr(at, parts[i].find("__", at + 2) + 2 - at);
+        spaces.insert(is_qualifier(word) ? word : "");
+    }
+    return spaces;
+}
+
+// clang refuses these by itself. Returns the remedy, or nothing for any other error.
+std::string remedy_for_address_space(const std::vector<Message>& group) {
+    const Message& head = group.front();
+    if (head.says("__gm__ char") && head.says("'const char["))
+        return "device code has strings only inside its functions; move it into one";
+    const auto is_about_spaces = [](const Message& one) {
+        return one.says("address space") || spaces_in(one.text).size() > 1;
+    };
+    if (!is_about_spaces(head) &&
+        (group.size() < 2 || !group[1].text.starts_with("candidate") || !is_about_spaces(group[1])))
+        return "";
+    return head.says("multiple address spaces") || head.says("qualified with")
+               ? "give one address space to what a pointer points to, as in __gm__ float* x"
+               : "keep one qualifier, such as __gm__, in each type that the pointer passes through, casts included";
+}
+
+// The standard library's templates fail in many ways on data that has an address space, all for one call of the user's.
+void blame_call_of_standard_library(std::vector<Message>& group) {
+    const auto call = std::ranges::find_if(group, &Message::is_users);
+    if (group.front().label != "error" || call == group.end() || !call->says("specialization 'std::") ||
+        !(call->says("__gm__") || call->says("__ubuf__")))
+        return;
+    group = {{call->place, call->column, "error",
+              fmt::format("the standard library cannot work on data in an address space [-W{}]",
+                          name_of(Rule::AddressSpace))},
+             note("copy the values to local variables first, or use the calls on tensors")};
 }
 
 }  // namespace
@@ -164,8 +216,16 @@ void explain_invention(std::vector<Message>& group) {
 }
 
 void explain(std::vector<Message>& group, const Tokens& compiled) {
-    if (group.front().label != "error" || !group.front().is_users()) return;
-    const std::string remedy = remedy_for(group);
+    for (Message& message : group) call_types_by_their_names(message.text);
+    blame_call_of_standard_library(group);
+    if (group.front().label != "error" || !group.front().is_users() || group.front().says("[-Wascendc-")) return;
+    std::string remedy = remedy_for_address_space(group);
+    if (remedy.empty())
+        remedy = remedy_for(group);
+    else
+        group.front().text += fmt::format(" [-W{}]", name_of(Rule::AddressSpace));
+    // The form that only an address can choose.
+    std::erase_if(group, [](const Message& one) { return one.is_ours() && one.says("argument 'ToBeDeduced'"); });
     const std::string forms = forms_of(group, compiled);
     // Why the closest candidate does not fit is kept where no remedy says it. A count of arguments shows in the forms.
     const auto closest = std::ranges::find_if(group, &Message::is_ours);
@@ -179,7 +239,6 @@ void explain(std::vector<Message>& group, const Tokens& compiled) {
     for (const std::string& text : {remedy, forms, reason}) {
         if (!text.empty()) group.push_back(note(text));
     }
-    for (Message& message : group) call_half_by_its_name(message.text);
 }
 
 }  // namespace toprope::compiler

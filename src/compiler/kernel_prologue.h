@@ -10,7 +10,7 @@ namespace toprope::compiler {
 void add_prologues(const Tokens& tokens, std::span<const DeviceFunction> functions, const RewriteOptions& options,
                    Edits& edits);
 
-// The kernels that may run on cube cores, by name.
-CoreNeeds find_core_needs(const Tokens& tokens);
+// False only if each kernel says that it is for vector cores.
+bool may_run_on_cube(const Tokens& tokens, const RewriteOptions& options);
 
 }  // namespace toprope::compiler

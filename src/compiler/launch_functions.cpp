@@ -106,7 +106,8 @@ std::string define_launch_function(const Tokens& tokens, const DeviceFunction& k
     std::string arguments;
     for (size_t i = 0; i < types.size(); ++i) arguments += fmt::format(", toprope_argument{}", i + 1);
     // Weak, because a kernel in a header is defined by every source that includes it.
-    constexpr std::string_view kExported = R"(extern "C" __attribute__((weak, visibility("default"))))";
+    constexpr std::string_view kExported =
+        R"(extern "C" __toprope_generated__ __attribute__((weak, visibility("default"))))";
     return fmt::format(
         " {0} {1} {{ return ::toprope::launch_by_name(::toprope::LaunchConfig(::toprope::Site(), \"{2}\", "
         "toprope_blocks, 0, "
@@ -121,22 +122,25 @@ std::string define_listing(const Tokens& tokens, const DeviceFunction& kernel) {
     std::string lines;
     std::vector<std::string> declarations;
     for (const Parameter& parameter : parameters_of(tokens, kernel)) {
-        declarations.push_back(words_between(tokens, parameter.first, parameter.end));
+        declarations.push_back(tokens.spelling(parameter.first, parameter.end));
         lines += fmt::format(R"x("{}\t" R"toprope({})toprope" "\n")x",
-                             parameter.name == kNone ? "" : tokens[parameter.name].text, declarations.back());
+                             parameter.name == kNone ? "" : tokens[parameter.name].text,
+                             words_between(tokens, parameter.first, parameter.end));
     }
-    const std::string head = fmt::format(R"( static const ::toprope::listing::Kernel toprope_listed_{}("{}", )",
-                                         kernel.name, qualified_name(tokens, kernel));
+    const std::string head =
+        fmt::format(R"( __toprope_generated__ __attribute__((constructor)) static void toprope_list_kernel{}() {{)"
+                    R"( static const ::toprope::listing::Kernel toprope_listed("{}", )",
+                    kernel.name, qualified_name(tokens, kernel));
     if (!kernel.is_template) {
         // The cast picks this one out of its overloads.
-        return fmt::format(R"({}"" {}, static_cast<void (*)({})>({}));)", head, lines, fmt::join(declarations, ", "),
+        return fmt::format(R"({}"" {}, static_cast<void (*)({})>({})); }})", head, lines, fmt::join(declarations, ", "),
                            tokens[kernel.name].text);
     }
     Index open = kernel.start;
     while (tokens[open - 1] != "template") ++open;
     const Index close = tokens.matching_angle(open);
     if (close <= open + 1) return "";  // a specialisation, which its template stands for
-    return fmt::format(R"x({}R"toprope({})toprope", "" {});)x", head, words_between(tokens, open + 1, close), lines);
+    return fmt::format(R"x({}R"toprope({})toprope", "" {}); }})x", head, words_between(tokens, open + 1, close), lines);
 }
 
 std::string launch_header(const Tokens& tokens, const DeviceFunction& kernel) {

@@ -47,7 +47,7 @@ std::vector<std::vector<Message>> group_with_notes(std::string_view messages) {
     for (const std::string_view line : split(messages, '\n')) {
         if (line.starts_with("In file included from ")) continue;
         Message message = parse_message(line);
-        if (message.label != "note" || groups.empty()) groups.emplace_back();
+        if ((message.label != "note" && !line.starts_with("note: ")) || groups.empty()) groups.emplace_back();
         if (!message.text.starts_with("expanded from macro") || message.is_users())
             groups.back().push_back(std::move(message));
     }

@@ -27,12 +27,11 @@ public:
     explicit Parser(std::span<const std::string> arguments) : rest_(arguments) {}
 
     Options parse() {
-        options_.rewrite.checked = is_check_requested();
         while (!rest_.empty()) {
             argument_ = next();
             if (!argument_.starts_with('-'))
                 add_input();
-            else if (!parse_vendor_flag() && !parse_goal() && !parse_routed_flag())
+            else if (!parse_vendor_flag() && !parse_rule() && !parse_goal() && !parse_routed_flag())
                 options_.common.push_back(argument_);
         }
         if (architecture_ != nullptr && options_.chip->architecture != architecture_->architecture) {
@@ -40,6 +39,9 @@ public:
             options_.names_chip = true;
         }
         choose_simt();
+        if (options_.cpu_mode || options_.defines("ASCENDC_CPU_DEBUG")) options_.rules.switch_all_off();
+        if (const uint64_t usual = options_.chip->architecture->most_frame_bytes; usual != 0)
+            options_.most_frame_bytes = std::max(options_.most_frame_bytes, usual);
         return std::move(options_);
     }
 
@@ -153,15 +155,50 @@ private:
             options_.rewrite.lists_kernels = true;
             append(options_.preprocess, {"-include", "toprope/language/listing.h"});
         } else if (is_one_of(argument_, {"--check", "--sanitizer", "--cce-enable-sanitizer"})) {
-            options_.rewrite.checked = true;
+            options_.hooks = Hooks::Always;
+        } else if (argument_ == "--no-hooks") {
+            options_.hooks = Hooks::Never;
+        } else if (argument_ == "--one-pass") {
+            options_.wants_one_pass = true;
         } else if (argument_ == "-mllvm") {
-            if (const std::string value = next();
-                !value.starts_with("-cce-") && !value.starts_with("--cce-") && value != "-api-deps-filter")
-                append(options_.common, {"-mllvm", value});
+            parse_llvm_flag(next());
         } else {
             // The rest steer the chip's code generator.
             const bool is_for_chip = argument_.starts_with("--cce-") && argument_ != "--cce-build-static-lib";
             return is_for_chip || argument_ == "-forward-options-to-host-compiler";
+        }
+        return true;
+    }
+
+    void parse_llvm_flag(const std::string& flag) {
+        if (flag.find("-cce-aicore-") != std::string::npos && flag.find("stack-size=") != std::string::npos) {
+            const uint64_t bytes = std::strtoull(flag.c_str() + flag.find('=') + 1, nullptr, 0);
+            options_.most_frame_bytes = std::max(options_.most_frame_bytes, bytes);
+        } else if (!flag.starts_with("-cce-") && !flag.starts_with("--cce-") && flag != "-api-deps-filter") {
+            append(options_.common, {"-mllvm", flag});
+        }
+    }
+
+    // -Wno-ascendc-NAME, -Wno-error=ascendc-NAME and their opposites. Without a name, it is for every rule.
+    bool parse_rule() {
+        if (is_one_of(argument_, {"-Wno-c++11-narrowing", "-Wno-narrowing"})) argument_ = "-Wno-ascendc-narrowing";
+        if (is_one_of(argument_, {"-Wno-error=c++11-narrowing", "-Wno-error=narrowing"}))
+            argument_ = "-Wno-error=ascendc-narrowing";
+        const size_t at = argument_.find("ascendc");
+        const std::string lead = argument_.substr(0, at);
+        if (at == std::string::npos || !is_one_of(lead, {"-W", "-Wno-", "-Werror=", "-Wno-error="})) return false;
+        const std::string name = argument_.substr(at);
+        if (name != "ascendc" && !is_one_of(name, kRuleNames)) {
+            throw Failure(kExitUsage, fmt::format("'{}' names no rule of the language; they are {}", argument_,
+                                                  fmt::join(kRuleNames, ", ")));
+        }
+        for (size_t i = 0; i < kRuleNames.size(); ++i) {
+            const auto rule = static_cast<Rule>(i);
+            if (name != "ascendc" && name != name_of(rule)) continue;
+            options_.rules[rule] = lead == "-W"         ? usual_level(rule)
+                                   : lead == "-Wno-"    ? Level::Off
+                                   : lead == "-Werror=" ? Level::Error
+                                                        : Level::Warning;
         }
         return true;
     }
@@ -187,11 +224,18 @@ private:
         return true;
     }
 
+    void name_dependency_file(const std::string& path, std::string_view flag) {
+        check_output(path, Output::Dependencies, flag);
+        options_.dependency_file = path;
+    }
+
     bool parse_routed_flag() {
         for (const std::string_view flag : kPreprocessorFlags) {
             if (const auto value = value_of(flag)) {
-                if (flag == "-MF") check_output(*value, Output::Dependencies, flag);
-                append(options_.preprocess, {std::string(flag), *value});
+                if (flag == "-MF")
+                    name_dependency_file(*value, flag);
+                else
+                    append(options_.preprocess, {std::string(flag), *value});
                 return true;
             }
         }
@@ -202,8 +246,11 @@ private:
                 return true;
             }
         }
-        if (argument_.starts_with("-Wp,-MD,") || argument_.starts_with("-Wp,-MMD,"))
-            check_output(argument_.substr(argument_.rfind(',') + 1), Output::Dependencies, "-MD");
+        if (argument_.starts_with("-Wp,-MD,") || argument_.starts_with("-Wp,-MMD,")) {
+            name_dependency_file(argument_.substr(argument_.rfind(',') + 1), "-MD");
+            argument_ = argument_.starts_with("-Wp,-MD,") ? "-MD" : "-MMD";
+        }
+        options_.lists_dependencies |= is_one_of(argument_, {"-MD", "-MMD"});
         if (is_one_of(argument_, {"-MD", "-MMD", "-MP"}) || argument_.starts_with("-Wp,"))
             options_.preprocess.push_back(argument_);
         else if (argument_.starts_with("-Wl,") || argument_.starts_with("-fuse-ld="))
@@ -229,6 +276,15 @@ private:
 };
 
 }  // namespace
+
+bool Options::defines(std::string_view macro) const {
+    return std::ranges::any_of(preprocess,
+                               [&](std::string_view flag) { return flag.substr(0, flag.find('=')) == macro; });
+}
+
+void Options::choose_hooks_for_this_run() {
+    if (hooks == Hooks::WhenChecked) hooks = is_check_requested() ? Hooks::Always : Hooks::Never;
+}
 
 std::optional<fs::path> take_folder(Command& arguments) {
     for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "compiler/rewriter.h"
+#include "compiler/rules.h"
 
 namespace toprope::compiler {
 
@@ -39,13 +40,34 @@ enum class Goal : uint8_t {
     LaunchHeaders
 };
 
+// Which kind of core a device pass is for. With Any, each core skips the other kind's instructions as it runs.
+enum class Cores : uint8_t { Any, Vector, Cube };
+
 struct Options {
+    // SIMT kernels have one space for all their pointers.
+    bool has_address_spaces() const { return rules.refuses(Rule::AddressSpace) && !rewrite.simt_kernels; }
+    // Code that breaks these rules can only be built with both sides together.
+    bool has_one_pass() const {
+        return wants_one_pass || !rules.refuses(Rule::HostCall) || !rules.refuses(Rule::HostVariable) ||
+               !rules.refuses(Rule::DeviceCall);
+    }
+    bool defines(std::string_view macro) const;
+    // A build that is made again for the checker needs only one copy of its code.
+    void choose_hooks_for_this_run();
+
     Goal goal = Goal::Program;
     std::string output;
     std::vector<Input> inputs;  // in order, which matters to the linker
     Command preprocess;
     Command common;  // for every step
     RewriteOptions rewrite;
+    RuleLevels rules;
+    uint64_t most_frame_bytes = 0;  // zero for no limit
+    Hooks hooks = Hooks::WhenChecked;
+    bool wants_one_pass = false;
+    bool is_host_code = false;  // so that no device pass need look
+    bool lists_dependencies = false;
+    std::string dependency_file;
     const Chip* chip = &default_chip();
     bool names_chip = false;
     bool cpu_mode = false;

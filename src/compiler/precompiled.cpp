@@ -21,6 +21,8 @@ size_t end_of_headers(std::string_view text) {
     const auto file_of = [&](Index at) -> const std::string& { return tokens.files()[tokens[at].file]; };
     size_t end = 0;
     for (Index at = 1; source && at < tokens.size(); ++at) {
+        // The plug-in must see each kernel, and each instance that is launched, as clang reads it.
+        if (is_one_of(tokens[at].text, {"__global__", "TOPROPE_LAUNCHER"})) break;
         if (tokens[at].file == tokens[at - 1].file) continue;
         if (tokens[at].parent == kNone && is_users_file(file_of(at)) && !is_users_file(file_of(at - 1))) {
             const auto offset = static_cast<size_t>(tokens[at].text.data() - text.data());

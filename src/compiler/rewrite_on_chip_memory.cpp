@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "compiler/rewriter.h"
+#include "compiler/toolchain.h"
 
 namespace toprope::compiler {
 namespace {
@@ -22,7 +23,8 @@ struct Declarator {
 
 struct Declaration {
     Index start;
-    std::string specifiers;
+    std::string_view qualifier;
+    std::string specifiers;  // without it
     std::vector<Declarator> declarators;
 };
 
@@ -62,7 +64,7 @@ std::optional<Declarator> parse_declarator(const Tokens& tokens, Index at, bool 
 
 // Nothing unless the qualifier at `mark` places at least one variable on the chip.
 std::optional<Declaration> parse_declaration(const Tokens& tokens, Index mark) {
-    Declaration declaration{statement_start(tokens, mark), {}, {}};
+    Declaration declaration{statement_start(tokens, mark), tokens[mark].text, {}, {}};
     for (Index at = declaration.start; tokens[at - 1] != ";" || declaration.declarators.empty();
          at = declaration.declarators.back().end + 1) {
         const std::optional<Declarator> declarator = parse_declarator(tokens, at, declaration.declarators.empty());
@@ -74,7 +76,8 @@ std::optional<Declaration> parse_declaration(const Tokens& tokens, Index mark) {
         qualifies_declaration |= at == mark;
         const Index next =
             tokens[at] == "<" ? tokens.matching_angle(at) + 1 : std::max(skip_attribute(tokens, at), at + 1);
-        if (!is_one_of(tokens[at].text, {"static", "extern", "inline", "alignas", "__attribute__", "["})) {
+        if (at != mark &&
+            !is_one_of(tokens[at].text, {"static", "extern", "inline", "alignas", "__attribute__", "["})) {
             declaration.specifiers += tokens.spelling(at, next) + " ";
         }
         at = next;
@@ -82,27 +85,6 @@ std::optional<Declaration> parse_declaration(const Tokens& tokens, Index mark) {
     if (!qualifies_declaration || std::ranges::all_of(declaration.declarators, &Declarator::is_pointer))
         return std::nullopt;
     return declaration;
-}
-
-bool is_at_namespace_scope(const Tokens& tokens, Index at) {
-    const Index brace = tokens[at].parent;
-    if (brace == kNone) return true;
-    const Index start = statement_start(tokens, brace);
-    return tokens[start] == "namespace" || tokens[start + 1] == "namespace" ||
-           tokens[brace - 1].kind == Token::Kind::Literal;
-}
-
-// With its namespaces, which may be opened many times.
-std::string full_name(const Tokens& tokens, Index at) {
-    std::string name(tokens[at].text);
-    for (Index brace = tokens[at].parent; brace != kNone; brace = tokens[brace].parent) {
-        if (tokens[brace - 1].kind == Token::Kind::Literal) continue;  // extern "C"
-        for (Index part = brace - 1; part >= statement_start(tokens, brace); --part) {
-            if (tokens[part].is_word() && (tokens[part] != "namespace" || part + 1 == brace))
-                name.insert(0, fmt::format("{}::", tokens[part].text));
-        }
-    }
-    return name;
 }
 
 // As `b` does in `int a, b;`.
@@ -120,7 +102,8 @@ public:
     void run() {
         for (Index at = 0; at < tokens_.size(); ++at) {
             if (const std::string_view space = on_chip_space(tokens_[at].text); !space.empty()) {
-                rewrite_qualified(at, fmt::format("::toprope::abi::Space::{}", space));
+                if (is_users_file(tokens_.files()[tokens_[at].file]))
+                    rewrite_qualified(at, fmt::format("::toprope::abi::Space::{}", space));
             } else if (!namespace_variables_.empty() && namespace_variables_.contains(tokens_[at].text)) {
                 rewrite_use(at);
             }
@@ -172,7 +155,8 @@ private:
 
     void rewrite_declaration(const Declaration& declaration, const std::string& space) {
         const bool is_local = is_in_device_function(declaration.start);
-        if (!is_local && !is_at_namespace_scope(tokens_, declaration.start)) {
+        const std::optional<Scope> scope = scope_of(tokens_, declaration.start);
+        if (!is_local && (!scope || scope->is_class)) {
             reject(tokens_, declaration.start,
                    "an on-chip variable belongs in an __aicore__ function or at namespace scope; "
                    "for a member, qualify the whole object instead");
@@ -180,19 +164,24 @@ private:
         edits_.erase(declaration.start, declaration.declarators.front().first);
         for (const Declarator& declarator : declaration.declarators) {
             const bool names_a_type = !declarator.is_pointer && !declarator.has_initialiser;
-            edits_.insert_before(declarator.first, (names_a_type ? "typedef " : "") + declaration.specifiers);
+            edits_.insert_before(declarator.first, fmt::format("{} {}",
+                                                               names_a_type            ? "typedef"
+                                                               : declarator.is_pointer ? declaration.qualifier
+                                                                                       : "",
+                                                               declaration.specifiers));
             if (declarator.is_pointer) {
                 edits_.replace(declarator.end, ";");
             } else if (is_local) {
-                rewrite_local(declarator, space);
+                rewrite_local(declarator, space, declaration.qualifier);
             } else {
-                rewrite_namespace_variable(declarator, space, tokens_[declaration.start] == "static");
+                rewrite_namespace_variable(declarator, space, declaration.qualifier,
+                                           tokens_[declaration.start] == "static");
             }
         }
     }
 
     // The declarator is kept under another name: as a type, or as a variable that holds the initial value.
-    void rewrite_local(const Declarator& declarator, const std::string& space) {
+    void rewrite_local(const Declarator& declarator, const std::string& space, std::string_view qualifier) {
         const std::string_view name = tokens_[declarator.name].text;
         const std::string kept = fmt::format("toprope_declared_{}", name);
         const std::string type = declarator.has_initialiser ? fmt::format("decltype({})", kept) : kept;
@@ -200,11 +189,12 @@ private:
         edits_.replace(
             declarator.end,
             fmt::format("; static constexpr auto toprope_buffer_{0} = ::toprope::describe_static<{1}>(\"{0}\", {2}); "
-                        "[[maybe_unused]] auto& {0} = ::toprope::static_variable<{1}>(toprope_buffer_{0}{3});",
-                        name, type, space, declarator.has_initialiser ? ", " + kept : ""));
+                        "[[maybe_unused]] auto& {0} = ::toprope::static_variable<{4} {1}>(toprope_buffer_{0}{3});",
+                        name, type, space, declarator.has_initialiser ? ", " + kept : "", qualifier));
     }
 
-    void rewrite_namespace_variable(const Declarator& declarator, const std::string& space, bool is_static) {
+    void rewrite_namespace_variable(const Declarator& declarator, const std::string& space, std::string_view qualifier,
+                                    bool is_static) {
         const std::string_view name = tokens_[declarator.name].text;
         if (declarator.has_initialiser) {
             reject(tokens_, declarator.name,
@@ -212,11 +202,12 @@ private:
         }
         edits_.replace(declarator.name, fmt::format("toprope_declared_{}", name));
         // Declared before: repeating its type is enough, and has the compiler compare the two.
-        if (!full_names_.insert(full_name(tokens_, declarator.name)).second) return edits_.replace(declarator.end, ";");
+        if (!full_names_.insert(scope_of(tokens_, declarator.name).value_or(Scope{}).path + std::string(name)).second)
+            return edits_.replace(declarator.end, ";");
         edits_.replace(declarator.end,
-                       fmt::format("; {0} constexpr ::toprope::CoreVariable<toprope_declared_{1}> "
+                       fmt::format("; {0} constexpr ::toprope::CoreVariable<{3} toprope_declared_{1}> "
                                    "{1}{{::toprope::describe_static<toprope_declared_{1}>(\"{1}\", {2})}};",
-                                   is_static ? "static" : "inline", name, space));
+                                   is_static ? "static" : "inline", name, space, qualifier));
         namespace_variables_.insert(name);
     }
 

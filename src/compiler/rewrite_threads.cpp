@@ -15,13 +15,6 @@ namespace {
 
 using Names = std::set<std::string_view>;
 
-bool has_word(const Tokens& tokens, Index first, Index end, std::string_view word) {
-    for (Index at = first; at < end; ++at) {
-        if (tokens[at] == word) return true;
-    }
-    return false;
-}
-
 // A call whose effect depends on which lanes of the warp are active.
 bool meets_lanes(const Tokens& tokens, Index at) {
     const std::string_view word = tokens[at].text;
@@ -126,7 +119,7 @@ private:
         const Index end = end_of(at);
         const bool is_lockstep = is_lockstep_store(at);
         const Index before = (tokens_[labelled] == "[" ? labelled : at) - 1;
-        if (!is_lockstep && tokens_[at] != "{" && !has_word(tokens_, at, end, "(") && !reads_volatile(at, end)) return;
+        if (!is_lockstep && tokens_[at] != "{" && !tokens_.has(at, end, "(") && !reads_volatile(at, end)) return;
         edits_.insert_after(before, fmt::format(" toprope_steps{}.reach({});", steps, at));
         if (!meets(at, end)) return;
         if (!meets_inside(at, end)) {
@@ -163,7 +156,7 @@ private:
         for (Index at = first; at < end; ++at) {
             if (tokens_[at] == "=" && tokens_[at + 1] == "[") callees_.insert(tokens_[at - 1].text);
             const Index close = tokens_[at].partner;
-            if (tokens_[at] != "{" || close == kNone || !has_word(tokens_, at, close, ";")) continue;
+            if (tokens_[at] != "{" || close == kNone || !tokens_.has(at, close, ";")) continue;
             const bool is_body = is_one_of(tokens_[at - 1].text, {")", "]", "mutable"}) || tokens_[close - 1] == ";";
             if (!is_body) continue;
             if (meets(at, close)) mark_body(at);
@@ -178,7 +171,7 @@ private:
 };
 
 bool is_simt_function(const Tokens& tokens, const DeviceFunction& function) {
-    return function.name != kNone && has_word(tokens, function.start, function.parameters, "__simt_vf__");
+    return function.name != kNone && tokens.has(function.start, function.parameters, "__simt_vf__");
 }
 
 // By the name of the function that is declared with it: an expression for the most threads that it allows.
@@ -213,7 +206,7 @@ std::string bound_of(const DeviceFunction& function, std::span<const DeviceFunct
 }  // namespace
 
 bool is_simt_kernel(const Tokens& tokens, const DeviceFunction& function, const RewriteOptions& options) {
-    const auto has = [&](std::string_view word) { return has_word(tokens, function.start, function.parameters, word); };
+    const auto has = [&](std::string_view word) { return tokens.has(function.start, function.parameters, word); };
     return options.simt_kernels && function.is_kernel && !has("__vector__") && !has("__cube__") && !has("__mix__");
 }
 
@@ -221,10 +214,10 @@ void rewrite_threads(const Tokens& tokens, std::span<const DeviceFunction> funct
                      Edits& edits) {
     const auto is_users = [&](const DeviceFunction& function) {
         return is_users_file(tokens.files()[tokens[function.body].file]) &&
-               !has_word(tokens, function.start, function.body, "constexpr");
+               !tokens.has(function.start, function.body, "constexpr");
     };
     const auto runs_in_threads = [&](const DeviceFunction& function) {
-        const auto has = [&](std::string_view word) { return has_word(tokens, function.start, function.body, word); };
+        const auto has = [&](std::string_view word) { return tokens.has(function.start, function.body, word); };
         if (function.is_kernel) return is_simt_kernel(tokens, function, options);
         return is_users(function) && (options.simt_kernels || has("__simt_vf__") || has("__simt_callee__"));
     };
@@ -253,8 +246,9 @@ void rewrite_threads(const Tokens& tokens, std::span<const DeviceFunction> funct
             edits.insert_after(
                 function.body,
                 is_kernel
-                    ? fmt::format(" ::toprope::simt::run_kernel({}, [=]() __attribute__((always_inline)) mutable {{",
-                                  entry)
+                    ? fmt::format(
+                          " ::toprope::simt::run_kernel({}, [=]() __aicore__ __attribute__((always_inline)) mutable {{",
+                          entry)
                     : fmt::format(" ::toprope::simt::enter({});", entry));
         }
         Names own_callees = callees;

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "base/text.h"
 #include "compiler/kernel_prologue.h"
 #include "compiler/launch_functions.h"
+#include "compiler/sides.h"
 #include "compiler/vector_functions.h"
 
 namespace toprope::compiler {
@@ -63,41 +62,6 @@ void rewrite_body(const Tokens& tokens, const DeviceFunction& function, Edits& e
     }
 }
 
-std::string without_qualifiers(const Tokens& tokens, Index first, Index end) {
-    std::string text;
-    for (Index at = first; at < end; ++at) {
-        if (!is_qualifier(tokens[at].text)) text += fmt::format("{} ", tokens[at].text);
-    }
-    return text;
-}
-
-// Without their qualifiers, f(__gm__ T*) and f(__ubuf__ T*) are one function. Returns the functions that remain.
-std::vector<DeviceFunction> merge_overloads(const Tokens& tokens, const std::vector<DeviceFunction>& functions,
-                                            Edits& edits) {
-    std::map<std::pair<Index, std::string>, const DeviceFunction*> seen;
-    std::vector<DeviceFunction> kept;
-    for (const DeviceFunction& function : functions) {
-        const auto [entry, is_new] = seen.try_emplace(
-            {tokens[function.start].parent, without_qualifiers(tokens, function.start, function.body)}, &function);
-        const DeviceFunction& first = *entry->second;
-        if (is_new || function.name == kNone ||
-            tokens.spelling(first.start, first.body) == tokens.spelling(function.start, function.body)) {
-            kept.push_back(function);
-        } else if (without_qualifiers(tokens, first.body, first.end) ==
-                   without_qualifiers(tokens, function.body, function.end)) {
-            edits.erase(function.start, function.end + 1);
-        } else {
-            const Place other = tokens.place_of(first.name);
-            reject(
-                tokens, function.name,
-                fmt::format("this overload of '{}' differs from the one at {}:{} only in its qualifiers, which toprope "
-                            "cannot choose by; give the two different names",
-                            tokens[function.name].text, other.file, other.line));
-        }
-    }
-    return kept;
-}
-
 // Before clang 19, `this->member` in a template was dependent, so a call with it went unchecked in a branch that
 // `if constexpr` discards. Kernels that test DTYPE_X rely on that, and `this + 0` is still dependent.
 void defer_discarded_branches(const Tokens& tokens, Edits& edits) {
@@ -114,15 +78,20 @@ void defer_discarded_branches(const Tokens& tokens, Edits& edits) {
     }
 }
 
-// Assumed: a GlobalTensor's undocumented `address_` is its pointer. A source that declares such a member is left alone.
-void rewrite_tensor_addresses(const Tokens& tokens, Edits& edits) {
-    std::vector<Index> uses;
-    for (Index at = 0; at < tokens.size(); ++at) {
-        if (tokens[at] != "address_") continue;
-        if (tokens[at - 1] != "." && tokens[at - 1] != "->") return;
-        if (tokens[at + 1] != ".") uses.push_back(at);
+void rewrite_device_code(const Tokens& tokens, const std::vector<DeviceFunction>& functions,
+                         const RewriteOptions& options, Edits& edits) {
+    add_prologues(tokens, functions, options, edits);
+    rewrite_vector_functions(tokens, functions, edits);
+    if (options.has_simt) rewrite_threads(tokens, functions, options, edits);
+    for (const DeviceFunction& function : functions) {
+        rewrite_body(tokens, function, edits);
+        if (options.has_simt) rename_chip_functions(tokens, function, edits);
+        if (options.side == Side::Cube) continue;
+        if (options.lists_kernels && function.is_kernel && function.name != kNone)
+            edits.insert_after(function.end, define_listing(tokens, function));
+        if (options.launch_functions && has_launch_function(function))
+            edits.insert_after(function.end, define_launch_function(tokens, function));
     }
-    for (const Index at : uses) edits.replace(at, "GetPhyAddr(0)");
 }
 
 }  // namespace
@@ -139,24 +108,14 @@ bool uses_ascend_c(const Tokens& tokens) {
 
 std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
     Edits edits(tokens);
-    const std::vector<DeviceFunction> functions = merge_overloads(tokens, find_device_functions(tokens), edits);
-    add_prologues(tokens, functions, options, edits);
-    rewrite_vector_functions(tokens, functions, edits);
-    if (options.has_simt) rewrite_threads(tokens, functions, options, edits);
-    for (const DeviceFunction& function : functions) {
-        rewrite_body(tokens, function, edits);
-        if (options.has_simt) rename_chip_functions(tokens, function, edits);
-        if (options.lists_kernels && function.is_kernel && function.name != kNone)
-            edits.insert_after(function.end, define_listing(tokens, function));
-        if (options.launch_functions && has_launch_function(function)) {
-            edits.insert_after(function.end, define_launch_function(tokens, function));
-        }
-    }
-    for (Index at = 0; at < tokens.size(); ++at) {
-        if (is_bracketed_aicore(tokens, at)) edits.erase(at, tokens.after(at));
-    }
+    const std::vector<DeviceFunction> functions = find_device_functions(tokens);
+    normalise_qualifiers(tokens, edits);
+    if (options.side != Side::Both) drop_other_sides_twins(tokens, functions, options.side, edits);
+    if (options.side == Side::Host)
+        keep_host_view(tokens, functions, edits);
+    else
+        rewrite_device_code(tokens, functions, options, edits);
     defer_discarded_branches(tokens, edits);
-    rewrite_tensor_addresses(tokens, edits);
     rewrite_on_chip_memory(tokens, functions, edits);
     rewrite_launches(tokens, options, edits);
     return edits.apply();

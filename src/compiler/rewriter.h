@@ -1,38 +1,26 @@
 // Turns preprocessed Ascend C into C++. Every token stays on its line, so errors and breakpoints need no map.
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "compiler/device_functions.h"
+#include "compiler/passes.h"
 #include "compiler/tokens.h"
 
 namespace toprope::compiler {
 
-// A source that tells the kinds of core apart at compile time is compiled once for each.
-enum class Pass : uint8_t { Only, Vector, Cube };
-
-struct CoreNeed {
-    bool cube = false;
-    bool vector = false;
-    bool may_run_on_cube = false;  // by what it does or by what it declares
-};
-using CoreNeeds = std::map<std::string, CoreNeed>;  // by kernel
-
 struct RewriteOptions {
     bool auto_sync = true;
-    bool checked = false;           // the compiler will instrument memory accesses
     bool launch_functions = false;  // define aclrtlaunch_NAME, and an entry for loading by name
     bool lists_kernels = false;     // for toprope/language/listing.h
     bool has_workspace = false;     // HAVE_WORKSPACE: a kernel's last parameter is its workspace
     bool has_tiling = false;        // HAVE_TILING: the one before the last is
     bool has_simt = false;          // the chip has it
     bool simt_kernels = false;      // --enable-simt: a kernel's body is a thread's, and a launch has four parts
-    Pass pass = Pass::Only;
-    CoreNeeds needs{};   // over both passes
-    std::string unit{};  // tells this source's cube twins from another's
+    Side side = Side::Both;
+    bool has_twins = false;  // cube cores have a pass of their own
 };
 
 // Whether anything in the text is Ascend C and not C++.

@@ -155,6 +155,11 @@ Index Tokens::matching_angle(Index at) const {
     return kNone;
 }
 
+bool Tokens::has(Index first, Index end, std::string_view word) const {
+    while (first < end && (*this)[first] != word) ++first;
+    return first < end;
+}
+
 std::string Tokens::spelling(Index first, Index end) const {
     std::string text;
     for (Index at = first; at < end; ++at) {

@@ -42,6 +42,8 @@ public:
     bool is_triple(Index at, char symbol) const;
     // The `>` that closes the `<` at `at`, or the reverse. kNone if the statement ends first.
     Index matching_angle(Index at) const;
+    // Whether the word is among the tokens from `first` up to but not including `end`.
+    bool has(Index first, Index end, std::string_view word) const;
     // Tokens `first` up to but not including `end`, on one line.
     std::string spelling(Index first, Index end) const;
 

@@ -5,31 +5,25 @@
 #include "base/exit_status.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "compiler/passes.h"
 
 namespace toprope::compiler {
 namespace {
 
-// Earlier ones compute half in float precision, which changes results.
-constexpr int kOldestClang = 16;
-constexpr int kTestedClang = 19;
-constexpr int kNewestClang = 30;
+// The plug-in is built against its libraries.
+constexpr int kClangVersion = 19;
 
-Clang clang_at(const fs::path& path, int version) {
+Clang clang_at(const fs::path& path) {
     const fs::path linker = fs::canonical(path).parent_path() / "ld.lld";
-    return {path.string(), version, find_program(linker.string()) ? linker.string() : ""};
+    return {path.string(), find_program(linker.string()) ? linker.string() : ""};
 }
 
 std::optional<Clang> ask_version(const std::string& name) {
     const std::optional<fs::path> path = find_program(name);
     if (!path) return std::nullopt;
     const std::string text = run_process({path->string(), "--version"}, Capture::Both).text;
-    constexpr std::string_view kLabel = "clang version ";
-    const size_t at = text.find(kLabel);
-    if (at == std::string::npos) return std::nullopt;
-    const std::string_view number = std::string_view(text).substr(at + kLabel.size());
-    const auto version = static_cast<int>(parse_integer(number.substr(0, number.find('.'))).value_or(0));
-    if (version < kOldestClang) return std::nullopt;
-    Clang found = clang_at(*path, version);
+    if (text.find(fmt::format("clang version {}.", kClangVersion)) == std::string::npos) return std::nullopt;
+    Clang found = clang_at(*path);
     found.banner = text;
     return found;
 }
@@ -37,19 +31,15 @@ std::optional<Clang> ask_version(const std::string& name) {
 Clang find_clang() {
     if (const std::string chosen = environment("TOPROPE_CLANG"); !chosen.empty()) {
         if (const std::optional<Clang> found = ask_version(chosen)) return *found;
-        throw Failure(kExitUsage,
-                      fmt::format("TOPROPE_CLANG is '{}', which is not clang++ {} or newer", chosen, kOldestClang));
+        throw Failure(kExitUsage, fmt::format("TOPROPE_CLANG is '{}', which is not clang++ {}", chosen, kClangVersion));
     }
-    std::vector<int> versions{kTestedClang};
-    for (int version = kNewestClang; version >= kOldestClang; --version) versions.push_back(version);
-    for (const int version : versions) {
-        if (const auto path = find_program(fmt::format("clang++-{}", version))) return clang_at(*path, version);
-    }
+    if (const auto path = find_program(fmt::format("clang++-{}", kClangVersion))) return clang_at(*path);
     if (const std::optional<Clang> found = ask_version("clang++")) return *found;
-    throw Failure(kExitSystemError,
-                  fmt::format("kernels need clang++ {} or newer, and none is on PATH; install the package clang-{}, "
-                              "or set TOPROPE_CLANG",
-                              kOldestClang, kTestedClang));
+    throw Failure(
+        kExitSystemError,
+        fmt::format(
+            "kernels need clang++ {0}, which is not on PATH; install the package clang-{0}, or set TOPROPE_CLANG",
+            kClangVersion));
 }
 
 }  // namespace
@@ -67,12 +57,9 @@ const fs::path& toolkit() {
     return folder;
 }
 
-bool is_users_file(std::string_view path) {
-    // Packages are installed into the toolkit.
-    if (path.find("/op_impl/source/") != std::string_view::npos) return true;
-    return !path.starts_with(toolkit().native()) && !path.starts_with('<') && !path.starts_with("/usr/include/") &&
-           !path.starts_with("/usr/lib/") && path.find("/include/c++/") == std::string_view::npos;
-}
+fs::path plugin() { return toolkit() / "lib" / "ascendc_plugin.so"; }
+
+bool is_users_file(std::string_view path) { return origin_of(path, toolkit().native()) == Origin::User; }
 
 const Clang& clang() {
     static const Clang found = find_clang();
@@ -86,8 +73,9 @@ std::string stamp_of(const fs::path& file) {
 }
 
 const std::string& toolchain_stamp() {
-    static const std::string stamp = stamp_of("/proc/self/exe") + stamp_of(fs::canonical(clang().path)) +
-                                     stamp_of(clang().linker) + clang().banner + environment("CCC_OVERRIDE_OPTIONS");
+    static const std::string stamp = stamp_of("/proc/self/exe") + stamp_of(plugin()) +
+                                     stamp_of(fs::canonical(clang().path)) + stamp_of(clang().linker) + clang().banner +
+                                     environment("CCC_OVERRIDE_OPTIONS");
     return stamp;
 }
 

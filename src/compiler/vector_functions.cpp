@@ -5,11 +5,6 @@
 namespace toprope::compiler {
 namespace {
 
-bool mentions(const Tokens& tokens, Index first, Index end, std::string_view word) {
-    while (first < end && tokens[first] != word) ++first;
-    return first < end;
-}
-
 // "j,i": the counters of the `for` loops from zero whose braces hold the token, innermost first.
 std::string counters_around(const Tokens& tokens, Index at, Index body) {
     std::string counters;
@@ -29,8 +24,8 @@ std::string counters_around(const Tokens& tokens, Index at, Index body) {
 void rewrite_vector_functions(const Tokens& tokens, const std::vector<DeviceFunction>& functions, Edits& edits) {
     bool has_header = false;
     for (const DeviceFunction& function : functions) {
-        if (!mentions(tokens, function.start, function.parameters, "__simd_vf__")) continue;
-        has_header = has_header || mentions(tokens, 0, function.start, "VectorFunction");
+        if (!tokens.has(function.start, function.parameters, "__simd_vf__")) continue;
+        has_header = has_header || tokens.has(0, function.start, "VectorFunction");
         if (!has_header) continue;
         edits.insert_after(function.body, "const ::toprope::reg::VectorFunction toprope_function;");
         for (Index at = function.body; at < function.end; ++at) {

@@ -17,6 +17,7 @@
 #include "base/journal.h"
 #include "base/source_folders.h"
 #include "base/suppressions.h"
+#include "base/symbolize.h"
 
 namespace toprope::machine {
 namespace {
@@ -91,7 +92,10 @@ void show_untaken() {
 
 }  // namespace
 
-Place place_of(Site site) { return site.file() == nullptr ? Place{} : Place{source_path(site.file()), site.line()}; }
+Place place_of(Site site) {
+    if (site.return_address() != nullptr) return place_of_call(site.return_address());
+    return site.file() == nullptr ? Place{} : Place{source_path(site.file()), site.line()};
+}
 
 void queue_output(std::string_view text) {
     Reports& all = reports();
@@ -169,6 +173,8 @@ void fail(Finding finding) {
     journal_finding(finding);
     hold(finding);
 }
+
+void count_launch_without_hooks() { journal_count(&Tally::launches_without_hooks); }
 
 void count_checked_launch() { journal_count(&Tally::checked_launches); }
 

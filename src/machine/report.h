@@ -35,5 +35,6 @@ void fail(Finding finding);
 
 // Counts a launch for the summary of `toprope check`.
 void count_checked_launch();
+void count_launch_without_hooks();
 
 }  // namespace toprope::machine

@@ -6,9 +6,8 @@ function(checked_program name auto_sync)
     set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/${name}.asc)
     set(program ${CMAKE_CURRENT_BINARY_DIR}/${name}-sync-${auto_sync})
     add_custom_command(OUTPUT ${program}
-        COMMAND ${CMAKE_COMMAND} -E env TOPROPE_CHECK=1
-            $<TARGET_FILE:toprope> cc --cce-auto-sync=${auto_sync} ${ARGN} -MD -MF ${program}.d ${source} -o ${program}
-        DEPENDS ${source} toprope
+        COMMAND $<TARGET_FILE:toprope> cc --check --cce-auto-sync=${auto_sync} ${ARGN} -MD -MF ${program}.d ${source} -o ${program}
+        DEPENDS ${source} toprope toprope_plugin
         DEPFILE ${program}.d
         COMMENT "Building ${name}.asc for toprope check, automatic synchronisation ${auto_sync}")
     add_custom_target(check_${name}_${auto_sync} DEPENDS ${program})

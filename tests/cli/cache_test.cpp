@@ -34,7 +34,7 @@ TEST_F(Cache, EightBuildsShareItAndCompileEachTextOnce) {
     EXPECT_THAT(run_here(R"(for n in {0..7}; do toprope run -v main.asc -DVALUE=$((n % 2)) >out$n 2>err$n & done
                             wait; cat out?; ls tmp)"),
                 Prints("01010101"));
-    EXPECT_THAT(run("cat err? | grep -c ' -c '"), Prints("2\n"));
+    EXPECT_THAT(run("cat err? | grep -c ' -c '"), Prints("4\n"));  // a host pass and a device pass
 }
 
 TEST_F(Cache, ABuildThatIsKilledDoesNotSpoilTheNext) {

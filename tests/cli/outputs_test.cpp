@@ -64,7 +64,8 @@ TEST_F(Outputs, APackageThatHoldsAFileOfTheUsersStays) {
         write(notes, "mine");
         EXPECT_THAT(run(command), Fails(kUsage, "op_api/notes"));
         EXPECT_EQ(read(notes), "mine");
-        EXPECT_EQ(run("rm " + notes + " && " + command).status, 0) << command;
+        std::filesystem::remove(path() / notes);
+        EXPECT_EQ(run(command).status, 0) << command;
     }
 }
 

@@ -190,7 +190,7 @@ TEST_F(CommandLine, GdbStopsInAKernel) {
     const std::string place = "a.asc:" + std::to_string(line_of(source, "*out = value"));
     const Outcome outcome = run("toprope cc -O0 a.asc -o a && gdb -nx -batch -ex 'break " + place +
                                 "' -ex run -ex 'print value' -ex continue ./a");
-    EXPECT_THAT(outcome.out, ContainsRegex("Breakpoint 1, store .* at " + place)) << outcome;
+    EXPECT_THAT(outcome.out, ContainsRegex("Breakpoint 1.1, store \\(out=.* at " + place)) << outcome;
     EXPECT_THAT(outcome.out, HasSubstr("*out = value;\n$1 = 41"));
     EXPECT_THAT(outcome.out, HasSubstr("exited normally"));
 }

@@ -48,8 +48,6 @@ TEST_F(Diagnostics, MalformedLaunchesAreExplained) {
 }
 
 TEST_F(Diagnostics, WhatCannotBeTranslatedIsRefused) {
-    EXPECT_THAT(compile("__aicore__ int f(__gm__ int*) { return 1; }\n__aicore__ int f(__ubuf__ int*) { return 2; }\n"),
-                Fails(kDoesNotCompile, "a.asc:2: error: this overload of 'f' differs from the one at a.asc:1"));
     EXPECT_THAT(compile("struct S {\n__ubuf__ float values[8];\n};\n"),
                 Fails(kDoesNotCompile, "a.asc:2: error: an on-chip variable belongs in"));
 }

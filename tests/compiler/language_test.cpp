@@ -12,7 +12,11 @@ protected:
     Outcome run_case(const std::string& program, const std::string& name) const {
         return run("cd " + shell_path(kPrograms) + " && toprope run " + program + " -- " + name);
     }
-    Outcome launches(const std::string& name) const { return run_case("launches.asc", name); }
+    // Its arithmetic on scalars is what only later chips have.
+    Outcome launches(const std::string& name) const {
+        return run_case("launches.asc -Wno-ascendc-double -Wno-ascendc-half-arithmetic -Wno-ascendc-bfloat16-cast",
+                        name);
+    }
     Outcome on_chip(const std::string& name) const { return run_case("on_chip.asc", name); }
 };
 

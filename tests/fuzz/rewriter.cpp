@@ -16,13 +16,13 @@ void try_input(std::string_view input) {
     options.has_simt = bit(0);
     options.simt_kernels = bit(0) && bit(1);
     options.launch_functions = options.lists_kernels = bit(2);
-    options.has_workspace = options.checked = bit(3);
+    options.has_workspace = options.has_twins = bit(3);
     options.has_tiling = bit(4);
-    options.pass = static_cast<Pass>(input.size() % 3);
+    options.side = std::array{Side::Host, Side::Device, Side::Cube}[input.size() % 3];
     try {
         const Tokens tokens(input);
         uses_ascend_c(tokens);
-        if (options.pass != Pass::Only) options.needs = find_core_needs(tokens);
+        may_run_on_cube(tokens, options);
         const std::string rewritten = rewrite(tokens, options);
         require(std::ranges::count(rewritten, '\n') == std::ranges::count(input, '\n'),
                 "every line stays where it was");

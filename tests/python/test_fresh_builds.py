@@ -33,7 +33,7 @@ def test_a_kernels_library(tmp_path):
     for value in (1, 2):
         static_library(tmp_path, value)
         result = np.zeros(1, np.int32)
-        toprope.compile(source, flags=[f"@{tmp_path}/flags"]).k[1](result)
+        toprope.compile(source, flags=[f"@{tmp_path}/flags", "-Wno-ascendc-host-call"]).k[1](result)
         assert result[0] == value
 
 
@@ -43,7 +43,8 @@ def test_an_operators_library(tmp_path, lazy):
     project.set_kernel("value = helper();")
     for value in (1, 2):
         static_library(tmp_path, value)
-        assert project.load(f"--flag=-L{tmp_path}", "--flag=-lhelper", "-DOFFSET=10*helper()", *lazy)() == 11 * value
+        flags = [f"--flag={flag}" for flag in (f"-L{tmp_path}", "-lhelper", "-Wno-ascendc-host-call")]
+        assert project.load(*flags, "-DOFFSET=10*helper()", *lazy)() == 11 * value
 
 
 def test_a_cmake_project(tmp_path):

@@ -22,7 +22,7 @@ def test_it_holds_no_path_of_its_authors_and_reports_still_name_lines(tmp_path):
     home = tmp_path / "authors_home"
     project = Project(home / "work/project")
     project.write("../common/near.h", "constexpr int kNear = 20;\n")
-    project.write("../../far/far.h", "inline int far() { return 300 + !__FILE__; }\n")
+    project.write("../../far/far.h", "constexpr int far() { return 300 + !__FILE__; }\n")
     project.append("op_host/probe.cpp", '#include "far.h"\nconst char* where = __FILE__;\n')
     body = "value = kNear + far();\nif (TILING_KEY_IS(1)) value += 1;\nif (TILING_KEY_IS(2)) AscendC::Trap();  // here"
     project.set_kernel(body, '#include "kernel_operator.h"\n#include "../../common/near.h"\n#include "far.h"')

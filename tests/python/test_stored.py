@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sample_project import Project, caller
 
 import toprope
 from toprope import _toolkit
@@ -99,3 +100,24 @@ def test_suppressions(command, tmp_path):
     raise_version(tmp_path / "suppressions.txt", "version 1")
     result = command("check --suppressions suppressions.txt racy.asc")
     assert result.returncode == 64 and "this toprope reads 'version 1', not 'version 2'" in result.stderr
+
+
+OVERLOADS = "__aicore__ int first(__gm__ int* x) { return *x; }\n__aicore__ int first(__ubuf__ int* x) { return *x; }\n"
+
+
+@pytest.mark.parametrize("more", ["", OVERLOADS])
+def test_a_package_from_before_the_rules_may_break_them(tmp_path, more):
+    project = Project(tmp_path / "project")
+    project.set_kernel(
+        "value = static_cast<int>(halved(factor));",
+        more + "double factor = 14;\ndouble halved(double x) { return x / 2; }",
+    )
+    package = tmp_path / "package"
+    assert project.build("--lazy", "--package", package).returncode == 0
+    with pytest.raises(toprope.OperatorError, match="does not build"):
+        caller(toprope.load(package))()
+
+    manifest = json.loads((package / "toprope-package.json").read_text())
+    del manifest["obeys_language_rules"]
+    (package / "toprope-package.json").write_text(json.dumps(manifest))
+    assert caller(toprope.load(package))() == 7

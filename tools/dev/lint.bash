@@ -15,9 +15,10 @@ copy_without_launches() {
 tidy_kernel_sources() {
     copy_without_launches
     local for_950=('*simt*.asc' '*950*.asc' 'tests/machine/reg/*.asc' examples/add_{registers,tensor}.asc tests/highlevel/math/extended_test.asc
-        tests/highlevel/nn/later_chip_test.asc tests/compiler/programs/chips.asc)
-    # Left out: the forms of the language that only our rewriter can read, and kernels that need generated text.
-    sources '*.asc' ':!tests/compiler/programs/'{launches,two_passes,gemm}.asc ':!*/op_kernel/*' ':!tests/fuzz/seeds' \
+        tests/highlevel/nn/later_chip_test.asc tests/compiler/programs/chips.asc
+        tests/compiler/rules/{float8-arithmetic,vf-call,vf-parameter,built-in-level}.asc)
+    # Left out: the forms of the language that only our compiler can read, and kernels that need generated text.
+    sources '*.asc' ':!tests/compiler/programs/'{launches,two_passes,sides,gemm}.asc ':!*/op_kernel/*' ':!tests/fuzz/seeds' \
         "${for_950[@]/#/:!}" |
         tidy_for_chip 2201 220
     sources tests/compiler/programs/gemm.asc | tidy_for_chip 2002 200
@@ -28,6 +29,14 @@ tidy_for_chip() {
     xargs -P "$jobs" -I{} clang-tidy-22 --quiet --config-file=.clang-tidy "$build/tidy/{}" -- \
         -x c++ -std=c++20 -I"$build/tidy" -Iinclude -D__NPU_ARCH__="$1" -D__CCE_AICORE__="$2" \
         -include toprope/language/builtins.h
+}
+
+# The build compiles its sources in groups, so it has no command for each.
+tidy_plugin() {
+    local headers
+    mapfile -t headers < <(sed -nE 's/^(CLANG|LLVM)_INCLUDE_DIR:PATH=/-isystem/p' "$build/CMakeCache.txt")
+    sources 'src/compiler/plugin/*.cpp' |
+        xargs -P "$jobs" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I"$root/src" -I"$root/include" "${headers[@]}"
 }
 
 lint() {
@@ -50,8 +59,9 @@ lint() {
     # Some sources include headers that the build generates.
     cmake --build "$build" --parallel "$jobs" --target built_in_operators graph_package operators_package >&2
     # Code for PyTorch is left out, since only its first use compiles it, against the user's headers.
-    sources '*.cpp' ':!python' ':!tests/python' ':!tests/stored' ':!*/op_kernel/*' |
+    sources '*.cpp' ':!python' ':!tests/python' ':!tests/stored' ':!*/op_kernel/*' ':!src/compiler/plugin' |
         xargs -P "$jobs" -n 1 clang-tidy-22 --quiet -p "$build" --extra-arg=-Wno-error --extra-arg=-std=c++20
+    tidy_plugin
     tidy_kernel_sources
 }
 

@@ -50,6 +50,10 @@ struct Architecture {
     bool hides_reserved_ub = false;  // the size that programs are told leaves it out
     bool has_core_macro = false;     // __DAV_C310__ or its like, beside the macro for the kind of core
 
+    // The scalar unit. Both come from users' compiler logs, which show them for A2 and A3 alone.
+    bool limits_scalar_arithmetic = false;  // no double, half or bfloat16_t, and no unsigned integer to or from a float
+    uint32_t most_frame_bytes = 0;          // of a function's stack; zero if no limit is known
+
     // The vector unit and its copies.
     bool estimates_reciprocals = false;  // Reciprocal and Rsqrt keep 8 fraction bits
     bool flushes_subnormals = false;     // in Exp, Ln, Sqrt, Rsqrt, Reciprocal and Div, unless told otherwise

@@ -26,7 +26,8 @@
         .name = "dav-2201", .core_name = "dav-c220", .cce_aicore = 220, .ub_bytes = 192 * kKiB,                        \
         .ub_reserved_bytes = 8 * kKiB, .l1_bytes = 512 * kKiB, .l0c_bytes = 128 * kKiB, .l2_bytes_per_cycle = 110,     \
         .memory_bytes_per_cycle = 32, .rates = RatesFrom::A2, .row_calls = RowCalls::Full,                             \
-        .estimates_reciprocals = true, .has_scatter = false)                                                           \
+        .limits_scalar_arithmetic = true, .most_frame_bytes = 32 * kKiB, .estimates_reciprocals = true,                \
+        .has_scatter = false)                                                                                          \
     /* Assumed: A2's system clock and estimates. It has no bias table or fixpipe buffer; Matmul is lent A2's. */       \
     ROW(2002, 0,                                                                                                       \
         CHIP("Ascend310P3", "ascend310p", 8, 8, 1060, 16 * kMiB, 24 * kGB, 7)                                          \

@@ -70,14 +70,31 @@ TOPROPE_API void set_kernel_shape(KernelShape shape, Site site);
 TOPROPE_API uint64_t tiling_key(Site site);
 TOPROPE_API void*& system_workspace(Site site);
 
-// A kernel whose source tells the cores apart at compile time is compiled twice. This is the cube core's copy.
-struct CubeTwin {
-    const char* unit;  // identifies the source
-    const char* signature;
-    void (*body)();
+// By KernelMetaType. The types of chips with one kind of core declare nothing.
+constexpr KernelShape shape_of_type(uint64_t type) {
+    constexpr KernelShape kShapes[] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
+    return type < sizeof kShapes / sizeof kShapes[0] ? kShapes[type] : KernelShape{};
+}
+
+struct KeyedKernelType {
+    uint64_t key;
+    uint64_t type;
 };
-TOPROPE_API void (*find_cube_twin(const CubeTwin* begin, const CubeTwin* end, const char* unit, const char* signature,
-                                  Site site))();
+
+// What the compiler found among all that a kernel can call. `keyed_count` of KeyedKernelType follow it.
+struct KernelUse {
+    static constexpr uint16_t kUndeclared = 0xFFFF;
+    static constexpr uint16_t kKnownWhenRunning = 0xFFFE;
+
+    bool has_cube_work = false;
+    bool has_vector_work = false;
+    uint16_t default_type = kUndeclared;
+    uint32_t keyed_count = 0;
+};
+
+// A source that tells the cores apart at compile time gives each kernel a twin for cube cores. `twin` may be null.
+TOPROPE_API void infer_kernel_shape(const KernelUse* own, const KernelUse* twin);
+TOPROPE_API bool runs_cube_twin(const KernelUse* twin, const char* name, Site site);
 
 // The shape of kernels that a host compiler built, which declare none.
 TOPROPE_API void set_cpu_mode_shape(KernelShape shape);

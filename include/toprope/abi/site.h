@@ -25,6 +25,16 @@ public:
         return Site(file, line);
     }
 
+    // For a call through a pointer, which cannot bring its line.
+    static Site of_call(const void* return_address) {
+        Site site("");
+        site.line_ = reinterpret_cast<uintptr_t>(return_address);
+        return site;
+    }
+
+    const void* return_address() const {
+        return file_ != nullptr && *file_ == 0 ? reinterpret_cast<const void*>(line_) : nullptr;
+    }
     constexpr const char* file() const { return file_; }
     constexpr uint32_t line() const { return static_cast<uint32_t>(line_); }
 

@@ -9,6 +9,7 @@
 #include "toprope/language/chip.h"
 #include "toprope/language/numbers.h"
 #include "toprope/language/small_floats.h"
+#include "toprope/language/spaces.h"
 
 namespace AscendC {
 
@@ -48,9 +49,16 @@ struct ElementOf {
 template <class T>
 using Scalar = typename ElementOf<T>::Type;
 
+// The same where the reference deduces T from the scalar too, so that any other type is an error. The compiler's rule
+// scalar-type looks for these names. Chips with registers have a second form of some calls, which takes any number.
+template <class T>
+using Exactly = Scalar<T>;
+template <class T>
+using ExactlyUnlessFlexible = Scalar<T>;
+
 template <class Element>
 constexpr abi::Type type_of() {
-    using T = Scalar<std::remove_cv_t<Element>>;
+    using T = Scalar<std::remove_cv_t<Unplaced<Element>>>;
     using abi::Type;
     if constexpr (std::is_same_v<T, half>) return Type::F16;
     if constexpr (std::is_same_v<T, bfloat16_t>) return Type::BF16;
@@ -93,7 +101,7 @@ TOPROPE_INLINE T from_bits(uint64_t bits) {
     return value;
 }
 
-TOPROPE_INLINE abi::Ref raw(const volatile void* pointer) { return {static_cast<char*>(const_cast<void*>(pointer))}; }
+TOPROPE_INLINE abi::Ref raw(Address pointer) { return {placed<char>(pointer)}; }
 
 // A parameter of a small integer type. It converts as that type would, and tells the machine if the value changed.
 template <class T>

@@ -82,20 +82,20 @@ TOPROPE_INLINE void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& sr
                    toprope::operand(src1, strides.src1BlkStride, strides.src1RepStride));
 }
 
-#define TOPROPE_COMPARE_SCALAR(name)                                                                            \
-    template <class T, class U>                                                                                 \
-    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,   \
-                             CMPMODE mode, uint32_t count, TOPROPE_SITE) {                                      \
-        toprope::issue_compare<T>(#name, site, mode, toprope::first(count), dst, toprope::operand(src), {},     \
-                                  toprope::to_bits(scalar));                                                    \
-    }                                                                                                           \
-    template <class T, class U, bool isSetMask = true>                                                          \
-    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,   \
-                             CMPMODE mode, toprope::Mask mask, toprope::Repeats repeats,                        \
-                             const UnaryRepeatParams& strides, TOPROPE_SITE) {                                  \
-        toprope::issue_compare<T>(#name, site, mode, toprope::compared_lanes<T, isSetMask>(mask, repeats), dst, \
-                                  toprope::operand(src, strides.srcBlkStride, strides.srcRepStride), {},        \
-                                  toprope::to_bits(scalar));                                                    \
+#define TOPROPE_COMPARE_SCALAR(name)                                                                                 \
+    template <class T, class U>                                                                                      \
+    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src,                                   \
+                             toprope::ExactlyUnlessFlexible<T> scalar, CMPMODE mode, uint32_t count, TOPROPE_SITE) { \
+        toprope::issue_compare<T>(#name, site, mode, toprope::first(count), dst, toprope::operand(src), {},          \
+                                  toprope::to_bits(scalar));                                                         \
+    }                                                                                                                \
+    template <class T, class U, bool isSetMask = true>                                                               \
+    TOPROPE_INLINE void name(const LocalTensor<U>& dst, const LocalTensor<T>& src,                                   \
+                             toprope::ExactlyUnlessFlexible<T> scalar, CMPMODE mode, toprope::Mask mask,             \
+                             toprope::Repeats repeats, const UnaryRepeatParams& strides, TOPROPE_SITE) {             \
+        toprope::issue_compare<T>(#name, site, mode, toprope::compared_lanes<T, isSetMask>(mask, repeats), dst,      \
+                                  toprope::operand(src, strides.srcBlkStride, strides.srcRepStride), {},             \
+                                  toprope::to_bits(scalar));                                                         \
     }
 TOPROPE_COMPARE_SCALAR(Compares)
 TOPROPE_COMPARE_SCALAR(CompareScalar)
@@ -134,7 +134,7 @@ TOPROPE_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& choi
 
 template <class T, class U>
 TOPROPE_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& choices, const LocalTensor<T>& src0,
-                           toprope::Scalar<T> src1, SELMODE mode, uint32_t count, TOPROPE_SITE) {
+                           toprope::ExactlyUnlessFlexible<T> src1, SELMODE mode, uint32_t count, TOPROPE_SITE) {
     toprope::issue_select(site, mode, toprope::first(count), dst, toprope::bit_operand(choices), src0, {}, {},
                           toprope::to_bits(src1));
 }
@@ -149,8 +149,8 @@ TOPROPE_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& choi
 
 template <class T, class U, bool isSetMask = true>
 TOPROPE_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& choices, const LocalTensor<T>& src0,
-                           toprope::Scalar<T> src1, SELMODE mode, toprope::Mask mask, toprope::Repeats repeats,
-                           const BinaryRepeatParams& strides, TOPROPE_SITE) {
+                           toprope::ExactlyUnlessFlexible<T> src1, SELMODE mode, toprope::Mask mask,
+                           toprope::Repeats repeats, const BinaryRepeatParams& strides, TOPROPE_SITE) {
     toprope::issue_select(site, mode, mask.extent<T, isSetMask>(repeats), dst, toprope::bit_operand(choices), src0, {},
                           strides, toprope::to_bits(src1));
 }

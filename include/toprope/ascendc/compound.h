@@ -136,7 +136,7 @@ TOPROPE_SLICE_COPY(GlobalTensor, LocalTensor, LocalToGlobal)
 #undef TOPROPE_SLICE_COPY
 
 template <class T>
-TOPROPE_INLINE void InitOutput(const GlobalTensor<T>& dst, uint32_t count, toprope::Scalar<T> value = {},
+TOPROPE_INLINE void InitOutput(const GlobalTensor<T>& dst, uint32_t count, toprope::Exactly<T> value = {},
                                TOPROPE_SITE) {
     toprope::abi::fill_global("InitOutput", dst.ref(), count, toprope::to_bits(value), sizeof value, site);
 }

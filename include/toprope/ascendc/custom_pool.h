@@ -43,30 +43,32 @@ inline abi::Span place_pool_buffer(abi::Space space, abi::Placement place, Site 
 }  // namespace toprope
 
 // Addresses count from the start of the pool's memory, and not from the pool's own.
-#define EXTERN_IMPL_BUFPOOL(Pool, position, blocks)                                                  \
-public:                                                                                              \
-    static constexpr ::AscendC::TPosition poolPos = position;                                        \
-    void Init() {                                                                                    \
-        arena_.next = arena_.begin;                                                                  \
-        toprope_used_ = 0;                                                                           \
-    }                                                                                                \
-    void Reset(TOPROPE_SITE) {                                                                       \
-        ::toprope::abi::reset_pool(arena_, site);                                                    \
-        Init();                                                                                      \
-    }                                                                                                \
-    ::AscendC::TBufHandle GetBufHandle(uint8_t offset, TOPROPE_SITE) {                               \
-        if (offset >= (blocks)) ::toprope::abi::refuse(#Pool " has only " #blocks " buffers", site); \
-        toprope_blocks_[offset].blocks_left = (blocks) - offset;                                     \
-        return reinterpret_cast<::AscendC::TBufHandle>(&toprope_blocks_[offset]);                    \
-    }                                                                                                \
-    uint32_t GetCurAddr() const { return arena_.next % ::toprope::abi::kSpaceStride; }               \
-    void SetCurAddr(uint32_t address) { arena_.next += address - GetCurAddr(); }                     \
-    uint8_t GetCurBufSize() const { return toprope_used_; }                                          \
-    void SetCurBufSize(uint8_t count) { toprope_used_ = count; }                                     \
-                                                                                                     \
-private:                                                                                             \
-    template <class>                                                                                 \
-    friend class ::toprope::BufferSource;                                                            \
-    ::toprope::abi::Arena arena_;                                                                    \
-    ::toprope::PoolBlock toprope_blocks_[blocks] = {};                                               \
+#define EXTERN_IMPL_BUFPOOL(Pool, position, blocks)                                                               \
+public:                                                                                                           \
+    static constexpr ::AscendC::TPosition poolPos = position;                                                     \
+    __toprope_generated__ __aicore__ void Init() {                                                                \
+        arena_.next = arena_.begin;                                                                               \
+        toprope_used_ = 0;                                                                                        \
+    }                                                                                                             \
+    __toprope_generated__ __aicore__ void Reset(TOPROPE_SITE) {                                                   \
+        ::toprope::abi::reset_pool(arena_, site);                                                                 \
+        Init();                                                                                                   \
+    }                                                                                                             \
+    __toprope_generated__ __aicore__ ::AscendC::TBufHandle GetBufHandle(uint8_t offset, TOPROPE_SITE) {           \
+        if (offset >= (blocks)) ::toprope::abi::refuse(#Pool " has only " #blocks " buffers", site);              \
+        toprope_blocks_[offset].blocks_left = (blocks) - offset;                                                  \
+        return reinterpret_cast<::AscendC::TBufHandle>(&toprope_blocks_[offset]);                                 \
+    }                                                                                                             \
+    __toprope_generated__ __aicore__ uint32_t GetCurAddr() const {                                                \
+        return arena_.next % ::toprope::abi::kSpaceStride;                                                        \
+    }                                                                                                             \
+    __toprope_generated__ __aicore__ void SetCurAddr(uint32_t address) { arena_.next += address - GetCurAddr(); } \
+    __toprope_generated__ __aicore__ uint8_t GetCurBufSize() const { return toprope_used_; }                      \
+    __toprope_generated__ __aicore__ void SetCurBufSize(uint8_t count) { toprope_used_ = count; }                 \
+                                                                                                                  \
+private:                                                                                                          \
+    template <class>                                                                                              \
+    friend class ::toprope::BufferSource;                                                                         \
+    ::toprope::abi::Arena arena_;                                                                                 \
+    ::toprope::PoolBlock toprope_blocks_[blocks] = {};                                                            \
     uint8_t toprope_used_ = 0

@@ -166,16 +166,16 @@ TOPROPE_ON_HALVES(Or, uint32_t)
 
 #define TOPROPE_WITH_SCALAR(name, types, formula)                                                                      \
     template <class T, bool isSetMask = true>                                                                          \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,          \
-                             int32_t count, TOPROPE_SITE) {                                                            \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                     \
+                             toprope::ExactlyUnlessFlexible<T> scalar, int32_t count, TOPROPE_SITE) {                  \
         TOPROPE_REQUIRE_OP(name, name, T, types);                                                                      \
         toprope::issue_unary(TOPROPE_CALL(name, name, {}, toprope::to_bits(scalar)), toprope::first<isSetMask>(count), \
                              dst, src);                                                                                \
     }                                                                                                                  \
     template <class T, bool isSetMask = true>                                                                          \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Scalar<T> scalar,          \
-                             toprope::Mask mask, toprope::Repeats repeats, const UnaryRepeatParams& strides,           \
-                             TOPROPE_SITE) {                                                                           \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                     \
+                             toprope::ExactlyUnlessFlexible<T> scalar, toprope::Mask mask, toprope::Repeats repeats,   \
+                             const UnaryRepeatParams& strides, TOPROPE_SITE) {                                         \
         TOPROPE_REQUIRE_OP(name, name, T, types);                                                                      \
         toprope::issue_unary(TOPROPE_CALL(name, name, {}, toprope::to_bits(scalar)),                                   \
                              mask.extent<T, isSetMask>(repeats), dst, src, strides);                                   \
@@ -184,7 +184,7 @@ TOPROPE_SCALAR_OPS(TOPROPE_WITH_SCALAR)
 #undef TOPROPE_WITH_SCALAR
 
 template <class T, bool isSetMask = true>
-TOPROPE_INLINE void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Scalar<T> bits,
+TOPROPE_INLINE void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, toprope::Exactly<T> bits,
                                toprope::Mask mask, toprope::Repeats repeats, const UnaryRepeatParams& strides,
                                bool roundEn, TOPROPE_SITE) {
     TOPROPE_REQUIRE(ShiftRight, T, Integers);
@@ -216,14 +216,14 @@ TOPROPE_MIXED_BINARY(AddDeqRelu, kDequantizes, "from int32_t to half")
 #undef TOPROPE_MIXED_BINARY
 
 template <class T, class U>
-TOPROPE_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, toprope::Scalar<U> scalar, int32_t count,
-                         TOPROPE_SITE) {
+TOPROPE_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, toprope::Exactly<U> scalar,
+                         int32_t count, TOPROPE_SITE) {
     static_assert(toprope::kAccumulates<T, U>, "Axpy goes from half to half or float, and from float to float");
     toprope::issue_unary(TOPROPE_CALL(Axpy, Axpy, {}, toprope::to_bits(scalar)), toprope::first(count), dst, src);
 }
 
 template <class T, class U, bool isSetMask = true>
-TOPROPE_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, toprope::Scalar<U> scalar,
+TOPROPE_INLINE void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, toprope::Exactly<U> scalar,
                          toprope::Mask mask, toprope::Repeats repeats, const UnaryRepeatParams& strides, TOPROPE_SITE) {
     static_assert(toprope::kAccumulates<T, U>, "Axpy goes from half to half or float, and from float to float");
     toprope::issue_unary(TOPROPE_CALL(Axpy, Axpy, {}, toprope::to_bits(scalar)), mask.extent<T, isSetMask>(repeats),
@@ -258,20 +258,20 @@ TOPROPE_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, R
 }
 #undef TOPROPE_REQUIRE_CAST
 
-#define TOPROPE_FILL(name, op, types)                                                                            \
-    template <class T, bool isSetMask = true>                                                                    \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, toprope::Scalar<T> value, int32_t count, TOPROPE_SITE) { \
-        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                  \
-        toprope::issue(TOPROPE_CALL(name, op, {}, toprope::to_bits(value)), toprope::first<isSetMask>(count),    \
-                       toprope::operand(dst));                                                                   \
-    }                                                                                                            \
-    template <class T, bool isSetMask = true>                                                                    \
-    TOPROPE_INLINE void name(const LocalTensor<T>& dst, toprope::Scalar<T> value, toprope::Mask mask,            \
-                             toprope::Repeats repeats, toprope::Narrow<uint16_t> blockStride,                    \
-                             toprope::Narrow<uint8_t> repeatStride, TOPROPE_SITE) {                              \
-        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                  \
-        toprope::issue(TOPROPE_CALL(name, op, {}, toprope::to_bits(value)), mask.extent<T, isSetMask>(repeats),  \
-                       toprope::operand(dst, blockStride, repeatStride));                                        \
+#define TOPROPE_FILL(name, op, types)                                                                             \
+    template <class T, bool isSetMask = true>                                                                     \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, toprope::Exactly<T> value, int32_t count, TOPROPE_SITE) { \
+        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                   \
+        toprope::issue(TOPROPE_CALL(name, op, {}, toprope::to_bits(value)), toprope::first<isSetMask>(count),     \
+                       toprope::operand(dst));                                                                    \
+    }                                                                                                             \
+    template <class T, bool isSetMask = true>                                                                     \
+    TOPROPE_INLINE void name(const LocalTensor<T>& dst, toprope::Exactly<T> value, toprope::Mask mask,            \
+                             toprope::Repeats repeats, toprope::Narrow<uint16_t> blockStride,                     \
+                             toprope::Narrow<uint8_t> repeatStride, TOPROPE_SITE) {                               \
+        TOPROPE_REQUIRE_OP(name, op, T, types);                                                                   \
+        toprope::issue(TOPROPE_CALL(name, op, {}, toprope::to_bits(value)), mask.extent<T, isSetMask>(repeats),   \
+                       toprope::operand(dst, blockStride, repeatStride));                                         \
     }
 TOPROPE_FILL(Duplicate, Duplicate, Words)
 TOPROPE_FILL(CreateVecIndex, Index, Numbers)

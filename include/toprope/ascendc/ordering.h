@@ -34,7 +34,7 @@ class GroupBarrier {
     static_assert(pipeMode == PipeMode::MTE3_MODE, "GroupBarrier takes only PipeMode::MTE3_MODE");
 
 public:
-    GroupBarrier(uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize)
+    GroupBarrier(__gm__ uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize)
         : groups_{reinterpret_cast<char*>(workspace), arriveSize, waitSize} {}
 
     void Arrive(uint32_t index, TOPROPE_SITE) { toprope::abi::use_group_barrier(true, groups_, index, site); }
@@ -47,13 +47,13 @@ private:
 
 class KfcWorkspace {
 public:
-    explicit KfcWorkspace(uint8_t* workspace) : workspace_(workspace) {}
+    explicit KfcWorkspace(__gm__ uint8_t* workspace) : workspace_(workspace) {}
 
     void UpdateKfcWorkspace(uint32_t offset) { workspace_ += offset; }
-    uint8_t* GetKfcWorkspace() const { return workspace_; }
+    __gm__ uint8_t* GetKfcWorkspace() const { return workspace_; }
 
 private:
-    uint8_t* workspace_;
+    __gm__ uint8_t* workspace_;
 };
 
 using CubeMsgState = toprope::abi::MessageState;
@@ -75,7 +75,7 @@ template <class Message>
 class CubeResGroupHandle {
 public:
     CubeResGroupHandle() = default;
-    CubeResGroupHandle(uint8_t* workspace, uint8_t blockStart, uint8_t blockSize, uint8_t msgQueueSize,
+    CubeResGroupHandle(__gm__ uint8_t* workspace, uint8_t blockStart, uint8_t blockSize, uint8_t msgQueueSize,
                        uint8_t /*evtID*/, TOPROPE_SITE)
         : queues_{reinterpret_cast<char*>(workspace), sizeof(Message), blockStart / 2U, blockSize / 2U, msgQueueSize} {
         static_assert(sizeof(Message) % 64 == 0, "a message's size is a multiple of 64 bytes");
@@ -87,19 +87,19 @@ public:
     void AssignQueue(uint8_t queue, TOPROPE_SITE) { toprope::abi::assign_queue(queues_, queue, site); }
 
     template <PipeMode = PipeMode::SCALAR_MODE>
-    Message* AllocMessage(TOPROPE_SITE) {
-        return static_cast<Message*>(toprope::abi::allocate_message(queues_, site));
+    __gm__ Message* AllocMessage(TOPROPE_SITE) {
+        return toprope::placed<__gm__ Message>(toprope::abi::allocate_message(queues_, site));
     }
 
     template <PipeMode = PipeMode::SCALAR_MODE>
-    uint16_t PostMessage(Message* place, const Message& message, TOPROPE_SITE) {
+    uint16_t PostMessage(__gm__ Message* place, const Message& message, TOPROPE_SITE) {
         return toprope::abi::post_message(queues_, place, &message, CubeMsgState::VALID, site);
     }
 
-    uint16_t PostFakeMsg(Message* place, TOPROPE_SITE) {
+    uint16_t PostFakeMsg(__gm__ Message* place, TOPROPE_SITE) {
         return toprope::abi::post_message(queues_, place, nullptr, CubeMsgState::FAKE, site);
     }
-    void SetQuit(Message* place, TOPROPE_SITE) {
+    void SetQuit(__gm__ Message* place, TOPROPE_SITE) {
         toprope::abi::post_message(queues_, place, nullptr, CubeMsgState::QUIT, site);
     }
 
@@ -108,7 +108,7 @@ public:
         return toprope::abi::await_message(queues_, offset, sync, site);
     }
 
-    uint16_t FreeMessage(Message* place, CubeMsgState waitState = CubeMsgState::FREE, TOPROPE_SITE) {
+    uint16_t FreeMessage(__gm__ Message* place, CubeMsgState waitState = CubeMsgState::FREE, TOPROPE_SITE) {
         return toprope::abi::free_message(queues_, place, waitState, site);
     }
 
@@ -123,14 +123,14 @@ private:
 // On a cube core of the group, this returns only when its queues have quit.
 template <int groupID, class Worker, template <class, class> class CallBack, class Message>
 CubeResGroupHandle<Message> CreateCubeResGroup(KfcWorkspace& workspace, uint8_t blockStart, uint8_t blockSize,
-                                               uint8_t msgQueueSize, uint8_t* tiling, TOPROPE_SITE) {
+                                               uint8_t msgQueueSize, __gm__ uint8_t* tiling, TOPROPE_SITE) {
     CubeResGroupHandle<Message> handle(workspace.GetKfcWorkspace(), blockStart, blockSize, msgQueueSize, 0, site);
     workspace.UpdateKfcWorkspace(static_cast<uint32_t>(handle.queues().bytes()));
     if (!toprope::abi::serves_queues(handle.queues(), site)) return handle;
     Worker worker;
     CallBack<Worker, Message> callback;
     callback.Init(callback, worker, tiling);
-    auto call = [&](void* message) { callback.Call(worker, static_cast<Message*>(message), handle); };
+    auto call = [&](void* message) { callback.Call(worker, toprope::placed<__gm__ Message>(message), handle); };
     toprope::abi::serve_queues(
         handle.queues(), [](void* context, void* message) { (*static_cast<decltype(call)*>(context))(message); }, &call,
         site);

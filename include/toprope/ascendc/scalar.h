@@ -64,7 +64,7 @@ TOPROPE_INLINE U ScalarCast(T value) {
 
 // The machine has no cache. To the checker, an access that passes it is one with a flush of its line.
 template <class T>
-TOPROPE_INLINE T ReadGmByPassDCache(const volatile T* address, TOPROPE_SITE) {
+TOPROPE_INLINE T ReadGmByPassDCache(const volatile __gm__ T* address, TOPROPE_SITE) {
     static_assert(std::is_integral_v<T>, "ReadGmByPassDCache takes integers");
     using toprope::abi::ScalarAccess;
     const toprope::abi::Ref ref = toprope::raw(address);
@@ -76,7 +76,7 @@ TOPROPE_INLINE T ReadGmByPassDCache(const volatile T* address, TOPROPE_SITE) {
 }
 
 template <class T>
-TOPROPE_INLINE void WriteGmByPassDCache(volatile T* address, toprope::Scalar<T> value, TOPROPE_SITE) {
+TOPROPE_INLINE void WriteGmByPassDCache(volatile __gm__ T* address, toprope::Scalar<T> value, TOPROPE_SITE) {
     static_assert(std::is_integral_v<T>, "WriteGmByPassDCache takes integers");
     using toprope::abi::ScalarAccess;
     const toprope::abi::Ref ref = toprope::raw(address);

@@ -5,19 +5,16 @@
 
 namespace AscendC {
 
-// A checked build announces every atomic. Any other needs this for its bounds.
-#if defined(__TOPROPE_CHECKED__)
-#define TOPROPE_BOUNDS(name) static_cast<void>(0)
-#else
-#define TOPROPE_BOUNDS(name) toprope::abi::simt::note_atomic(address, sizeof(T), false, #name, site)
-#endif
+// Code with hooks announces every atomic. Any other needs this for its bounds.
+#define TOPROPE_BOUNDS(name) \
+    if (!toprope_has_hooks()) toprope::abi::simt::note_atomic(address, sizeof(T), false, #name, site)
 
-#define TOPROPE_ATOMIC(name, function, types, description)                                      \
-    template <class T>                                                                          \
-    TOPROPE_INLINE T name(volatile T* address, toprope::simt::Operand<T> value, TOPROPE_SITE) { \
-        static_assert(types, #name " takes " description);                                      \
-        TOPROPE_BOUNDS(name);                                                                   \
-        return function(address, value, site);                                                  \
+#define TOPROPE_ATOMIC(name, function, types, description)                                             \
+    template <class T>                                                                                 \
+    TOPROPE_INLINE T name(volatile __gm__ T* address, toprope::simt::Operand<T> value, TOPROPE_SITE) { \
+        static_assert(types, #name " takes " description);                                             \
+        TOPROPE_BOUNDS(name);                                                                          \
+        return function(address, value, site);                                                         \
     }
 #define TOPROPE_COMBINING(name, function)                                                   \
     TOPROPE_ATOMIC(name, function, (toprope::simt::kIsWord<T> || std::is_same_v<T, float>), \
@@ -30,8 +27,8 @@ TOPROPE_ATOMIC(AtomicExch, asc_atomic_exch, toprope::simt::kIsUnsignedWord<T>, "
 #undef TOPROPE_ATOMIC
 
 template <class T>
-TOPROPE_INLINE T AtomicCas(volatile T* address, toprope::simt::Operand<T> expected, toprope::simt::Operand<T> value,
-                           TOPROPE_SITE) {
+TOPROPE_INLINE T AtomicCas(volatile __gm__ T* address, toprope::simt::Operand<T> expected,
+                           toprope::simt::Operand<T> value, TOPROPE_SITE) {
     static_assert(toprope::simt::kIsUnsignedWord<T>, "AtomicCas takes uint32_t and uint64_t");
     TOPROPE_BOUNDS(AtomicCas);
     return asc_atomic_cas(address, expected, value, site);

@@ -75,11 +75,6 @@ public:
         access("SetValue", index, Kind::Write, &converted, site);
     }
 
-    TOPROPE_INLINE T& operator()(Index index, TOPROPE_SITE) const {
-        access("operator()", index, Kind::Reference, nullptr, site);
-        return *reinterpret_cast<T*>(advanced(index).data);
-    }
-
     void SetShapeInfo(const AscendC::ShapeInfo& info) { shape_ = info; }
     AscendC::ShapeInfo GetShapeInfo() const { return shape_; }
 
@@ -91,6 +86,11 @@ protected:
         abi::Ref moved = ref_;
         moved.data = reinterpret_cast<char*>(reinterpret_cast<uintptr_t>(ref_.data) + bytes_of<T>(elements));
         return moved;
+    }
+
+    TOPROPE_INLINE char* refer_to(Index index, Site site) const {
+        access("operator()", index, Kind::Reference, nullptr, site);
+        return advanced(index).data;
     }
 
     abi::Ref ref_;
@@ -116,18 +116,28 @@ public:
     TOPROPE_INLINE GlobalTensor() {}  // NOLINT(modernize-use-equals-default): `{}` must not clear the shape
     TOPROPE_INLINE GlobalTensor(const toprope::abi::Ref& ref, uint64_t elements) : size_(elements) { this->ref_ = ref; }
 
-    TOPROPE_INLINE void SetGlobalBuffer(PrimT<T>* buffer, uint64_t elements = 0) {
-        this->ref_ =
-            toprope::abi::Ref::global(static_cast<char*>(const_cast<void*>(static_cast<const volatile void*>(buffer))));
+    TOPROPE_INLINE void SetGlobalBuffer(__gm__ PrimT<T>* buffer, uint64_t elements = 0) {
+        this->ref_ = toprope::abi::Ref::global(toprope::placed<char>(buffer));
         size_ = elements;
+    }
+
+    TOPROPE_INLINE __gm__ PrimT<T>& operator()(uint64_t index, TOPROPE_SITE) const {
+        return *toprope::placed<__gm__ PrimT<T>>(this->refer_to(index, site));
     }
 
     TOPROPE_INLINE GlobalTensor operator[](uint64_t offset) const {
         return {this->advanced(offset), size_ > offset ? size_ - offset : 0};
     }
 
-    const PrimT<T>* GetPhyAddr() const { return reinterpret_cast<const PrimT<T>*>(this->ref_.data); }
-    PrimT<T>* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<PrimT<T>*>(this->advanced(offset).data); }
+    const __gm__ PrimT<T>* GetPhyAddr() const { return GetPhyAddr(0); }
+    __gm__ PrimT<T>* GetPhyAddr(uint64_t offset) const {
+        return toprope::placed<__gm__ PrimT<T>>(this->advanced(offset).data);
+    }
+#if defined(__TOPROPE_REWRITTEN__)
+    // Assumed: this member, which the reference does not list and published kernels read, is the tensor's pointer.
+    __declspec(property(get = first_element)) __gm__ PrimT<T>* address_;
+    __gm__ PrimT<T>* first_element() const { return GetPhyAddr(0); }
+#endif
     uint64_t GetSize() const { return size_; }
 
     template <class U>
@@ -166,6 +176,10 @@ public:
     // For a TensorTrait, which says the rest.
     template <class Trait = T, TPosition position = Trait::tPos>
     explicit LocalTensor(uint32_t address, TOPROPE_SITE) : LocalTensor(position, address, Trait().elements(), site) {}
+
+    TOPROPE_INLINE __ubuf__ PrimT<T>& operator()(uint32_t index, TOPROPE_SITE) const {
+        return *toprope::placed<__ubuf__ PrimT<T>>(this->refer_to(index, site));
+    }
 
     TOPROPE_INLINE LocalTensor operator[](uint32_t offset) const {
         const uint64_t skipped = toprope::bytes_of<T>(offset);

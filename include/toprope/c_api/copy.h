@@ -4,19 +4,22 @@
 #include "toprope/c_api/vector.h"
 
 #define TOPROPE_C_COPY(name, route)                                                                                   \
-    TOPROPE_INLINE void name(void* dst, const void* src, uint32_t bytes, TOPROPE_SITE) {                              \
+    TOPROPE_INLINE void name(TOPROPE_TO_##route void* dst, const TOPROPE_FROM_##route void* src, uint32_t bytes,      \
+                             TOPROPE_SITE) {                                                                          \
         using toprope::abi::CopyInstruction;                                                                          \
         toprope::abi::execute(CopyInstruction{#name, site, toprope::abi::Route::route, CopyInstruction::Form::Count,  \
                                               1, toprope::raw(dst), toprope::raw(src), 1, bytes});                    \
     }                                                                                                                 \
-    TOPROPE_INLINE void name(void* dst, const void* src, toprope::Stride16 bursts, toprope::Stride16 blocks,          \
-                             toprope::Stride16 src_gap, toprope::Stride16 dst_gap, TOPROPE_SITE) {                    \
+    TOPROPE_INLINE void name(TOPROPE_TO_##route void* dst, const TOPROPE_FROM_##route void* src,                      \
+                             toprope::Stride16 bursts, toprope::Stride16 blocks, toprope::Stride16 src_gap,           \
+                             toprope::Stride16 dst_gap, TOPROPE_SITE) {                                               \
         using toprope::abi::CopyInstruction;                                                                          \
         toprope::abi::execute(CopyInstruction{#name, site, toprope::abi::Route::route, CopyInstruction::Form::Blocks, \
                                               1, toprope::raw(dst), toprope::raw(src), bursts, blocks, src_gap,       \
                                               dst_gap});                                                              \
     }                                                                                                                 \
-    TOPROPE_INLINE void name##_sync(void* dst, const void* src, uint32_t bytes, TOPROPE_SITE) {                       \
+    TOPROPE_INLINE void name##_sync(TOPROPE_TO_##route void* dst, const TOPROPE_FROM_##route void* src,               \
+                                    uint32_t bytes, TOPROPE_SITE) {                                                   \
         name(dst, src, bytes, site);                                                                                  \
         toprope::abi::pipe_barrier(toprope::abi::Pipe::All, site);                                                    \
     }
@@ -28,8 +31,8 @@ TOPROPE_C_COPY(asc_copy_ub2ub, LocalToLocal)
 // Assumed: as in DataCopyPad, the gap in global memory counts bytes. The C API's page says blocks for both.
 #define TOPROPE_C_COPY_PADDED(name, route)                                                                             \
     template <class T>                                                                                                 \
-    TOPROPE_INLINE void name(T* dst, const T* src, toprope::Stride16 bursts, uint32_t bytes,                           \
-                             toprope::Stride8 left_pad, toprope::Stride8 right_pad, uint32_t src_gap,                  \
+    TOPROPE_INLINE void name(TOPROPE_TO_##route T* dst, const TOPROPE_FROM_##route T* src, toprope::Stride16 bursts,   \
+                             uint32_t bytes, toprope::Stride8 left_pad, toprope::Stride8 right_pad, uint32_t src_gap,  \
                              uint32_t dst_gap, TOPROPE_SITE) {                                                         \
         using toprope::abi::CopyInstruction;                                                                           \
         toprope::abi::execute(CopyInstruction{#name, site, toprope::abi::Route::route, CopyInstruction::Form::Padded,  \
@@ -37,11 +40,13 @@ TOPROPE_C_COPY(asc_copy_ub2ub, LocalToLocal)
                                               dst_gap, left_pad, right_pad});                                          \
     }                                                                                                                  \
     template <class T>                                                                                                 \
-    TOPROPE_INLINE void name(T* dst, const T* src, uint32_t bytes, TOPROPE_SITE) {                                     \
+    TOPROPE_INLINE void name(TOPROPE_TO_##route T* dst, const TOPROPE_FROM_##route T* src, uint32_t bytes,             \
+                             TOPROPE_SITE) {                                                                           \
         name(dst, src, 1, bytes, 0, 0, 0, 0, site);                                                                    \
     }                                                                                                                  \
     template <class T>                                                                                                 \
-    TOPROPE_INLINE void name##_sync(T* dst, const T* src, uint32_t bytes, TOPROPE_SITE) {                              \
+    TOPROPE_INLINE void name##_sync(TOPROPE_TO_##route T* dst, const TOPROPE_FROM_##route T* src, uint32_t bytes,      \
+                                    TOPROPE_SITE) {                                                                    \
         name(dst, src, bytes, site);                                                                                   \
         toprope::abi::pipe_barrier(toprope::abi::Pipe::All, site);                                                     \
     }
@@ -93,9 +98,9 @@ TOPROPE_INLINE void copy_pitched(abi::CopyInstruction copy, uint32_t ub_pitch, u
 }  // namespace toprope
 
 template <class T, class CacheMode>
-TOPROPE_INLINE void asc_copy_gm2ub_align(T* dst, const T* src, uint16_t bursts, uint32_t bytes, uint8_t left_pad,
-                                         uint8_t right_pad, bool pads_with_constant, CacheMode cache_mode,
-                                         uint64_t src_pitch, uint32_t dst_pitch, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_copy_gm2ub_align(__ubuf__ T* dst, const __gm__ T* src, uint16_t bursts, uint32_t bytes,
+                                         uint8_t left_pad, uint8_t right_pad, bool pads_with_constant,
+                                         CacheMode cache_mode, uint64_t src_pitch, uint32_t dst_pitch, TOPROPE_SITE) {
     namespace abi = toprope::abi;
     if (!pads_with_constant && left_pad + right_pad != 0)
         abi::unimplemented("asc_copy_gm2ub_align that pads with the first element", site);
@@ -105,8 +110,8 @@ TOPROPE_INLINE void asc_copy_gm2ub_align(T* dst, const T* src, uint16_t bursts, 
 }
 
 template <class T, class CacheMode>
-TOPROPE_INLINE void asc_copy_ub2gm_align(T* dst, const T* src, uint16_t bursts, uint32_t bytes, CacheMode cache_mode,
-                                         uint64_t dst_pitch, uint32_t src_pitch, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_copy_ub2gm_align(__gm__ T* dst, const __ubuf__ T* src, uint16_t bursts, uint32_t bytes,
+                                         CacheMode cache_mode, uint64_t dst_pitch, uint32_t src_pitch, TOPROPE_SITE) {
     namespace abi = toprope::abi;
     toprope::copy_pitched({"asc_copy_ub2gm_align", site, abi::Route::LocalToGlobal, abi::CopyInstruction::Form::Padded,
                            sizeof(T), toprope::raw(dst), toprope::raw(src), bursts, bytes},

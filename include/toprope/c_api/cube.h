@@ -30,28 +30,29 @@ union asc_load3d_v2_config {
 };
 
 // Assumed: lengths and gaps to the two tables count as DataCopy's do. The C API's pages say 32 bytes for every route.
-#define TOPROPE_C_CUBE_COPY(name, route)                                                                               \
-    TOPROPE_C_CUBE((), name, (void* dst, const void* src, uint32_t bytes),                                             \
+#define TOPROPE_C_CUBE_COPY(name, to, from, route)                                                                     \
+    TOPROPE_C_CUBE((), name, (to void* dst, const from void* src, uint32_t bytes),                                     \
                    toprope::abi::execute(toprope::byte_copy(call, toprope::abi::Route::route, dst, src, bytes, site))) \
-    TOPROPE_C_CUBE((), name,                                                                                           \
-                   (void* dst, const void* src, uint16_t bursts, uint16_t length, uint16_t src_gap, uint16_t dst_gap), \
-                   toprope::abi::execute(toprope::burst_copy(call, toprope::abi::Route::route, dst, src, bursts,       \
-                                                             length, src_gap, dst_gap, site)))
-TOPROPE_C_CUBE_COPY(asc_copy_gm2l1, GlobalToLocal)
-TOPROPE_C_CUBE_COPY(asc_copy_l12gm, LocalToGlobal)
-TOPROPE_C_CUBE_COPY(asc_copy_l12fb, LocalToLocal)
+    TOPROPE_C_CUBE(                                                                                                    \
+        (), name,                                                                                                      \
+        (to void* dst, const from void* src, uint16_t bursts, uint16_t length, uint16_t src_gap, uint16_t dst_gap),    \
+        toprope::abi::execute(                                                                                         \
+            toprope::burst_copy(call, toprope::abi::Route::route, dst, src, bursts, length, src_gap, dst_gap, site)))
+TOPROPE_C_CUBE_COPY(asc_copy_gm2l1, __cbuf__, __gm__, GlobalToLocal)
+TOPROPE_C_CUBE_COPY(asc_copy_l12gm, __gm__, __cbuf__, LocalToGlobal)
+TOPROPE_C_CUBE_COPY(asc_copy_l12fb, __fbuf__, __cbuf__, LocalToLocal)
 #if TOPROPE_DECLARES(TileLoads)
-TOPROPE_C_CUBE_COPY(asc_copy_ub2l1, LocalToLocal)
+TOPROPE_C_CUBE_COPY(asc_copy_ub2l1, __cbuf__, __ubuf__, LocalToLocal)
 #endif
 #undef TOPROPE_C_CUBE_COPY
 
-TOPROPE_C_CUBE((), asc_copy_l12bt, (uint64_t dst, const void* src, uint32_t bytes),
+TOPROPE_C_CUBE((), asc_copy_l12bt, (uint64_t dst, const __cbuf__ void* src, uint32_t bytes),
                toprope::abi::execute(toprope::byte_copy(
                    call, toprope::abi::Route::LocalToLocal,
                    toprope::abi::local_pointer(toprope::abi::Space::Bias, dst, site), src, bytes, site)))
 TOPROPE_C_CUBE((), asc_copy_l12bt,
-               (uint64_t dst, const void* src, uint16_t converts, uint16_t bursts, uint16_t length, uint16_t src_gap,
-                uint16_t dst_gap),
+               (uint64_t dst, const __cbuf__ void* src, uint16_t converts, uint16_t bursts, uint16_t length,
+                uint16_t src_gap, uint16_t dst_gap),
                toprope::abi::execute(toprope::abi::BiasCopy{
                    toprope::burst_copy(call, toprope::abi::Route::LocalToLocal,
                                        toprope::abi::local_pointer(toprope::abi::Space::Bias, dst, site), src, bursts,
@@ -59,38 +60,38 @@ TOPROPE_C_CUBE((), asc_copy_l12bt,
                    toprope::abi::Type::F32, converts != 0 ? toprope::abi::Type::F16 : toprope::abi::Type::F32,
                    toprope::kBiasUnitBytes}))
 
-#define TOPROPE_C_WINDOWS(name)                                                                                    \
-    TOPROPE_C_CUBE(                                                                                                \
-        (template <class T>), name,                                                                                \
-        (T * dst, const T* src, uint16_t columns, uint16_t rows, uint16_t first_column, uint16_t first_row,        \
-         uint8_t stride_w, uint8_t stride_h, uint8_t filter_w, uint8_t filter_h, uint8_t dilation_w,               \
-         uint8_t dilation_h, bool is_wide, bool is_tall, bool transposes, bool uses_right_map, uint16_t channels), \
-        toprope::load_windows({call, site, toprope::raw(dst), toprope::raw(src), toprope::type_of<T>(), channels,  \
-                               rows, columns, first_row, first_column, transposes,                                 \
-                               toprope::window_axis(filter_w, is_wide, stride_w, dilation_w),                      \
+#define TOPROPE_C_WINDOWS(name, to, from)                                                                           \
+    TOPROPE_C_CUBE(                                                                                                 \
+        (template <class T>), name,                                                                                 \
+        (to T * dst, const from T* src, uint16_t columns, uint16_t rows, uint16_t first_column, uint16_t first_row, \
+         uint8_t stride_w, uint8_t stride_h, uint8_t filter_w, uint8_t filter_h, uint8_t dilation_w,                \
+         uint8_t dilation_h, bool is_wide, bool is_tall, bool transposes, bool uses_right_map, uint16_t channels),  \
+        toprope::load_windows({call, site, toprope::raw(dst), toprope::raw(src), toprope::type_of<T>(), channels,   \
+                               rows, columns, first_row, first_column, transposes,                                  \
+                               toprope::window_axis(filter_w, is_wide, stride_w, dilation_w),                       \
                                toprope::window_axis(filter_h, is_tall, stride_h, dilation_h), uses_right_map}))
-TOPROPE_C_WINDOWS(asc_copy_l12l0a)
-TOPROPE_C_WINDOWS(asc_copy_l12l0b)
+TOPROPE_C_WINDOWS(asc_copy_l12l0a, __ca__, __cbuf__)
+TOPROPE_C_WINDOWS(asc_copy_l12l0b, __cb__, __cbuf__)
 #undef TOPROPE_C_WINDOWS
 
-#define TOPROPE_C_FILL(name)                                                                                      \
-    TOPROPE_C_CUBE((template <class Value>), name, (void* dst, Value value, const asc_fill_value_config& config), \
+#define TOPROPE_C_FILL(name, to)                                                                                     \
+    TOPROPE_C_CUBE((template <class Value>), name, (to void* dst, Value value, const asc_fill_value_config& config), \
                    toprope::fill_pointer(call, dst, value, config, site))
-TOPROPE_C_FILL(asc_fill_l1)
-TOPROPE_C_FILL(asc_fill_l0a)
-TOPROPE_C_FILL(asc_fill_l0b)
+TOPROPE_C_FILL(asc_fill_l1, __cbuf__)
+TOPROPE_C_FILL(asc_fill_l0a, __ca__)
+TOPROPE_C_FILL(asc_fill_l0b, __cb__)
 #undef TOPROPE_C_FILL
 
 #define TOPROPE_C_MMAD(name)                                                                                        \
     TOPROPE_C_CUBE(                                                                                                 \
         (template <class C, class A, class B>), name,                                                               \
-        (C * c, const A* a, const B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool option,         \
-         bool from_bias, bool from_zero),                                                                           \
+        (__cc__ C * c, const __ca__ A* a, const __cb__ B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, \
+         bool option, bool from_bias, bool from_zero),                                                              \
         toprope::multiply_pointers(call, c, a, b, {m, n, k, unit_flag, from_bias, from_zero}, option, false, site)) \
     TOPROPE_C_CUBE(                                                                                                 \
         (template <class C, class A, class B>), name,                                                               \
-        (C * c, const A* a, const B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t, uint8_t, uint8_t unit_flag,    \
-         bool option, bool has_weight_offset, bool from_bias, bool from_zero),                                      \
+        (__cc__ C * c, const __ca__ A* a, const __cb__ B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t, uint8_t,  \
+         uint8_t unit_flag, bool option, bool has_weight_offset, bool from_bias, bool from_zero),                   \
         if (has_weight_offset) toprope::abi::unimplemented(#name " with is_weight_offset", site);                   \
         toprope::multiply_pointers(call, c, a, b, {m, n, k, unit_flag, from_bias, from_zero}, option, false, site))
 TOPROPE_C_MMAD(asc_mmad)

@@ -27,12 +27,12 @@ namespace toprope {
 
 inline constexpr uint32_t kBiasUnitBytes = kChip.has_tile_loads ? 32 : 64;
 
-TOPROPE_INLINE abi::CopyInstruction byte_copy(const char* call, abi::Route route, void* dst, const void* src,
+TOPROPE_INLINE abi::CopyInstruction byte_copy(const char* call, abi::Route route, Address dst, Address src,
                                               uint32_t bytes, Site site) {
     return {call, site, route, abi::CopyInstruction::Form::Count, 1, raw(dst), raw(src), 1, bytes};
 }
 
-TOPROPE_INLINE abi::CopyInstruction burst_copy(const char* call, abi::Route route, void* dst, const void* src,
+TOPROPE_INLINE abi::CopyInstruction burst_copy(const char* call, abi::Route route, Address dst, Address src,
                                                uint16_t bursts, uint16_t length, uint16_t src_gap, uint16_t dst_gap,
                                                Site site) {
     return {call,   site,    route,  abi::CopyInstruction::Form::Blocks, 1, raw(dst), raw(src), bursts,
@@ -41,8 +41,8 @@ TOPROPE_INLINE abi::CopyInstruction burst_copy(const char* call, abi::Route rout
 
 // `option` is k_direction_align, whose place disable_gemv takes on Ascend950.
 template <bool kScaled = false, class C, class A, class B>
-TOPROPE_INLINE void multiply_pointers(const char* call, C* c, const A* a, const B* b, AscendC::MmadParams params,
-                                      bool option, bool is_sparse, Site site) {
+TOPROPE_INLINE void multiply_pointers(const char* call, __cc__ C* c, const __ca__ A* a, const __cb__ B* b,
+                                      AscendC::MmadParams params, bool option, bool is_sparse, Site site) {
     (kChip.has_tile_loads ? params.disableGemv : params.kDirectionAlign) = option;
     abi::MatrixProduct product = matrix_product<C, A, B, kScaled>(call, raw(c), raw(a), raw(b), params, site);
     product.is_sparse = is_sparse;
@@ -54,7 +54,7 @@ TOPROPE_INLINE void multiply_pointers(const char* call, C* c, const A* a, const 
 
 // The forms differ in their value's type alone, and fill with its bits.
 template <class Value>
-TOPROPE_INLINE void fill_pointer(const char* call, void* dst, Value value, const asc_fill_value_config& config,
+TOPROPE_INLINE void fill_pointer(const char* call, Address dst, Value value, const asc_fill_value_config& config,
                                  Site site) {
     static_assert(sizeof(Value) == 2 || (sizeof(Value) == 4 && std::is_integral_v<Value>),
                   "the value to fill with is a half, a bfloat16_t, or 32 bits as a uint32_t");

@@ -57,9 +57,9 @@ struct ResultOptions {
 
 // Assumed: a relu_pre of 2 chooses the leaky ReLU, whose slope has a call of its own.
 template <class T, class U>
-TOPROPE_INLINE void store_pointers(const char* call, const abi::Ref& dst, const U* src, uint16_t columns, uint16_t rows,
-                                   uint32_t dst_stride, uint16_t src_stride, const ResultOptions& options,
-                                   abi::ResultStore::Receiver receiver, Site site) {
+TOPROPE_INLINE void store_pointers(const char* call, const abi::Ref& dst, const __cc__ U* src, uint16_t columns,
+                                   uint16_t rows, uint32_t dst_stride, uint16_t src_stride,
+                                   const ResultOptions& options, abi::ResultStore::Receiver receiver, Site site) {
     using AscendC::CO2Layout;
     static_assert(!std::is_void_v<T>, "a copy from L0C to 4-bit integers is not implemented yet");
     if (options.has_later_stage || options.relu > 2)
@@ -94,8 +94,8 @@ TOPROPE_INLINE void store_pointers(const char* call, const abi::Ref& dst, const 
 
 // Assumed: the strides count blocks, from start to start.
 TOPROPE_C_CUBE((), asc_copy_gm2l1,
-               (void* dst, const void* src, uint32_t bursts, uint32_t length, uint8_t padding, uint64_t src_stride,
-                uint32_t dst_stride),
+               (__cbuf__ void* dst, const __gm__ void* src, uint32_t bursts, uint32_t length, uint8_t padding,
+                uint64_t src_stride, uint32_t dst_stride),
                using namespace toprope::abi;
                if (padding != 0) unimplemented("asc_copy_gm2l1 with a pad_func_mode", site);
                execute(PieceCopy{call, site, toprope::raw(dst), toprope::raw(src), bursts, length* kBlockBytes,
@@ -103,8 +103,8 @@ TOPROPE_C_CUBE((), asc_copy_gm2l1,
 
 // The reference gives no way to set the source's stride, which only a second column of fractals needs.
 TOPROPE_C_CUBE((template <class T>), asc_copy_gm2l1,
-               (T * dst, const T* src, uint32_t first_group, uint32_t first_block, uint16_t dst_stride, uint16_t groups,
-                uint16_t blocks, uint8_t compression, uint8_t cache_mode),
+               (__cbuf__ T * dst, const __gm__ T* src, uint32_t first_group, uint32_t first_block, uint16_t dst_stride,
+                uint16_t groups, uint16_t blocks, uint8_t compression, uint8_t cache_mode),
                if (compression != 0 || first_block + blocks > 1) toprope::abi::unimplemented(
                    "asc_copy_gm2l1 with a decomp_mode, or past the first column of fractals,", site);
                toprope::load_tiles<T>(call, toprope::raw(dst), toprope::hinted(src, cache_mode),
@@ -112,8 +112,8 @@ TOPROPE_C_CUBE((template <class T>), asc_copy_gm2l1,
 
 // Assumed: the length and the strides count bytes. The page says blocks, and then asks for whole elements.
 TOPROPE_C_CUBE((template <class T>), asc_copy_gm2l1_align,
-               (T * dst, const T* src, uint32_t bursts, uint32_t bytes, uint8_t left, uint8_t right, bool has_pad_value,
-                uint8_t cache_mode, uint64_t src_stride, uint32_t dst_stride),
+               (__cbuf__ T * dst, const __gm__ T* src, uint32_t bursts, uint32_t bytes, uint8_t left, uint8_t right,
+                bool has_pad_value, uint8_t cache_mode, uint64_t src_stride, uint32_t dst_stride),
                using namespace toprope::abi;
                execute(PieceCopy{call, site, toprope::raw(dst), toprope::hinted(src, cache_mode), bursts, bytes,
                                  src_stride, dst_stride, left* uint32_t{sizeof(T)}, right* uint32_t{sizeof(T)},
@@ -122,80 +122,82 @@ TOPROPE_C_CUBE((template <class T>), asc_copy_gm2l1_align,
 
 #define TOPROPE_C_TO_FRACTALS(name, is_column_major)                                                                   \
     TOPROPE_C_CUBE((template <class T>), name,                                                                         \
-                   (T * dst, const T* src, uint64_t line_bytes, uint8_t cache_mode, uint16_t rows, uint32_t columns,   \
-                    uint64_t matrix_bytes, bool packs_rows),                                                           \
+                   (__cbuf__ T * dst, const __gm__ T* src, uint64_t line_bytes, uint8_t cache_mode, uint16_t rows,     \
+                    uint32_t columns, uint64_t matrix_bytes, bool packs_rows),                                         \
                    toprope::copy_to_fractals<T>(call, toprope::raw(dst), toprope::hinted(src, cache_mode), line_bytes, \
                                                 rows, columns, matrix_bytes, packs_rows, is_column_major, site))
 TOPROPE_C_TO_FRACTALS(asc_copy_gm2l1_nd2nz, false)
 TOPROPE_C_TO_FRACTALS(asc_copy_gm2l1_dn2nz, true)
 #undef TOPROPE_C_TO_FRACTALS
 
-#define TOPROPE_C_TILES(name, transposes)                                                                              \
-    TOPROPE_C_CUBE((template <class T>), name,                                                                         \
-                   (T * dst, const T* src, uint16_t first_group, uint16_t first_block, uint8_t groups, uint8_t blocks, \
-                    int16_t src_stride, uint16_t dst_stride),                                                          \
-                   toprope::load_tiles<T>(                                                                             \
-                       call, toprope::raw(dst), toprope::raw(src),                                                     \
+#define TOPROPE_C_TILES(name, to, transposes)                                                                      \
+    TOPROPE_C_CUBE((template <class T>), name,                                                                     \
+                   (to T * dst, const __cbuf__ T* src, uint16_t first_group, uint16_t first_block, uint8_t groups, \
+                    uint8_t blocks, int16_t src_stride, uint16_t dst_stride),                                      \
+                   toprope::load_tiles<T>(                                                                         \
+                       call, toprope::raw(dst), toprope::raw(src),                                                 \
                        {first_group, first_block, groups, blocks, src_stride, dst_stride, transposes, 0}, site))
-#define TOPROPE_C_OPERAND(name, space)                                                                               \
-    TOPROPE_C_TILES(name, false)                                                                                     \
-    TOPROPE_C_TILES(name##_transpose, true)                                                                          \
-    TOPROPE_C_CUBE((), name##_mx,                                                                                    \
-                   (uint64_t dst, const fp8_e8m0_t* src, uint16_t first_group, uint16_t first_block, uint8_t groups, \
-                    uint8_t blocks, uint16_t src_stride, uint16_t dst_stride),                                       \
-                   using namespace toprope::abi;                                                                     \
-                   toprope::load_scales(                                                                             \
-                       call, toprope::raw(local_pointer(Space::space, dst * kScaleAddressRatio, site)),              \
+#define TOPROPE_C_OPERAND(name, to, space)                                                                    \
+    TOPROPE_C_TILES(name, to, false)                                                                          \
+    TOPROPE_C_TILES(name##_transpose, to, true)                                                               \
+    TOPROPE_C_CUBE((), name##_mx,                                                                             \
+                   (uint64_t dst, const __cbuf__ fp8_e8m0_t* src, uint16_t first_group, uint16_t first_block, \
+                    uint8_t groups, uint8_t blocks, uint16_t src_stride, uint16_t dst_stride),                \
+                   using namespace toprope::abi;                                                              \
+                   toprope::load_scales(                                                                      \
+                       call, toprope::raw(local_pointer(Space::space, dst * kScaleAddressRatio, site)),       \
                        toprope::raw(src), {first_group, first_block, groups, blocks, src_stride, dst_stride}, site))
-TOPROPE_C_OPERAND(asc_copy_l12l0a, L0A)
-TOPROPE_C_OPERAND(asc_copy_l12l0b, L0B)
+TOPROPE_C_OPERAND(asc_copy_l12l0a, __ca__, L0A)
+TOPROPE_C_OPERAND(asc_copy_l12l0b, __cb__, L0B)
 #undef TOPROPE_C_OPERAND
 #undef TOPROPE_C_TILES
 
 TOPROPE_C_CUBE((template <class T>), asc_copy_l12l0b_trans,
-               (T * dst, const T* src, uint16_t first, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap,
-                uint16_t dst_fractal_gap, uint16_t src_fractal_gap),
+               (__cb__ T * dst, const __cbuf__ T* src, uint16_t first, uint8_t repeats, uint16_t src_stride,
+                uint16_t dst_gap, uint16_t dst_fractal_gap, uint16_t src_fractal_gap),
                toprope::load_loose_squares<T>(call, toprope::raw(dst), toprope::raw(src),
                                               {first, repeats, src_stride, dst_gap, dst_fractal_gap, src_fractal_gap},
                                               site))
 
 TOPROPE_C_CUBE((template <class T, class U>), asc_copy_l12l0c,
-               (T * dst, const U* src, uint16_t bursts, uint16_t length, uint16_t src_gap, uint16_t dst_gap),
+               (__cc__ T * dst, const __cbuf__ U* src, uint16_t bursts, uint16_t length, uint16_t src_gap,
+                uint16_t dst_gap),
                static_assert(std::is_same_v<T, U>, "asc_copy_l12l0c between two types is not implemented yet");
                using namespace toprope::abi; execute(PieceCopy{
                    call, site, toprope::raw(dst), toprope::raw(src), bursts, length* kBlockBytes,
                    (uint64_t{length} + src_gap) * kBlockBytes, (uint64_t{length} + dst_gap) * kBlockBytes}))
 
-TOPROPE_C_CUBE(
-    (), asc_copy_l12ub,
-    (void* dst, const void* src, bool is_second, uint16_t bursts, uint16_t length, uint16_t src_gap, uint16_t dst_gap),
-    toprope::abi::execute(toprope::abi::CopyToVectorCore{
-        toprope::burst_copy(call, toprope::abi::Route::LocalToLocal, dst, src, bursts, length, src_gap, dst_gap, site),
-        is_second}))
+TOPROPE_C_CUBE((), asc_copy_l12ub,
+               (__ubuf__ void* dst, const __cbuf__ void* src, bool is_second, uint16_t bursts, uint16_t length,
+                uint16_t src_gap, uint16_t dst_gap),
+               toprope::abi::execute(toprope::abi::CopyToVectorCore{
+                   toprope::burst_copy(call, toprope::abi::Route::LocalToLocal, dst, src, bursts, length, src_gap,
+                                       dst_gap, site),
+                   is_second}))
 
 TOPROPE_C_CUBE((template <class C, class A, class B>), asc_mmad_mx,
-               (C * c, const A* a, const B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag,
-                bool takes_no_vector, bool from_bias, bool from_zero),
+               (__cc__ C * c, const __ca__ A* a, const __cb__ B* b, uint16_t m, uint16_t k, uint16_t n,
+                uint8_t unit_flag, bool takes_no_vector, bool from_bias, bool from_zero),
                toprope::multiply_pointers<true>(call, c, a, b, {m, n, k, unit_flag, from_bias, from_zero},
                                                 takes_no_vector, false, site))
 
-#define TOPROPE_C_RESULT(name, own, last, target, receiver, broadcasts, in_columns)                                   \
-    TOPROPE_C_CUBE((template <class T, class U>), name,                                                               \
-                   (T * dst, const U* src, uint16_t columns, uint16_t rows, uint32_t dst_stride, uint16_t src_stride, \
-                    TOPROPE_UNPACK own uint8_t clips, uint8_t unit_flag, uint64_t mode, uint8_t relu, bool splits,    \
-                    bool in_rows, uint64_t later_mode, uint8_t later_relu, bool later_clips, uint8_t combines,        \
-                    bool widens, bool pads TOPROPE_UNPACK last),                                                      \
-                   toprope::store_pointers<T>(call, target, src, columns, rows, dst_stride, src_stride,               \
-                                              {unit_flag, mode, relu, splits, in_rows, in_columns,                    \
-                                               (later_mode | clips | later_relu | combines) != 0 || later_clips ||    \
-                                                   widens || pads || (broadcasts)},                                   \
+#define TOPROPE_C_RESULT(name, to, own, last, target, receiver, broadcasts, in_columns)                            \
+    TOPROPE_C_CUBE((template <class T, class U>), name,                                                            \
+                   (to T * dst, const __cc__ U* src, uint16_t columns, uint16_t rows, uint32_t dst_stride,         \
+                    uint16_t src_stride, TOPROPE_UNPACK own uint8_t clips, uint8_t unit_flag, uint64_t mode,       \
+                    uint8_t relu, bool splits, bool in_rows, uint64_t later_mode, uint8_t later_relu,              \
+                    bool later_clips, uint8_t combines, bool widens, bool pads TOPROPE_UNPACK last),               \
+                   toprope::store_pointers<T>(call, target, src, columns, rows, dst_stride, src_stride,            \
+                                              {unit_flag, mode, relu, splits, in_rows, in_columns,                 \
+                                               (later_mode | clips | later_relu | combines) != 0 || later_clips || \
+                                                   widens || pads || (broadcasts)},                                \
                                               receiver, site))
 #define TOPROPE_C_LAST (, bool broadcasts, bool in_columns)
-TOPROPE_C_RESULT(asc_copy_l0c2gm, (uint8_t cache_mode, ), TOPROPE_C_LAST, toprope::hinted(dst, cache_mode), {},
+TOPROPE_C_RESULT(asc_copy_l0c2gm, __gm__, (uint8_t cache_mode, ), TOPROPE_C_LAST, toprope::hinted(dst, cache_mode), {},
                  broadcasts, in_columns)
-TOPROPE_C_RESULT(asc_copy_l0c2l1, (uint8_t, ), TOPROPE_C_LAST, toprope::raw(dst), {}, broadcasts, in_columns)
-TOPROPE_C_RESULT(asc_copy_l0c2l1, (), (), toprope::raw(dst), {}, false, false)
-TOPROPE_C_RESULT(asc_copy_l0c2ub, (uint8_t dual, bool is_second, ), TOPROPE_C_LAST, toprope::raw(dst),
+TOPROPE_C_RESULT(asc_copy_l0c2l1, __cbuf__, (uint8_t, ), TOPROPE_C_LAST, toprope::raw(dst), {}, broadcasts, in_columns)
+TOPROPE_C_RESULT(asc_copy_l0c2l1, __cbuf__, (), (), toprope::raw(dst), {}, false, false)
+TOPROPE_C_RESULT(asc_copy_l0c2ub, __ubuf__, (uint8_t dual, bool is_second, ), TOPROPE_C_LAST, toprope::raw(dst),
                  toprope::receiver_of(dual, is_second), broadcasts, in_columns)
 #undef TOPROPE_C_LAST
 #undef TOPROPE_C_RESULT

@@ -9,21 +9,27 @@
 #else
 #define TOPROPE_DUMPS true
 #endif
-#define TOPROPE_C_DUMP(name)                                                                                           \
+#define TOPROPE_C_DUMP(name, from)                                                                                     \
     template <class T>                                                                                                 \
-    static void name(const T* data, uint32_t label, uint32_t elements, TOPROPE_SITE) {                                 \
+    static void name(const from T* data, uint32_t label, uint32_t elements, TOPROPE_SITE) {                            \
         static_assert(toprope::type_of<T>() != toprope::abi::Type::Other, #name " prints numbers");                    \
         using toprope::abi::Space;                                                                                     \
-        const Space space =                                                                                            \
-            toprope::abi::local_address(data) < toprope::abi::kSpaceStride ? Space::UB : Space::Global;                \
+        const Space space = toprope::abi::local_address(toprope::unplaced(data)) < toprope::abi::kSpaceStride          \
+                                ? Space::UB                                                                            \
+                                : Space::Global;                                                                       \
         if (TOPROPE_DUMPS)                                                                                             \
             toprope::abi::dump({toprope::raw(data), space, toprope::type_of<T>(), label, elements, nullptr, 0}, site); \
     }
-TOPROPE_C_DUMP(asc_dump)
-TOPROPE_C_DUMP(asc_dump_gm)
-TOPROPE_C_DUMP(asc_dump_ubuf)
-TOPROPE_C_DUMP(asc_dump_l1buf)
-TOPROPE_C_DUMP(asc_dump_cbuf)
+TOPROPE_C_DUMP(asc_dump, __gm__)
+#if defined(__TOPROPE_ADDRESS_SPACES__)
+TOPROPE_C_DUMP(asc_dump, __ubuf__)
+TOPROPE_C_DUMP(asc_dump, __cbuf__)
+TOPROPE_C_DUMP(asc_dump, __cc__)
+#endif
+TOPROPE_C_DUMP(asc_dump_gm, __gm__)
+TOPROPE_C_DUMP(asc_dump_ubuf, __ubuf__)
+TOPROPE_C_DUMP(asc_dump_l1buf, __cbuf__)
+TOPROPE_C_DUMP(asc_dump_cbuf, __cc__)
 #undef TOPROPE_C_DUMP
 
 #if TOPROPE_DECLARES(Registers)

@@ -62,9 +62,9 @@ TOPROPE_C_STRIDES(asc_set_ndim_loop4_stride, 4)
 #undef TOPROPE_C_STRIDES
 
 template <class T, class CacheMode>
-void asc_ndim_copy_gm2ub(T* dst, const T* src, uint32_t size0, uint32_t size1, uint32_t size2, uint32_t size3,
-                         uint32_t size4, uint8_t left_pad, uint8_t right_pad, bool pads_with_constant, CacheMode,
-                         TOPROPE_SITE) {
+void asc_ndim_copy_gm2ub(__ubuf__ T* dst, const __gm__ T* src, uint32_t size0, uint32_t size1, uint32_t size2,
+                         uint32_t size3, uint32_t size4, uint8_t left_pad, uint8_t right_pad, bool pads_with_constant,
+                         CacheMode, TOPROPE_SITE) {
     using toprope::abi::read_register;
     using toprope::abi::Register;
     toprope::abi::DimensionCopy copy{"asc_ndim_copy_gm2ub",

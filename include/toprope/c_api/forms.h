@@ -45,6 +45,14 @@ constexpr T negated(T value) {
 
 }  // namespace toprope
 
+// The address spaces at the two ends of a vector core's copy, by its abi::Route.
+#define TOPROPE_FROM_GlobalToLocal __gm__
+#define TOPROPE_TO_GlobalToLocal __ubuf__
+#define TOPROPE_FROM_LocalToGlobal __ubuf__
+#define TOPROPE_TO_LocalToGlobal __gm__
+#define TOPROPE_FROM_LocalToLocal __ubuf__
+#define TOPROPE_TO_LocalToLocal __ubuf__
+
 #define TOPROPE_SAME(types) (toprope::both_in<T, U>(toprope::abi::k##types))
 #define TOPROPE_BETWEEN(from, to) \
     (toprope::converts<T, U>(toprope::abi::Type::from, toprope::abi::type_set(toprope::abi::Type::to)))
@@ -76,51 +84,53 @@ constexpr T negated(T value) {
     toprope::masked_by_register(repeats), toprope::raw_operand(dst, 1, dst_repeat), \
         toprope::raw_operand(src, src_block, src_repeat)
 
-#define TOPROPE_RAW_UNARY(name, op, mode, scalar, accepts)                                \
-    template <class T, class U>                                                           \
-    TOPROPE_INLINE void name(T* dst, const U* src, TOPROPE_UNARY_STRIDES, TOPROPE_SITE) { \
-        TOPROPE_ISSUE_RAW(name, op, mode, scalar, accepts, TOPROPE_UNARY_OPERANDS);       \
+#define TOPROPE_RAW_UNARY(name, op, mode, scalar, accepts)                                                  \
+    template <class T, class U>                                                                             \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src, TOPROPE_UNARY_STRIDES, TOPROPE_SITE) { \
+        TOPROPE_ISSUE_RAW(name, op, mode, scalar, accepts, TOPROPE_UNARY_OPERANDS);                         \
     }
 
 // `scalar` is an expression of `value`.
-#define TOPROPE_RAW_WITH_SCALAR(name, op, mode, scalar, accepts)                                                    \
-    template <class T, class U>                                                                                     \
-    TOPROPE_INLINE void name(T* dst, const U* src, toprope::Scalar<U> value, TOPROPE_UNARY_STRIDES, TOPROPE_SITE) { \
-        TOPROPE_ISSUE_RAW(name, op, mode, toprope::to_bits(scalar), accepts, TOPROPE_UNARY_OPERANDS);               \
+#define TOPROPE_RAW_WITH_SCALAR(name, op, mode, scalar, accepts)                                                      \
+    template <class T, class U>                                                                                       \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src, toprope::Scalar<U> value, TOPROPE_UNARY_STRIDES, \
+                             TOPROPE_SITE) {                                                                          \
+        TOPROPE_ISSUE_RAW(name, op, mode, toprope::to_bits(scalar), accepts, TOPROPE_UNARY_OPERANDS);                 \
     }
 
-#define TOPROPE_RAW_BINARY(name, op, accepts)                                                              \
-    template <class T, class U>                                                                            \
-    TOPROPE_INLINE void name(T* dst, const U* src0, const U* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE) { \
-        TOPROPE_ISSUE_RAW(name, op, {}, 0, accepts, toprope::masked_by_register(repeats),                  \
-                          toprope::raw_operand(dst, dst_block, dst_repeat), TOPROPE_BINARY_SOURCES);       \
+#define TOPROPE_RAW_BINARY(name, op, accepts)                                                                         \
+    template <class T, class U>                                                                                       \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src0, const __ubuf__ U* src1, TOPROPE_BINARY_STRIDES, \
+                             TOPROPE_SITE) {                                                                          \
+        TOPROPE_ISSUE_RAW(name, op, {}, 0, accepts, toprope::masked_by_register(repeats),                             \
+                          toprope::raw_operand(dst, dst_block, dst_repeat), TOPROPE_BINARY_SOURCES);                  \
     }
 
-#define TOPROPE_RAW_REDUCTION(name, op, combine, layout)                                              \
-    template <class T, class U>                                                                       \
-    TOPROPE_INLINE void name(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, TOPROPE_SITE) {         \
-        TOPROPE_ISSUE_RAW(name, op, TOPROPE_REDUCING(combine, toprope::abi::ReduceLayout::layout), 0, \
-                          TOPROPE_SAME(Floats), TOPROPE_REDUCTION_OPERANDS);                          \
+#define TOPROPE_RAW_REDUCTION(name, op, combine, layout)                                                        \
+    template <class T, class U>                                                                                 \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src, TOPROPE_REDUCTION_STRIDES, TOPROPE_SITE) { \
+        TOPROPE_ISSUE_RAW(name, op, TOPROPE_REDUCING(combine, toprope::abi::ReduceLayout::layout), 0,           \
+                          TOPROPE_SAME(Floats), TOPROPE_REDUCTION_OPERANDS);                                    \
     }
 
 // Documented: a comparison into memory ignores the mask, and one into the register takes one repeat.
 #define TOPROPE_RAW_COMPARISONS(into_memory, into_register, with_scalar, comparison)                                   \
     template <class T, class U = T>                                                                                    \
-    TOPROPE_INLINE void into_memory(uint8_t* dst, const T* src0, const T* src1, TOPROPE_BINARY_STRIDES,                \
-                                    TOPROPE_SITE) {                                                                    \
+    TOPROPE_INLINE void into_memory(__ubuf__ uint8_t* dst, const __ubuf__ T* src0, const __ubuf__ T* src1,             \
+                                    TOPROPE_BINARY_STRIDES, TOPROPE_SITE) {                                            \
         TOPROPE_ISSUE_RAW(into_memory, Compare, toprope::abi::Comparison::comparison, 0, TOPROPE_SAME(FloatsAndInt32), \
                           toprope::whole(repeats), toprope::raw_bits(dst), TOPROPE_BINARY_SOURCES);                    \
     }                                                                                                                  \
     template <class T, class U = T>                                                                                    \
-    TOPROPE_INLINE void into_register(const T* src0, const T* src1, [[maybe_unused]] TOPROPE_BINARY_STRIDES,           \
-                                      TOPROPE_SITE) {                                                                  \
+    TOPROPE_INLINE void into_register(const __ubuf__ T* src0, const __ubuf__ T* src1,                                  \
+                                      [[maybe_unused]] TOPROPE_BINARY_STRIDES, TOPROPE_SITE) {                         \
         TOPROPE_ISSUE_RAW(into_register, Compare, toprope::abi::Comparison::comparison, 0, TOPROPE_SAME(Floats),       \
                           toprope::masked_by_register(1), toprope::compare_register(), TOPROPE_BINARY_SOURCES);        \
     }                                                                                                                  \
     template <class T, class U = T>                                                                                    \
-    TOPROPE_INLINE void with_scalar(uint8_t* dst, const T* src, toprope::Scalar<T> value, toprope::Repeats repeats,    \
-                                    toprope::Stride16, toprope::Stride16 src_block, toprope::Stride16,                 \
-                                    toprope::Stride16 src_repeat, TOPROPE_SITE) {                                      \
+    TOPROPE_INLINE void with_scalar(__ubuf__ uint8_t* dst, const __ubuf__ T* src, toprope::Scalar<T> value,            \
+                                    toprope::Repeats repeats, toprope::Stride16, toprope::Stride16 src_block,          \
+                                    toprope::Stride16, toprope::Stride16 src_repeat, TOPROPE_SITE) {                   \
         TOPROPE_ISSUE_RAW(with_scalar, Compare, toprope::abi::Comparison::comparison, toprope::to_bits(value),         \
                           TOPROPE_SAME(FloatsAndInt32), toprope::whole(repeats), toprope::raw_bits(dst),               \
                           toprope::raw_operand(src, src_block, src_repeat));                                           \

@@ -24,7 +24,7 @@ TOPROPE_INLINE void asc_dcci_entire_out(TOPROPE_SITE) { asc_dcci_entire_all(site
 TOPROPE_INLINE void asc_dci(TOPROPE_SITE) { asc_dcci_entire_all(site); }
 
 template <class T>
-TOPROPE_INLINE void asc_store_dev(volatile T* address, toprope::Scalar<T> value, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_store_dev(volatile __gm__ T* address, toprope::Scalar<T> value, TOPROPE_SITE) {
     AscendC::WriteGmByPassDCache(address, value, site);
 }
 #endif

@@ -20,12 +20,12 @@ enum ub_addr8_t : uint8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
 // The form that takes a count, and its twin. A reduction's results follow one another.
 #define TOPROPE_C_COUNTED(name, op, mode, scalar, accepts)                                                         \
     template <class T, class U>                                                                                    \
-    TOPROPE_INLINE void name(T* dst, const U* src, uint32_t count, TOPROPE_SITE) {                                 \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src, uint32_t count, TOPROPE_SITE) {               \
         TOPROPE_ISSUE_RAW(name, op, mode, scalar, accepts, toprope::first(count), toprope::raw_operand(dst, 1, 1), \
                           toprope::raw_operand(src));                                                              \
     }                                                                                                              \
     template <class T, class U>                                                                                    \
-    TOPROPE_C_SYNC(name, (T * dst, const U* src, uint32_t count, TOPROPE_SITE), dst, src, count)
+    TOPROPE_C_SYNC(name, (__ubuf__ T * dst, const __ubuf__ U* src, uint32_t count, TOPROPE_SITE), dst, src, count)
 
 #define TOPROPE_C_UNARY(name, op, mode, scalar, accepts) \
     TOPROPE_RAW_UNARY(name, op, mode, scalar, accepts)   \
@@ -83,32 +83,36 @@ TOPROPE_C_EXTREMUM(min, Min)
 #undef TOPROPE_C_REDUCTION
 #undef TOPROPE_C_COUNTED
 
-#define TOPROPE_C_BINARY_SYNC(name)                                                                              \
-    template <class T, class U, class V>                                                                         \
-    TOPROPE_C_SYNC(name, (T * dst, const U* src0, const V* src1, uint32_t count, TOPROPE_SITE), dst, src0, src1, \
-                   count)
+#define TOPROPE_C_BINARY_SYNC(name)                                                                                  \
+    template <class T, class U, class V>                                                                             \
+    TOPROPE_C_SYNC(name,                                                                                             \
+                   (__ubuf__ T * dst, const __ubuf__ U* src0, const __ubuf__ V* src1, uint32_t count, TOPROPE_SITE), \
+                   dst, src0, src1, count)
 
-#define TOPROPE_ROW(name, cce, op, accepts)                                                           \
-    TOPROPE_RAW_BINARY(name, op, accepts)                                                             \
-    template <class T, class U>                                                                       \
-    TOPROPE_INLINE void name(T* dst, const U* src0, const U* src1, uint32_t count, TOPROPE_SITE) {    \
-        TOPROPE_ISSUE_RAW(name, op, {}, 0, accepts, toprope::first(count), toprope::raw_operand(dst), \
-                          toprope::raw_operand(src0), toprope::raw_operand(src1));                    \
-    }                                                                                                 \
+#define TOPROPE_ROW(name, cce, op, accepts)                                                                   \
+    TOPROPE_RAW_BINARY(name, op, accepts)                                                                     \
+    template <class T, class U>                                                                               \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src0, const __ubuf__ U* src1, uint32_t count, \
+                             TOPROPE_SITE) {                                                                  \
+        TOPROPE_ISSUE_RAW(name, op, {}, 0, accepts, toprope::first(count), toprope::raw_operand(dst),         \
+                          toprope::raw_operand(src0), toprope::raw_operand(src1));                            \
+    }                                                                                                         \
     TOPROPE_C_BINARY_SYNC(name)
 TOPROPE_BINARY_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
 
-#define TOPROPE_C_WITH_SCALAR(name, op, mode, scalar, accepts)                                                      \
-    TOPROPE_RAW_WITH_SCALAR(name, op, mode, scalar, accepts)                                                        \
-    template <class T, class U>                                                                                     \
-    TOPROPE_INLINE void name(T* dst, const U* src, toprope::Scalar<U> value, uint32_t count, TOPROPE_SITE) {        \
-        TOPROPE_ISSUE_RAW(name, op, mode, toprope::to_bits(scalar), accepts, toprope::first(count),                 \
-                          toprope::raw_operand(dst), toprope::raw_operand(src));                                    \
-    }                                                                                                               \
-    template <class T, class U>                                                                                     \
-    TOPROPE_C_SYNC(name, (T * dst, const U* src, toprope::Scalar<U> value, uint32_t count, TOPROPE_SITE), dst, src, \
-                   value, count)
+#define TOPROPE_C_WITH_SCALAR(name, op, mode, scalar, accepts)                                                        \
+    TOPROPE_RAW_WITH_SCALAR(name, op, mode, scalar, accepts)                                                          \
+    template <class T, class U>                                                                                       \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src, toprope::Scalar<U> value, uint32_t count,        \
+                             TOPROPE_SITE) {                                                                          \
+        TOPROPE_ISSUE_RAW(name, op, mode, toprope::to_bits(scalar), accepts, toprope::first(count),                   \
+                          toprope::raw_operand(dst), toprope::raw_operand(src));                                      \
+    }                                                                                                                 \
+    template <class T, class U>                                                                                       \
+    TOPROPE_C_SYNC(name,                                                                                              \
+                   (__ubuf__ T * dst, const __ubuf__ U* src, toprope::Scalar<U> value, uint32_t count, TOPROPE_SITE), \
+                   dst, src, value, count)
 #define TOPROPE_ROW(name, cce, op, accepts) TOPROPE_C_WITH_SCALAR(name, op, {}, value, accepts)
 TOPROPE_SCALAR_NAMES(TOPROPE_ROW)
 TOPROPE_C_WITH_SCALAR(asc_sub_scalar, Adds, {}, toprope::negated(value), TOPROPE_SAME(Numbers))
@@ -118,38 +122,43 @@ TOPROPE_C_WITH_SCALAR(asc_shiftright_round, ShiftRight, TOPROPE_OPTION(RoundsShi
 #undef TOPROPE_ROW
 #undef TOPROPE_C_WITH_SCALAR
 
-#define TOPROPE_ROW(name, comparison)                                                                                 \
-    TOPROPE_RAW_COMPARISONS(asc_##name, asc_##name, asc_##name##_scalar, comparison)                                  \
-    template <class T>                                                                                                \
-    TOPROPE_C_SYNC(asc_##name, (uint8_t* dst, const T* src0, const T* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE),    \
-                   dst, src0, src1, repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat) \
-    template <class T>                                                                                                \
-    TOPROPE_C_SYNC(asc_##name, (const T* src0, const T* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE), src0, src1,      \
-                   repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat)                  \
-    template <class T>                                                                                                \
-    TOPROPE_C_SYNC(asc_##name##_scalar,                                                                               \
-                   (uint8_t* dst, const T* src, toprope::Scalar<T> value, TOPROPE_UNARY_STRIDES, TOPROPE_SITE), dst,  \
-                   src, value, repeats, dst_block, src_block, dst_repeat, src_repeat)
+#define TOPROPE_ROW(name, comparison)                                                                                  \
+    TOPROPE_RAW_COMPARISONS(asc_##name, asc_##name, asc_##name##_scalar, comparison)                                   \
+    template <class T>                                                                                                 \
+    TOPROPE_C_SYNC(                                                                                                    \
+        asc_##name,                                                                                                    \
+        (__ubuf__ uint8_t* dst, const __ubuf__ T* src0, const __ubuf__ T* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE), \
+        dst, src0, src1, repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat)             \
+    template <class T>                                                                                                 \
+    TOPROPE_C_SYNC(asc_##name, (const __ubuf__ T* src0, const __ubuf__ T* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE), \
+                   src0, src1, repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat)       \
+    template <class T>                                                                                                 \
+    TOPROPE_C_SYNC(                                                                                                    \
+        asc_##name##_scalar,                                                                                           \
+        (__ubuf__ uint8_t* dst, const __ubuf__ T* src, toprope::Scalar<T> value, TOPROPE_UNARY_STRIDES, TOPROPE_SITE), \
+        dst, src, value, repeats, dst_block, src_block, dst_repeat, src_repeat)
 TOPROPE_COMPARISON_NAMES(TOPROPE_ROW)
 #undef TOPROPE_ROW
 
-TOPROPE_INLINE void asc_set_cmp_mask(const void* src, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_set_cmp_mask(const __ubuf__ void* src, TOPROPE_SITE) {
     toprope::abi::move_compare_mask(toprope::raw(src), true, site);
 }
-TOPROPE_INLINE void asc_get_cmp_mask(void* dst, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_get_cmp_mask(__ubuf__ void* dst, TOPROPE_SITE) {
     toprope::abi::move_compare_mask(toprope::raw(dst), false, site);
 }
 
 // Assumed: every repeat takes its choices from the register's first bits.
 template <class T, class U>
-TOPROPE_INLINE void asc_select(T* dst, const U* src0, const U* src1, uint32_t count, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_select(__ubuf__ T* dst, const __ubuf__ U* src0, const __ubuf__ U* src1, uint32_t count,
+                               TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_select, Select, toprope::abi::SelectMode::OneMask, 0, TOPROPE_SAME(Floats),
                       toprope::first(count), toprope::raw_operand(dst), toprope::raw_operand(src0),
                       toprope::raw_operand(src1), toprope::compare_register());
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_select(T* dst, const U* src0, const U* src1, TOPROPE_BINARY_STRIDES, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_select(__ubuf__ T* dst, const __ubuf__ U* src0, const __ubuf__ U* src1, TOPROPE_BINARY_STRIDES,
+                               TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_select, Select, toprope::abi::SelectMode::OneMask, 0, TOPROPE_SAME(Floats),
                       toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat),
                       TOPROPE_BINARY_SOURCES, toprope::compare_register());
@@ -157,43 +166,45 @@ TOPROPE_INLINE void asc_select(T* dst, const U* src0, const U* src1, TOPROPE_BIN
 TOPROPE_C_BINARY_SYNC(asc_select)
 
 template <class T, class U = T>
-TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_duplicate(__ubuf__ T* dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, {}, toprope::to_bits(value), TOPROPE_SAME(Words), toprope::first(count),
                       toprope::raw_operand(dst));
 }
 
 template <class T, class U = T>
-TOPROPE_INLINE void asc_duplicate(T* dst, toprope::Scalar<T> value, toprope::Repeats repeats,
+TOPROPE_INLINE void asc_duplicate(__ubuf__ T* dst, toprope::Scalar<T> value, toprope::Repeats repeats,
                                   toprope::Stride16 dst_block, toprope::Stride16 dst_repeat, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_duplicate, Duplicate, {}, toprope::to_bits(value), TOPROPE_SAME(Words),
                       toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat));
 }
 
 template <class T>
-TOPROPE_C_SYNC(asc_duplicate, (T * dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE), dst, value, count)
+TOPROPE_C_SYNC(asc_duplicate, (__ubuf__ T * dst, toprope::Scalar<T> value, uint32_t count, TOPROPE_SITE), dst, value,
+               count)
 
 template <class T, class U>
-TOPROPE_INLINE void asc_brcb(T* dst, const U* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
-                             toprope::Repeats repeats, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_brcb(__ubuf__ T* dst, const __ubuf__ U* src, toprope::Stride16 dst_block,
+                             toprope::Stride16 dst_repeat, toprope::Repeats repeats, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_brcb, Brcb, {}, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
                       toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src));
 }
 
 template <class T>
 TOPROPE_C_SYNC(asc_brcb,
-               (T * dst, const T* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
+               (__ubuf__ T * dst, const __ubuf__ T* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
                 toprope::Repeats repeats, TOPROPE_SITE),
                dst, src, dst_block, dst_repeat, repeats)
 
 template <class T, class U>
-TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, uint32_t count, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_gather(__ubuf__ T* dst, const __ubuf__ U* src, const __ubuf__ uint32_t* offsets, uint32_t count,
+                               TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_gather, Gather, {}, 0, TOPROPE_SAME(Words), toprope::first(count), toprope::raw_operand(dst),
                       toprope::raw_operand(src), toprope::raw_operand(offsets));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
-                               toprope::Repeats repeats, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_gather(__ubuf__ T* dst, const __ubuf__ U* src, const __ubuf__ uint32_t* offsets,
+                               toprope::Stride16 dst_repeat, toprope::Repeats repeats, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_gather, Gather, {}, 0, TOPROPE_SAME(Words), toprope::masked_by_register(repeats),
                       toprope::raw_operand(dst, 1, dst_repeat), toprope::raw_operand(src),
                       toprope::raw_operand(offsets));
@@ -201,8 +212,9 @@ TOPROPE_INLINE void asc_gather(T* dst, const U* src, const uint32_t* offsets, to
 TOPROPE_C_BINARY_SYNC(asc_gather)
 
 template <class T, class U>
-TOPROPE_INLINE void asc_gather_datablock(T* dst, const U* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
-                                         toprope::Stride8 dst_block, toprope::Repeats repeats, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_gather_datablock(__ubuf__ T* dst, const __ubuf__ U* src, const __ubuf__ uint32_t* offsets,
+                                         toprope::Stride16 dst_repeat, toprope::Stride8 dst_block,
+                                         toprope::Repeats repeats, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_gather_datablock, GatherBlocks, {}, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
                       toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src),
                       toprope::raw_operand(offsets));
@@ -210,22 +222,23 @@ TOPROPE_INLINE void asc_gather_datablock(T* dst, const U* src, const uint32_t* o
 
 template <class T>
 TOPROPE_C_SYNC(asc_gather_datablock,
-               (T * dst, const T* src, const uint32_t* offsets, toprope::Stride16 dst_repeat,
+               (__ubuf__ T * dst, const __ubuf__ T* src, const __ubuf__ uint32_t* offsets, toprope::Stride16 dst_repeat,
                 toprope::Stride8 dst_block, toprope::Repeats repeats, TOPROPE_SITE),
                dst, src, offsets, dst_repeat, dst_block, repeats)
 
 // These three are GatherMask.
 template <class T, class U>
-TOPROPE_INLINE void asc_reduce(T* dst, const U* src, const U* pattern, uint32_t count, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_reduce(__ubuf__ T* dst, const __ubuf__ U* src, const __ubuf__ U* pattern, uint32_t count,
+                               TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, TOPROPE_OPTION(IsCounted, true), 0, TOPROPE_SAME(Integers),
                       {toprope::abi::Extent::Form::Whole, 1, count, 0}, toprope::raw_operand(dst),
                       toprope::raw_operand(src), toprope::raw_bits(pattern));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_reduce(T* dst, const U* src, const toprope::Scalar<U>* pattern, toprope::Stride16 repeats,
-                               toprope::Stride8 src_block, uint8_t fixed_pattern, toprope::Stride16 src_repeat,
-                               toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_reduce(__ubuf__ T* dst, const __ubuf__ U* src, const __ubuf__ toprope::Scalar<U>* pattern,
+                               toprope::Stride16 repeats, toprope::Stride8 src_block, uint8_t fixed_pattern,
+                               toprope::Stride16 src_repeat, toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_reduce, GatherMask, {}, fixed_pattern, TOPROPE_SAME(Integers), toprope::whole(repeats),
                       toprope::raw_operand(dst), toprope::raw_operand(src, src_block, src_repeat),
                       fixed_pattern == 0 ? toprope::raw_bits(pattern, pattern_repeat) : toprope::abi::VectorOperand{});
@@ -235,9 +248,10 @@ TOPROPE_C_BINARY_SYNC(asc_reduce)
 
 // Assumed: the results are packed, and a repeat's pattern is too, whatever their strides.
 template <class T, class U>
-TOPROPE_INLINE void asc_squeeze(T* dst, const U* src, const U* pattern, toprope::Repeats repeats, toprope::Stride8,
-                                toprope::Stride8 src_block, toprope::Stride8, toprope::Stride8,
-                                toprope::Stride8 src_repeat, toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_squeeze(__ubuf__ T* dst, const __ubuf__ U* src, const __ubuf__ U* pattern,
+                                toprope::Repeats repeats, toprope::Stride8, toprope::Stride8 src_block,
+                                toprope::Stride8, toprope::Stride8, toprope::Stride8 src_repeat,
+                                toprope::Stride8 pattern_repeat, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(asc_squeeze, GatherMask, {}, 0, TOPROPE_SAME(Integers), toprope::whole(repeats),
                       toprope::raw_operand(dst), toprope::raw_operand(src, src_block, src_repeat),
                       toprope::raw_bits(pattern, pattern_repeat));
@@ -248,7 +262,8 @@ TOPROPE_INLINE int64_t asc_get_rsvd_count(TOPROPE_SITE) {
 }
 
 template <class T>
-TOPROPE_INLINE void asc_bitsort(T* dst, const T* scores, const uint32_t* indices, int32_t repeats, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_bitsort(__ubuf__ T* dst, const __ubuf__ T* scores, const __ubuf__ uint32_t* indices,
+                                int32_t repeats, TOPROPE_SITE) {
     TOPROPE_REQUIRE(asc_bitsort, T, Floats);
     toprope::abi::execute(toprope::abi::SortInstruction{"asc_bitsort", site, toprope::abi::SortRecord::ScoreIndex,
                                                         toprope::type_of<T>(), repeats, toprope::raw(dst),
@@ -256,11 +271,13 @@ TOPROPE_INLINE void asc_bitsort(T* dst, const T* scores, const uint32_t* indices
 }
 
 template <class T>
-TOPROPE_C_SYNC(asc_bitsort, (T * dst, const T* scores, const uint32_t* indices, int32_t repeats, TOPROPE_SITE), dst,
-               scores, indices, repeats)
+TOPROPE_C_SYNC(asc_bitsort,
+               (__ubuf__ T * dst, const __ubuf__ T* scores, const __ubuf__ uint32_t* indices, int32_t repeats,
+                TOPROPE_SITE),
+               dst, scores, indices, repeats)
 #define TOPROPE_MERGE_PARAMETERS                                                                             \
-    (T * dst, T* const* src, toprope::Repeats repeats, uint16_t length0, uint16_t length1, uint16_t length2, \
-     uint16_t length3, bool stops, uint8_t valid_ways, TOPROPE_SITE)
+    (__ubuf__ T * dst, __ubuf__ T* const* src, toprope::Repeats repeats, uint16_t length0, uint16_t length1, \
+     uint16_t length2, uint16_t length3, bool stops, uint8_t valid_ways, TOPROPE_SITE)
 template <class T>
 TOPROPE_INLINE void asc_mrgsort4 TOPROPE_MERGE_PARAMETERS {
     TOPROPE_REQUIRE(asc_mrgsort4, T, Floats);
@@ -290,7 +307,7 @@ TOPROPE_INLINE void asc_get_vms4_sr(uint16_t* counts, TOPROPE_SITE) {
 }
 
 template <class T>
-TOPROPE_INLINE void asc_transpose(T* dst, const T* src, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_transpose(__ubuf__ T* dst, const __ubuf__ T* src, TOPROPE_SITE) {
     TOPROPE_REQUIRE(asc_transpose, T, HalfAndBits16);
     using toprope::abi::kTransposedBlocks;
     toprope::abi::execute(toprope::abi::MatrixTransposeInstruction{"asc_transpose", site, sizeof(T), 1,
@@ -299,10 +316,10 @@ TOPROPE_INLINE void asc_transpose(T* dst, const T* src, TOPROPE_SITE) {
 }
 
 template <class T>
-TOPROPE_C_SYNC(asc_transpose, (T * dst, const T* src, TOPROPE_SITE), dst, src)
+TOPROPE_C_SYNC(asc_transpose, (__ubuf__ T * dst, const __ubuf__ T* src, TOPROPE_SITE), dst, src)
 
 template <class T>
-TOPROPE_INLINE void asc_set_va_reg(ub_addr8_t which, T* const* blocks, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_set_va_reg(ub_addr8_t which, __ubuf__ T* const* blocks, TOPROPE_SITE) {
     uint64_t addresses[toprope::abi::kTransposedBlocks / 2];
     __builtin_memcpy(addresses, static_cast<const void*>(blocks), sizeof addresses);
     toprope::abi::set_address_register(which, addresses, site);
@@ -349,7 +366,7 @@ TOPROPE_INLINE void asc_set_deq_scale(float scale, int16_t offset, bool is_signe
                                  toprope::abi::dequant_parameters(scale, offset, is_signed), site);
 }
 
-TOPROPE_INLINE void asc_set_deq_scale(uint64_t* table, const float* scales, const int16_t* offsets,
+TOPROPE_INLINE void asc_set_deq_scale(__ubuf__ uint64_t* table, const float* scales, const int16_t* offsets,
                                       const bool* are_signed, TOPROPE_SITE) {
     toprope::abi::set_dequant_table(toprope::raw(table), scales, offsets, are_signed, site);
 }

@@ -18,6 +18,8 @@ TOPROPE_INLINE int64_t get_sys_cnt(TOPROPE_SITE) { return toprope::abi::system_c
 constexpr uint64_t get_imm(uint64_t value) { return value; }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{1} << (index & 63); }
 constexpr uint64_t sbitset0(uint64_t bits, int64_t index) { return bits & ~sbitset1(0, index); }
+constexpr int64_t clz(uint64_t bits) { return bits == 0 ? 64 : __builtin_clzll(bits); }
+constexpr int64_t bcnt1(uint64_t bits) { return __builtin_popcountll(bits); }
 [[noreturn]] TOPROPE_INLINE void trap(TOPROPE_SITE) { toprope::abi::trap(site); }
 
 TOPROPE_INLINE void pipe_barrier(pipe_t pipe, TOPROPE_SITE) {
@@ -51,10 +53,10 @@ TOPROPE_INLINE void set_ctrl(uint64_t bits, TOPROPE_SITE) { toprope::abi::write_
 TOPROPE_INLINE void set_vector_mask(uint64_t high, uint64_t low, TOPROPE_SITE) {
     toprope::abi::set_mask_bits(high, low, site);
 }
-TOPROPE_INLINE void set_cmpmask(const void* src, TOPROPE_SITE) {
+TOPROPE_INLINE void set_cmpmask(const __ubuf__ void* src, TOPROPE_SITE) {
     toprope::abi::move_compare_mask(toprope::raw(src), true, site);
 }
-TOPROPE_INLINE void get_cmpmask(void* dst, TOPROPE_SITE) {
+TOPROPE_INLINE void get_cmpmask(__ubuf__ void* dst, TOPROPE_SITE) {
     toprope::abi::move_compare_mask(toprope::raw(dst), false, site);
 }
 TOPROPE_INLINE void set_ffts_base_addr(uint64_t address, TOPROPE_SITE) {
@@ -99,9 +101,9 @@ TOPROPE_ATOMIC_FIELD(min, 9, 3, 2)
 #undef TOPROPE_ATOMIC_FIELD
 
 #define TOPROPE_CCE_COPY(name, route)                                                                                 \
-    TOPROPE_INLINE void name(void* dst, const void* src, uint8_t /*sid*/, toprope::Stride16 bursts,                   \
-                             toprope::Stride16 blocks, toprope::Stride16 src_gap, toprope::Stride16 dst_gap,          \
-                             TOPROPE_SITE) {                                                                          \
+    TOPROPE_INLINE void name(TOPROPE_TO_##route void* dst, const TOPROPE_FROM_##route void* src, uint8_t /*sid*/,     \
+                             toprope::Stride16 bursts, toprope::Stride16 blocks, toprope::Stride16 src_gap,           \
+                             toprope::Stride16 dst_gap, TOPROPE_SITE) {                                               \
         using toprope::abi::CopyInstruction;                                                                          \
         toprope::abi::execute(CopyInstruction{#name, site, toprope::abi::Route::route, CopyInstruction::Form::Blocks, \
                                               1, toprope::raw(dst), toprope::raw(src), bursts, blocks, src_gap,       \
@@ -113,9 +115,9 @@ TOPROPE_CCE_COPY(copy_ubuf_to_ubuf, LocalToLocal)
 #undef TOPROPE_CCE_COPY
 
 #define TOPROPE_CCE_COPY_PADDED(name, route, element_bytes)                                                           \
-    TOPROPE_INLINE void name(void* dst, const void* src, uint8_t /*sid*/, toprope::Stride16 bursts, uint32_t bytes,   \
-                             toprope::Stride8 left_pad, toprope::Stride8 right_pad, uint32_t src_gap,                 \
-                             uint32_t dst_gap, TOPROPE_SITE) {                                                        \
+    TOPROPE_INLINE void name(TOPROPE_TO_##route void* dst, const TOPROPE_FROM_##route void* src, uint8_t /*sid*/,     \
+                             toprope::Stride16 bursts, uint32_t bytes, toprope::Stride8 left_pad,                     \
+                             toprope::Stride8 right_pad, uint32_t src_gap, uint32_t dst_gap, TOPROPE_SITE) {          \
         using toprope::abi::CopyInstruction;                                                                          \
         toprope::abi::execute(CopyInstruction{#name, site, toprope::abi::Route::route, CopyInstruction::Form::Padded, \
                                               element_bytes, toprope::raw(dst), toprope::raw(src), bursts, bytes,     \
@@ -162,45 +164,47 @@ TOPROPE_CCE_CAST(vconv_f322f16o, Odd, F32, F16)
 #undef TOPROPE_CCE_CAST
 
 template <class T, class U>
-TOPROPE_INLINE void vshr(T* dst, const U* src, toprope::Scalar<U> bits, TOPROPE_UNARY_STRIDES, bool rounds = false,
-                         TOPROPE_SITE) {
+TOPROPE_INLINE void vshr(__ubuf__ T* dst, const __ubuf__ U* src, toprope::Scalar<U> bits, TOPROPE_UNARY_STRIDES,
+                         bool rounds = false, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(vshr, ShiftRight, TOPROPE_OPTION(RoundsShift, rounds), toprope::to_bits(bits),
                       TOPROPE_SAME(Integers), TOPROPE_UNARY_OPERANDS);
 }
 
 template <class T, class U>
-TOPROPE_INLINE void vcadd(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, bool accumulates, TOPROPE_SITE) {
+TOPROPE_INLINE void vcadd(__ubuf__ T* dst, const __ubuf__ U* src, TOPROPE_REDUCTION_STRIDES, bool accumulates,
+                          TOPROPE_SITE) {
     if (accumulates) toprope::abi::unimplemented("vcadd into the accumulator", site);
     vcadd(dst, src, repeats, dst_repeat, src_block, src_repeat, site);
 }
 
-#define TOPROPE_CCE_EXTREMUM(name, combine)                                                                \
-    template <class T, class U>                                                                            \
-    TOPROPE_INLINE void name(T* dst, const U* src, TOPROPE_REDUCTION_STRIDES, Order_t order = VALUE_INDEX, \
-                             TOPROPE_SITE) {                                                               \
-        TOPROPE_ISSUE_RAW(name, ReduceRepeats, TOPROPE_REDUCING(combine, order), 0, TOPROPE_SAME(Floats),  \
-                          TOPROPE_REDUCTION_OPERANDS);                                                     \
+#define TOPROPE_CCE_EXTREMUM(name, combine)                                                               \
+    template <class T, class U>                                                                           \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src, TOPROPE_REDUCTION_STRIDES,           \
+                             Order_t order = VALUE_INDEX, TOPROPE_SITE) {                                 \
+        TOPROPE_ISSUE_RAW(name, ReduceRepeats, TOPROPE_REDUCING(combine, order), 0, TOPROPE_SAME(Floats), \
+                          TOPROPE_REDUCTION_OPERANDS);                                                    \
     }
 TOPROPE_CCE_EXTREMUM(vcmax, Max)
 TOPROPE_CCE_EXTREMUM(vcmin, Min)
 #undef TOPROPE_CCE_EXTREMUM
 
 template <class T, class U = T>
-TOPROPE_INLINE void vector_dup(T* dst, toprope::Scalar<T> value, toprope::Repeats repeats, toprope::Stride16 dst_block,
-                               toprope::Stride16, toprope::Stride16 dst_repeat, toprope::Stride16, TOPROPE_SITE) {
+TOPROPE_INLINE void vector_dup(__ubuf__ T* dst, toprope::Scalar<T> value, toprope::Repeats repeats,
+                               toprope::Stride16 dst_block, toprope::Stride16, toprope::Stride16 dst_repeat,
+                               toprope::Stride16, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(vector_dup, Duplicate, {}, toprope::to_bits(value), TOPROPE_SAME(Words),
                       toprope::masked_by_register(repeats), toprope::raw_operand(dst, dst_block, dst_repeat));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void vbrcb(T* dst, const U* src, toprope::Stride16 dst_block, toprope::Stride16 dst_repeat,
-                          toprope::Repeats repeats, TOPROPE_SITE) {
+TOPROPE_INLINE void vbrcb(__ubuf__ T* dst, const __ubuf__ U* src, toprope::Stride16 dst_block,
+                          toprope::Stride16 dst_repeat, toprope::Repeats repeats, TOPROPE_SITE) {
     TOPROPE_ISSUE_RAW(vbrcb, Brcb, {}, 0, TOPROPE_SAME(Words), toprope::whole(repeats),
                       toprope::raw_operand(dst, dst_block, dst_repeat), toprope::raw_operand(src));
 }
 
 template <class T>
-TOPROPE_INLINE void vtranspose(T* dst, const T* src, TOPROPE_SITE) {
+TOPROPE_INLINE void vtranspose(__ubuf__ T* dst, const __ubuf__ T* src, TOPROPE_SITE) {
     TOPROPE_REQUIRE(vtranspose, T, HalfAndBits16);
     toprope::transpose_square("vtranspose", site, toprope::raw(dst), toprope::raw(src));
 }

@@ -11,9 +11,14 @@
 #include "toprope/language/half_support.h"
 #include "toprope/language/launch.h"
 #include "toprope/language/on_chip.h"
+#include "toprope/language/placeholders.h"
 #include "toprope/language/print.h"
 #include "toprope/language/qualifiers.h"
 #include "toprope/language/small_floats.h"
+
+#if defined(__TOPROPE_REWRITTEN__) && !defined(ASCENDC_CPU_DEBUG) && !defined(__CCE__)
+#define __CCE__ 1
+#endif
 
 #if TOPROPE_DECLARES(Threads)
 #include "toprope/simt/language.h"
@@ -36,7 +41,7 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_MAX,
 };
 
-// The compiler moves both to the kernel's start. In CPU mode under a host compiler, SetKernelMode decides.
+// The compiler applies both at the kernel's start. In CPU mode under a host compiler, SetKernelMode decides.
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::toprope::default_kernel_type(type)
 #define KERNEL_TASK_TYPE(key, type) ::toprope::keyed_kernel_type(key, type)
 
@@ -44,15 +49,16 @@ namespace toprope {
 
 constexpr abi::Pipe to_pipe(pipe_t pipe) { return static_cast<abi::Pipe>(pipe); }
 
-// The types of chips with one kind of core declare nothing here.
-constexpr abi::KernelShape shape_of(KernelMetaType type) {
-    constexpr abi::KernelShape kShapes[KERNEL_TYPE_MAX + 1] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
-    return kShapes[type];
+template <int kCubeCores, int kVectorCores>
+constexpr abi::KernelShape mixed_shape() {
+    static_assert(kCubeCores == 1 ? kVectorCores >= 0 && kVectorCores <= 2 : kCubeCores == 0 && kVectorCores == 1,
+                  "__mix__ takes (1, 2), (1, 1), (1, 0) or (0, 1)");
+    return {kCubeCores, kVectorCores};
 }
 
 TOPROPE_INLINE void default_kernel_type([[maybe_unused]] KernelMetaType type, [[maybe_unused]] TOPROPE_SITE) {
 #if defined(__TOPROPE_REWRITTEN__)
-    abi::set_kernel_shape(shape_of(type), site);
+    abi::set_kernel_shape(abi::shape_of_type(type), site);
 #endif
 }
 
@@ -71,15 +77,7 @@ TOPROPE_INLINE void take_system_workspace(T*& workspace, TOPROPE_SITE) {
         workspace = reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(workspace) + kSystemWorkspaceBytes);
 }
 
-// An abi::CubeTwin that needs no cast to make.
-template <class Body>
-struct CubeTwinOf {
-    const char* unit;
-    const char* signature;
-    Body body;
-};
-
-// The calls of the cube unit and of Matmul name this, for builds in which no compiler of ours sees them.
+// The calls of the cube unit and of Matmul name this, which is how a kernel's kind of core is found.
 #if defined(__TOPROPE_REWRITTEN__)
 template <class>
 inline constexpr bool kHasCubeCode = true;
@@ -93,31 +91,36 @@ TOPROPE_INLINE constexpr void loop_tick(TOPROPE_SITE) {
     if (!__builtin_is_constant_evaluated()) abi::poll(site);
 }
 
-// Templates, so that the standard library's and the user's functions of these names win wherever they fit.
+// A pack is the least special of templates, so the standard library's and the user's functions win wherever they fit.
 namespace scalar_builtins {
 
-template <class T>
-inline constexpr bool kIsNumber = std::is_arithmetic_v<T> || std::is_same_v<T, half>;
+template <size_t kCount, class... T>
+using IfNumbers =
+    std::enable_if_t<sizeof...(T) == kCount && (... && (std::is_arithmetic_v<T> || std::is_same_v<T, half>)),
+                     std::common_type<T...>>;
 
-template <class A, class B, std::enable_if_t<kIsNumber<A> && kIsNumber<B>, int> = 0>
-constexpr std::common_type_t<A, B> max(const A& a, const B& b) {
-    using Common = std::common_type_t<A, B>;
-    return static_cast<Common>(a) < static_cast<Common>(b) ? static_cast<Common>(b) : static_cast<Common>(a);
+template <class... T>
+constexpr typename IfNumbers<2, T...>::type max(T... given) {
+    const std::common_type_t<T...> both[] = {static_cast<std::common_type_t<T...>>(given)...};
+    return both[0] < both[1] ? both[1] : both[0];
 }
 
-template <class A, class B, std::enable_if_t<kIsNumber<A> && kIsNumber<B>, int> = 0>
-constexpr std::common_type_t<A, B> min(const A& a, const B& b) {
-    using Common = std::common_type_t<A, B>;
-    return static_cast<Common>(b) < static_cast<Common>(a) ? static_cast<Common>(b) : static_cast<Common>(a);
+template <class... T>
+constexpr typename IfNumbers<2, T...>::type min(T... given) {
+    const std::common_type_t<T...> both[] = {static_cast<std::common_type_t<T...>>(given)...};
+    return both[1] < both[0] ? both[1] : both[0];
 }
 
-template <class T, std::enable_if_t<std::is_same_v<T, float> || std::is_same_v<T, half>, int> = 0>
-T sqrt(T value) {
-    return static_cast<T>(__builtin_sqrtf(static_cast<float>(value)));
+template <class... One, class T = typename IfNumbers<1, One...>::type,
+          std::enable_if_t<std::is_same_v<T, float> || std::is_same_v<T, half>, int> = 0>
+T sqrt(One... value) {
+    return static_cast<T>(__builtin_sqrtf(static_cast<float>(value)...));
 }
 
-template <class T, std::enable_if_t<std::is_signed_v<T> || std::is_same_v<T, half>, int> = 0>
-constexpr T abs(T value) {
+template <class... One, class T = typename IfNumbers<1, One...>::type,
+          std::enable_if_t<std::is_signed_v<T> || std::is_same_v<T, half>, int> = 0>
+constexpr T abs(One... given) {
+    const T value{given...};
     return value <= T{0} ? static_cast<T>(T{0} - value) : value;
 }
 
@@ -141,9 +144,5 @@ constexpr T convert_from_bytes(const uint8_t* bytes) {
     for (size_t i = 0; i < sizeof(T); ++i) copy.bytes[i] = bytes[i];
     return __builtin_bit_cast(T, copy);
 }
-
-// The linker gathers every cube twin of a program or library between these.
-extern "C" __attribute__((weak, visibility("hidden"))) const toprope::abi::CubeTwin __start_toprope_cube_twins[],
-    __stop_toprope_cube_twins[];
 
 using namespace toprope::scalar_builtins;  // NOLINT(google-global-names-in-headers): built into the language

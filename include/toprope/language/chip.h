@@ -3,8 +3,10 @@
 
 #include "toprope/abi/chips.h"
 
-// A host compiler that is told nothing builds for the default chip.
-#if defined(__NPU_ARCH__)
+// Host code has no __NPU_ARCH__. A host compiler that is told nothing builds for the default chip.
+#if defined(__TOPROPE_ARCH__)
+#define TOPROPE_ARCH __TOPROPE_ARCH__
+#elif defined(__NPU_ARCH__)
 #define TOPROPE_ARCH __NPU_ARCH__
 #else
 #define TOPROPE_ARCH 0

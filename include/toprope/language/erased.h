@@ -1,4 +1,4 @@
-// The qualifiers, as a C++ compiler has to see them. `toprope cc` defines these only after it has read them.
+// The qualifiers, for a compiler that knows nothing of Ascend C.
 #pragma once
 
 // A kernel keeps a frame of its own, for debuggers and reports.
@@ -18,6 +18,8 @@
 #define __mix__(...)
 #define __schedmode__(...)
 #define __kfc_workspace__
+#define __BLOCK_LOCAL__
+#define __toprope_generated__
 #define __gm__
 #define __ubuf__
 #define __cbuf__

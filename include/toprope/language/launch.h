@@ -9,6 +9,7 @@
 #include "toprope/abi/control.h"
 #include "toprope/abi/launch.h"
 #include "toprope/language/launcher_macro.h"
+#include "toprope/language/spaces.h"
 
 namespace toprope {
 
@@ -118,7 +119,25 @@ struct DeducingLauncher {
     }
 };
 
-// For a kernel with one signature: arguments convert exactly as in a call.
+// The host passes any pointer as void*, and knows no address spaces.
+template <class Parameter, class Argument>
+inline constexpr bool kTakesAsAddress = std::is_pointer_v<Parameter> && std::is_pointer_v<Argument> &&
+#if defined(__TOPROPE_LAUNCH_FUNCTIONS__)
+                                        true;
+#else
+                                        (std::is_void_v<std::remove_pointer_t<Argument>> ||
+                                         std::is_convertible_v<Unplaced<Argument>, Unplaced<Parameter>>);
+#endif
+
+template <class Parameter, class Argument>
+Parameter as_parameter(Argument& argument) {
+    if constexpr (kTakesAsAddress<Parameter, std::decay_t<Argument>>)
+        return placed<std::remove_pointer_t<Parameter>>(argument);
+    else
+        return argument;
+}
+
+// For a kernel with one signature. Its other arguments convert exactly as in a call.
 template <class Call, class... Parameters>
 struct TypedLauncher {
     DeducingLauncher<Call> deducing;
@@ -132,7 +151,30 @@ struct TypedLauncher {
     void operator()(Arguments... arguments) const {
         deducing(arguments...);
     }
+
+    template <class... Arguments, std::enable_if_t<sizeof...(Arguments) == sizeof...(Parameters), int> = 0,
+              std::enable_if_t<!(... && std::is_convertible_v<Arguments&, Parameters>) &&
+                                   (... && (std::is_convertible_v<Arguments&, Parameters> ||
+                                            kTakesAsAddress<Parameters, std::decay_t<Arguments>>)),
+                               int> = 0>
+    void operator()(Arguments&&... arguments) const {
+        (*this)(as_parameter<Parameters>(arguments)...);
+    }
 };
+
+// An argument with which a device pass instantiates a kernel, whose host pass gave it a `Host`.
+template <class Host>
+struct PointerStandIn {
+    template <class T, std::enable_if_t<std::is_same_v<Unplaced<T*>, Host>, int> = 0>
+    operator T*() const {
+        return nullptr;
+    }
+};
+
+template <class Host>
+std::conditional_t<std::is_pointer_v<Host>, PointerStandIn<Host>, Host> stand_in() {
+    __builtin_unreachable();
+}
 
 struct KernelAddress {
     template <class... Parameters>
@@ -162,6 +204,8 @@ template <class Parameter, class Given>
 Parameter from_launch_argument(Given given) {
     if constexpr (std::is_class_v<Parameter> || std::is_union_v<Parameter>) {
         return *static_cast<const Parameter*>(given);
+    } else if constexpr (std::is_pointer_v<Parameter>) {
+        return as_parameter<Parameter>(given);
     } else {
         return static_cast<Parameter>(given);
     }

@@ -2,8 +2,10 @@
 #pragma once
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot be deduced through parentheses
-#define TOPROPE_LAUNCHER(config, ...)                                                                                \
-    ::toprope::launcher(                                                                                             \
-        config, [&](auto toprope_take) -> decltype(toprope_take(__VA_ARGS__)) { return toprope_take(__VA_ARGS__); }, \
-        [=](auto... toprope_arguments) { __VA_ARGS__(toprope_arguments...); })
+#define TOPROPE_LAUNCHER(config, ...)                                                                           \
+    ::toprope::launcher(                                                                                        \
+        config,                                                                                                 \
+        [&](auto toprope_take)                                                                                  \
+            __toprope_generated__ -> decltype(toprope_take(__VA_ARGS__)) { return toprope_take(__VA_ARGS__); }, \
+        [=](auto... toprope_arguments) __toprope_generated__ { __VA_ARGS__(toprope_arguments...); })
 // NOLINTEND(bugprone-macro-parentheses)

@@ -87,7 +87,7 @@ void describe(Sink sink, const char* name, size_t offset, size_t count) {
 template <class T>
 void describe_parameter(Sink sink, const abi::KernelParameter& parameter) {
     if constexpr (std::is_pointer_v<T>) {
-        using Target = std::remove_pointer_t<T>;
+        using Target = Unplaced<std::remove_pointer_t<T>>;
         sink(std::is_const_v<Target> ? "const pointer" : "pointer", "", parameter.offset, parameter.bytes, 1);
         describe<std::remove_cv_t<Target>>(sink, "", 0, 1);
     } else {

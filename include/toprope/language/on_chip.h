@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "toprope/abi/buffers.h"
+#include "toprope/language/spaces.h"
 
 namespace toprope {
 
@@ -19,14 +20,14 @@ constexpr abi::StaticBuffer describe_static(const char* name, abi::Space space, 
 
 template <class T>
 TOPROPE_INLINE T& static_variable(const abi::StaticBuffer& buffer) {
-    return *static_cast<T*>(abi::static_address(buffer));
+    return *placed<T>(abi::static_address(buffer));
 }
 
-template <class T>
-TOPROPE_INLINE T& static_variable(const abi::StaticBuffer& buffer, T& initial) {
+template <class T, class Initial>
+TOPROPE_INLINE T& static_variable(const abi::StaticBuffer& buffer, Initial& initial) {
     void* address = abi::static_address(buffer);
-    __builtin_memcpy(address, const_cast<const std::remove_cv_t<T>*>(&initial), sizeof initial);
-    return *static_cast<T*>(address);
+    __builtin_memcpy(address, placed<const void>(&initial), sizeof initial);
+    return *placed<T>(address);
 }
 
 // An on-chip variable at namespace scope. Each core has its own, so each use looks it up.
@@ -56,22 +57,23 @@ TOPROPE_INLINE constexpr T& resolve(T& hiding) {
 template <abi::Space kSpace>
 class OnChipAddress {
 public:
-    explicit OnChipAddress(const volatile void* pointer) : pointer_(const_cast<void*>(pointer)) {}
-    explicit OnChipAddress(std::nullptr_t) : pointer_(nullptr) {}
+    template <class T>
+    explicit OnChipAddress(T* pointer) : address_(pointer) {}
+    explicit OnChipAddress(std::nullptr_t) : address_(nullptr) {}
 
     template <class Integer, std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>, int> = 0>
     explicit OnChipAddress(Integer address, TOPROPE_SITE)
-        : pointer_(abi::local_pointer(kSpace, static_cast<uint64_t>(address), site)) {}
+        : address_(abi::local_pointer(kSpace, static_cast<uint64_t>(address), site)) {}
 
     template <class T>
     explicit operator T*() const {
-        return static_cast<T*>(pointer_);
+        return placed<T>(address_);
     }
 
-    void* get() const { return pointer_; }
+    uintptr_t get() const { return address_.bits; }
 
 private:
-    void* pointer_;
+    Address address_;
 };
 
 }  // namespace toprope

@@ -6,18 +6,19 @@
 
 #include "toprope/abi/control.h"
 #include "toprope/language/numbers.h"
+#include "toprope/language/spaces.h"
 
 namespace toprope {
 
 template <class T>
 abi::PrintArgument print_argument(const T& value) {
     using Form = abi::PrintArgument::Kind;
-    using Plain = std::decay_t<T>;
+    using Plain = Unplaced<std::decay_t<Unplaced<T>>>;
     abi::PrintArgument argument{};
     argument.bytes = sizeof(Plain);  // NOLINT(bugprone-sizeof-expression)
     if constexpr (std::is_pointer_v<Plain> || std::is_null_pointer_v<Plain>) {
         argument.kind = std::is_convertible_v<Plain, const char*> ? Form::Text : Form::Pointer;
-        argument.pointer = const_cast<const void*>(static_cast<const volatile void*>(value));
+        argument.pointer = placed<const void>(value);
     } else if constexpr (std::is_integral_v<Plain> || std::is_enum_v<Plain>) {
         argument.kind = std::is_unsigned_v<Plain> ? Form::Unsigned : Form::Signed;
         argument.integer = static_cast<uint64_t>(static_cast<int64_t>(value));
@@ -30,7 +31,7 @@ abi::PrintArgument print_argument(const T& value) {
 
 template <class T>
 auto for_c_printf(const T& value) {
-    if constexpr (std::is_same_v<T, half> || std::is_class_v<T>) {
+    if constexpr (std::is_same_v<Unplaced<T>, half> || std::is_class_v<T>) {
         return static_cast<double>(value);
     } else {
         return value;

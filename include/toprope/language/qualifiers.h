@@ -1,12 +1,11 @@
 // For a compiler that knows nothing of Ascend C, as in CPU mode: the qualifiers mean nothing.
-// Under `toprope cc` they stay in the text, for the rewriter to read.
+// Under `toprope cc` they stay in the text, for the rewriter and then for marked.h.
 #pragma once
 
 #if !defined(__TOPROPE_REWRITTEN__)
 #include "toprope/language/erased.h"
 #endif
 
-#define __BLOCK_LOCAL__
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)

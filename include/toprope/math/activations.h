@@ -22,7 +22,7 @@ TOPROPE_FORM(Silu, (TOPROPE_REUSE), (TOPROPE_DST_SRC, uint32_t count), {},
     TOPROPE_REQUIRE(Silu, T, Floats);
     run_with(1, call, Formula::Swish, count, dst, src))
 
-TOPROPE_FORM(Swish, (TOPROPE_REUSE), (TOPROPE_DST_SRC, uint32_t count, toprope::Scalar<T> beta), {},
+TOPROPE_FORM(Swish, (TOPROPE_REUSE), (TOPROPE_DST_SRC, uint32_t count, toprope::Exactly<T> beta), {},
     TOPROPE_REQUIRE(Swish, T, Floats);
     run_with(static_cast<float>(beta), call, Formula::Swish, count, dst, src))
 

@@ -3,6 +3,7 @@
 
 #include "toprope/abi/math.h"
 #include "toprope/ascendc/tensor.h"
+#include "toprope/language/addressable.h"
 
 namespace toprope::math {
 
@@ -111,7 +112,8 @@ TOPROPE_INLINE void run_with(float parameter, const abi::HighLevelCall& call, Fo
 
 #define TOPROPE_UNARY_FORMULA(name, ...)                                                           \
     TOPROPE_COUNTED(name, (__VA_ARGS__), (TOPROPE_DST_SRC), src, TOPROPE_REQUIRE(name, T, Floats); \
-                    run(call, Formula::name, count, dst, src))
+                    run(call, Formula::name, count, dst, src))                                     \
+    TOPROPE_ADDRESSABLE(name)
 
 // The calls of dav-3510 take a configuration with nothing in it but a reserved flag.
 #define TOPROPE_RESERVED_CONFIG(name, constant) \

@@ -83,7 +83,7 @@ TOPROPE_BUFFERED(Exp,
     run_with(uint8_t{taylorExpandLevel}, call, Formula::Exp, count, dst, src))
 
 #define TOPROPE_ONE_BOUND(name)                                                                           \
-    TOPROPE_BUFFERED(name, (TOPROPE_REUSE), (TOPROPE_DST_SRC), (toprope::Scalar<T> bound, uint32_t count), \
+    TOPROPE_BUFFERED(name, (TOPROPE_REUSE), (TOPROPE_DST_SRC), (toprope::Exactly<T> bound, uint32_t count), \
         TOPROPE_REQUIRE(name, T, Floats);                                                                 \
         run_with(static_cast<float>(bound), call, Formula::name, count, dst, src))
 TOPROPE_ONE_BOUND(ClampMax)
@@ -91,7 +91,7 @@ TOPROPE_ONE_BOUND(ClampMin)
 #undef TOPROPE_ONE_BOUND
 
 TOPROPE_FORM(Axpy, (class T, class U, bool isReuseSource = false),
-    (const LocalTensor<T>& dst, const LocalTensor<U>& src, toprope::Scalar<U> scalar,
+    (const LocalTensor<T>& dst, const LocalTensor<U>& src, toprope::Exactly<U> scalar,
      const LocalTensor<uint8_t>& sharedTmpBuffer, uint32_t count), toprope::any(sharedTmpBuffer),
     static_assert(takes<T>(toprope::abi::kFloats) && takes<U>(toprope::abi::kFloats) && sizeof(T) >= sizeof(U),
                   "Axpy goes from half to half or float, and from float to float");
@@ -106,8 +106,8 @@ TOPROPE_FORM(Axpy, (class T, class U, bool isReuseSource = false),
         if constexpr (std::is_integral_v<T>) run(call, Exact::Power, count, dst, base, exponent);                 \
         else run(call, Formula::Power, count, dst, base, exponent))
 TOPROPE_POWER(LocalTensor<T>, LocalTensor<T>, base)
-TOPROPE_POWER(LocalTensor<T>, toprope::Scalar<T>, base)
-TOPROPE_POWER(toprope::Scalar<T>, LocalTensor<T>, exponent)
+TOPROPE_POWER(LocalTensor<T>, toprope::Exactly<T>, base)
+TOPROPE_POWER(toprope::Exactly<T>, LocalTensor<T>, exponent)
 #undef TOPROPE_POWER
 
 TOPROPE_COUNTED(Fmod, (TOPROPE_REUSE, TOPROPE_CONFIG(Fmod, FMOD)), (TOPROPE_DST_SRC0_SRC1), src0,

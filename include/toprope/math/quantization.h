@@ -196,11 +196,11 @@ namespace AscendC {
         (float scale, float offset), check;                                                                           \
         scale_matrix(call, quantizing(dst, src, scale, given(offset)),                                                \
                      {Sharing::Tensor, 1, fixed_or(config.calcCount, config.workLocalSize, src.GetSize())}))          \
-    TOPROPE_QUANT_CHANNELS(head, Dst, check, config, (toprope::Scalar<T> offset, uint32_t scales, uint32_t count),    \
+    TOPROPE_QUANT_CHANNELS(head, Dst, check, config, (toprope::Exactly<T> offset, uint32_t scales, uint32_t count),    \
         count, scales, scales)                                                                                        \
     TOPROPE_QUANT_CHANNELS(head, Dst, check, config,                                                                  \
         (const LocalTensor<T>& offset, uint32_t scales, uint32_t offsets, uint32_t count), count, scales, offsets)    \
-    TOPROPE_QUANT_CHANNELS(head, Dst, check, config, (toprope::Scalar<T> offset),                                     \
+    TOPROPE_QUANT_CHANNELS(head, Dst, check, config, (toprope::Exactly<T> offset),                                     \
         src.GetSize(), scale.GetSize(), scale.GetSize())                                                              \
     TOPROPE_QUANT_CHANNELS(head, Dst, check, config, (const LocalTensor<T>& offset),                                  \
         src.GetSize(), scale.GetSize(), offset.GetSize())

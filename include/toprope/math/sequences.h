@@ -40,7 +40,7 @@ TOPROPE_BUFFERED(CumSum, (class T, const CumSumConfig& config = defaultCumSumCon
 
 #define TOPROPE_PROGRESSION(name)                                                                          \
     TOPROPE_FORM(name, (class T),                                                                          \
-        (const LocalTensor<T>& dst, toprope::Scalar<T> first, toprope::Scalar<T> step, int32_t count), {}, \
+        (const LocalTensor<T>& dst, toprope::Exactly<T> first, toprope::Exactly<T> step, int32_t count), {}, \
         static_assert(takes<T>(toprope::abi::kNumbers, type_set(Type::I64)),                               \
                       #name " takes half, float, int16_t and int32_t, and on dav-3510 int64_t");           \
         progression(call, given(dst), given(first), given(step), count))

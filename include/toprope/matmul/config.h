@@ -277,9 +277,10 @@ struct MatrixOffset {
     int32_t height, width;
 };
 
-template <void (*DataCopyOut)(const void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t) = nullptr,
-          void (*CopyA1)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t) = nullptr,
-          void (*CopyB1)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t) = nullptr>
+template <
+    void (*DataCopyOut)(const __gm__ void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t) = nullptr,
+    void (*CopyA1)(const LocalTensor<int8_t>&, const __gm__ void*, int, int, int, int, uint64_t, uint64_t) = nullptr,
+    void (*CopyB1)(const LocalTensor<int8_t>&, const __gm__ void*, int, int, int, int, uint64_t, uint64_t) = nullptr>
 struct MatmulCallBackFunc {
     static constexpr auto DataCopyOutPtr = DataCopyOut;
     static constexpr auto CopyA1Ptr = CopyA1;

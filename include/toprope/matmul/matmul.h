@@ -56,7 +56,8 @@ constexpr abi::MatmulCallbacks::Load load_callback() {
     } else {
         return [](abi::Span block, const void* matrix, int row, int column, int rows, int columns, uint64_t tiling,
                   uint64_t data) {
-            kLoad({block, AscendC::TPosition::A1}, matrix, row, column, rows, columns, tiling, data);
+            kLoad({block, AscendC::TPosition::A1}, placed<const __gm__ void>(matrix), row, column, rows, columns,
+                  tiling, data);
         };
     }
 }
@@ -67,7 +68,7 @@ constexpr abi::MatmulCallbacks::Store store_callback() {
         return nullptr;
     } else {
         return [](const void* destination, abi::Span block, const void* params, uint64_t tiling, uint64_t data) {
-            kStore(destination, {block, AscendC::TPosition::CO1}, params, tiling, data);
+            kStore(placed<const __gm__ void>(destination), {block, AscendC::TPosition::CO1}, params, tiling, data);
         };
     }
 }
@@ -215,9 +216,8 @@ public:
         record_.workspace = workspace.ref();
     }
     template <class T>
-    void SetWorkspace(const T* workspace, int /*elements*/) {
-        record_.workspace =
-            abi::Ref::global(static_cast<char*>(const_cast<void*>(static_cast<const void*>(workspace))));
+    void SetWorkspace(const __gm__ T* workspace, int /*elements*/) {
+        record_.workspace = abi::Ref::global(placed<char>(workspace));
     }
     // Layouts change on the way to L1 and from L0C, so no UB is needed.
     void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}

@@ -110,7 +110,7 @@ void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint3
 
 #define TOPROPE_FILL_GLOBAL(name)                                                                        \
     template <class T>                                                                                   \
-    void name(const GlobalTensor<T>& dst, uint64_t count, toprope::Scalar<T> value, TOPROPE_SITE) {      \
+    void name(const GlobalTensor<T>& dst, uint64_t count, toprope::Exactly<T> value, TOPROPE_SITE) {     \
         TOPROPE_NN_REQUIRE(name, T, Words, Basic);                                                       \
         toprope::abi::fill_global(#name, dst.ref(), count, toprope::to_bits(value), sizeof value, site); \
     }

@@ -12,7 +12,7 @@
 template <class T, bool isReuseSource = false>
 void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
-               TOPROPE_TMP toprope::Scalar<T> epsilon, const LayerNormTiling& tiling, TOPROPE_SITE) {
+               TOPROPE_TMP toprope::Exactly<T> epsilon, const LayerNormTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(LayerNorm, T, Floats, Basic);
     toprope::abi::norm(TOPROPE_NN_CALL(LayerNorm), {TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))});
 }
@@ -58,7 +58,7 @@ void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const 
 template <class T, bool isReuseSrc = false, bool isBasicBlock = false>
 void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
               const LocalTensor<T>& src, const LocalTensor<T>& gx, const LocalTensor<T>& beta,
-              const LocalTensor<T>& gamma, TOPROPE_TMP toprope::Scalar<T> alpha, toprope::Scalar<T> epsilon,
+              const LocalTensor<T>& gamma, TOPROPE_TMP toprope::Exactly<T> alpha, toprope::Exactly<T> epsilon,
               const DeepNormTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(DeepNorm, T, Floats, Basic);
     toprope::abi::Norm record{TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))};
@@ -69,7 +69,7 @@ void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Local
 
 template <class T, bool isBasicBlock = false>
 void RmsNorm(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gamma,
-             TOPROPE_TMP toprope::Scalar<T> epsilon, const RmsNormTiling& tiling, TOPROPE_SITE) {
+             TOPROPE_TMP toprope::Exactly<T> epsilon, const RmsNormTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(RmsNorm, T, Floats, Basic);
     toprope::abi::norm(TOPROPE_NN_CALL(RmsNorm), {toprope::abi::Norm::Form::Rms,
                                                   toprope::nn::norm_shape(tiling),
@@ -83,7 +83,7 @@ void RmsNorm(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
 template <class T, bool isReuseSource = false, bool isBasicBlock = false>
 void BatchNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
-               TOPROPE_TMP toprope::Scalar<T> epsilon, const BatchNormTiling& tiling, TOPROPE_SITE) {
+               TOPROPE_TMP toprope::Exactly<T> epsilon, const BatchNormTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(BatchNorm, T, Floats, Basic);
     toprope::abi::norm(TOPROPE_NN_CALL(BatchNorm),
                        {TOPROPE_NORM(Batch, {tiling.originalBLength, tiling.meanVarSize, tiling.meanVarSize})});
@@ -92,7 +92,7 @@ void BatchNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Loca
 template <class T, bool isReuseSource = false>
 void GroupNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
-               TOPROPE_TMP toprope::Scalar<T> epsilon, const GroupNormTiling& tiling, TOPROPE_SITE) {
+               TOPROPE_TMP toprope::Exactly<T> epsilon, const GroupNormTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(GroupNorm, T, Floats, Full);
     toprope::abi::Norm record{TOPROPE_NORM(Group, {tiling.n * tiling.c, tiling.hwAlignSize, tiling.hw})};
     record.channels = tiling.c;
@@ -103,7 +103,7 @@ void GroupNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Loca
 template <class T, bool isReuseSource = false>
 void LayerNormGrad(const LocalTensor<T>& dx, const LocalTensor<T>& resForGamma, const LocalTensor<T>& dy,
                    const LocalTensor<T>& x, const LocalTensor<T>& variance, const LocalTensor<T>& mean,
-                   const LocalTensor<T>& gamma, TOPROPE_TMP toprope::Scalar<T> epsilon,
+                   const LocalTensor<T>& gamma, TOPROPE_TMP toprope::Exactly<T> epsilon,
                    const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& format = {}, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(LayerNormGrad, T, Floats, Basic);
     if (format.dataFormat != DataFormat::ND)

@@ -128,12 +128,12 @@ void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP
 
 #define TOPROPE_SELECT_BY_MASK(name)                                                                            \
     template <class T, class U, bool isReuseMask = true>                                                        \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, toprope::Scalar<T> src1,                   \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, toprope::Exactly<T> src1,                  \
               const LocalTensor<U>& mask, TOPROPE_TMP const SelectWithBytesMaskShapeInfo& info, TOPROPE_SITE) { \
         toprope::nn::select(TOPROPE_NN_CALL(name), dst, src0, src1, mask, info, true);                          \
     }                                                                                                           \
     template <class T, class U, bool isReuseMask = true>                                                        \
-    void name(const LocalTensor<T>& dst, toprope::Scalar<T> src0, const LocalTensor<T>& src1,                   \
+    void name(const LocalTensor<T>& dst, toprope::Exactly<T> src0, const LocalTensor<T>& src1,                  \
               const LocalTensor<U>& mask, TOPROPE_TMP const SelectWithBytesMaskShapeInfo& info, TOPROPE_SITE) { \
         toprope::nn::select(TOPROPE_NN_CALL(name), dst, src1, src0, mask, info, false);                         \
     }

@@ -44,14 +44,14 @@ TOPROPE_INLINE const void* tiling_address(const T& member) {
 
 // Programs that launch a kernel themselves often define these names in their own way.
 #if defined(__TOPROPE_OPERATOR__)
-#define __tiling_data_ptr__
+#define __tiling_data_ptr__ __gm__
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, from) \
     [[maybe_unused]] auto name = ::toprope::load_tiling<Struct>(from);
 #define GET_TILING_DATA(name, from) GET_TILING_DATA_WITH_STRUCT(TopropeDefaultTiling, name, from)
 #define GET_TILING_DATA_MEMBER(Struct, member, name, from) \
     decltype(Struct::member) name;                         \
     __builtin_memcpy((void*)&name, (const void*)&((const Struct*)(from))->member, sizeof name);
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, from) Struct* name = (Struct*)(from);
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, from) __gm__ Struct* name = (__gm__ Struct*)(from);
 #define COPY_TILING_WITH_STRUCT(Struct, from, name)                                               \
     Struct toprope_copy_##name = ::toprope::load_tiling<Struct>(::toprope::tiling_address(from)); \
     Struct* name = &toprope_copy_##name;

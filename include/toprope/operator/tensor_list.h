@@ -15,7 +15,7 @@ public:
     uint64_t GetDim() const { return rank_; }
     uint64_t GetIndex() const { return index_; }
     uint64_t GetShape(uint32_t offset) const { return shape_[offset]; }
-    T* GetDataPtr() const { return data_; }
+    __gm__ T* GetDataPtr() const { return data_; }
     GlobalTensor<T> GetDataObj() const {
         uint64_t size = 1;
         for (uint64_t i = 0; i != rank_; ++i) size *= shape_[i];
@@ -30,14 +30,14 @@ private:
     uint64_t* shape_ = nullptr;
     uint64_t rank_ = 0;
     uint64_t index_ = 0;
-    T* data_ = nullptr;
+    __gm__ T* data_ = nullptr;
 };
 
 class ListTensorDesc {
 public:
     ListTensorDesc() = default;
-    ListTensorDesc(void* data, uint32_t /*length*/ = ~0U, uint32_t /*count*/ = ~0U) { Init(data); }
-    void Init(void* data, uint32_t /*length*/ = ~0U, uint32_t /*count*/ = ~0U) {
+    ListTensorDesc(__gm__ void* data, uint32_t /*length*/ = ~0U, uint32_t /*count*/ = ~0U) { Init(data); }
+    void Init(__gm__ void* data, uint32_t /*length*/ = ~0U, uint32_t /*count*/ = ~0U) {
         words_ = static_cast<uint64_t*>(data);
     }
 
@@ -47,8 +47,8 @@ public:
         return count;
     }
     template <class T>
-    T* GetDataPtr(uint32_t index) const {
-        return reinterpret_cast<T*>(addresses()[index]);
+    __gm__ T* GetDataPtr(uint32_t index) const {
+        return reinterpret_cast<__gm__ T*>(addresses()[index]);
     }
     template <class T>
     void GetDesc(TensorDesc<T>& desc, uint32_t index) const {

@@ -7,11 +7,13 @@
 #define TOPROPE_NOTHING()
 #define TOPROPE_COUNT() int32_t offset,
 #define TOPROPE_OFFSET() addr_reg offset,
-#define TOPROPE_ADDRESSED(FORM, name, updating_name, pattern, unit)                                            \
-    FORM(name, pattern, T*, TOPROPE_NOTHING, toprope::reg::address_of(ub))                                     \
-    FORM(name, pattern, T*, TOPROPE_COUNT, toprope::reg::address_of(ub, toprope::reg::bytes_in<unit>(offset))) \
-    FORM(name, pattern, T*, TOPROPE_OFFSET, toprope::reg::address_of(ub, offset.bytes))                        \
-    FORM(updating_name, pattern, T*&, TOPROPE_COUNT, toprope::reg::advance(ub, toprope::reg::bytes_in<unit>(offset)))
+#define TOPROPE_ADDRESSED(FORM, name, updating_name, pattern, unit)                              \
+    FORM(name, pattern, __ubuf__ T*, TOPROPE_NOTHING, toprope::reg::address_of(ub))              \
+    FORM(name, pattern, __ubuf__ T*, TOPROPE_COUNT,                                              \
+         toprope::reg::address_of(ub, toprope::reg::bytes_in<unit>(offset)))                     \
+    FORM(name, pattern, __ubuf__ T*, TOPROPE_OFFSET, toprope::reg::address_of(ub, offset.bytes)) \
+    FORM(updating_name, pattern, __ubuf__ T*&, TOPROPE_COUNT,                                    \
+         toprope::reg::advance(ub, toprope::reg::bytes_in<unit>(offset)))
 #define TOPROPE_OF_VECTORS(FORM, name, pattern) TOPROPE_ADDRESSED(FORM, name, name##_postupdate, pattern, T)
 #define TOPROPE_OF_MASKS(FORM, name, pattern) TOPROPE_ADDRESSED(FORM, name, name##_postupdate, pattern, char)
 
@@ -92,8 +94,8 @@ TOPROPE_OF_MASKS(TOPROPE_LOAD_MASK, asc_loadalign_upsample, Upsampled)
 TOPROPE_OF_MASKS(TOPROPE_LOAD_MASK, asc_loadalign_downsample, Downsampled)
 TOPROPE_OF_MASKS(TOPROPE_STORE_MASK, asc_storealign, Whole)
 TOPROPE_OF_MASKS(TOPROPE_STORE_MASK, asc_storealign_pack, Halved)
-TOPROPE_BLOCKS(, T*, address_of)
-TOPROPE_BLOCKS(_postupdate, T*&, advance)
+TOPROPE_BLOCKS(, __ubuf__ T*, address_of)
+TOPROPE_BLOCKS(_postupdate, __ubuf__ T*&, advance)
 #undef TOPROPE_BLOCKS
 #undef TOPROPE_STORE_MASK
 #undef TOPROPE_STORE_TWO
@@ -110,58 +112,59 @@ TOPROPE_BLOCKS(_postupdate, T*&, advance)
 #undef TOPROPE_NOTHING
 
 template <class T, class U>
-TOPROPE_INLINE void asc_load(TOPROPE_VECTOR(U) & dst, T* ub, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_load(TOPROPE_VECTOR(U) & dst, __ubuf__ T* ub, TOPROPE_SITE) {
     toprope::reg::load({"asc_load", site}, toprope::reg::Pattern::Unaligned, sizeof(T), dst,
                        toprope::reg::address_of(ub));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_store(T* ub, const TOPROPE_VECTOR(U) & src, uint32_t count = asc_get_vf_len() / sizeof(T),
-                              TOPROPE_SITE) {
+TOPROPE_INLINE void asc_store(__ubuf__ T* ub, const TOPROPE_VECTOR(U) & src,
+                              uint32_t count = asc_get_vf_len() / sizeof(T), TOPROPE_SITE) {
     toprope::reg::store_elements({"asc_store", site}, ub, src, count);
 }
 
 template <class T>
-TOPROPE_INLINE void asc_loadunalign_pre(vector_load_unalign& before, T* /*ub*/, addr_reg /*offset*/ = {}) {
+TOPROPE_INLINE void asc_loadunalign_pre(vector_load_unalign& before, __ubuf__ T* /*ub*/, addr_reg /*offset*/ = {}) {
     before.is_primed = true;
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_loadunalign(TOPROPE_VECTOR(U) & dst, vector_load_unalign& before, T* ub, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_loadunalign(TOPROPE_VECTOR(U) & dst, vector_load_unalign& before, __ubuf__ T* ub,
+                                    TOPROPE_SITE) {
     toprope::reg::load_unaligned({"asc_loadunalign", site}, dst, before, toprope::reg::address_of(ub));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_loadunalign_postupdate(TOPROPE_VECTOR(U) & dst, vector_load_unalign& before, T*& ub,
+TOPROPE_INLINE void asc_loadunalign_postupdate(TOPROPE_VECTOR(U) & dst, vector_load_unalign& before, __ubuf__ T*& ub,
                                                uint32_t count, TOPROPE_SITE) {
     toprope::reg::load_unaligned({"asc_loadunalign_postupdate", site}, dst, before,
                                  toprope::reg::advance(ub, count * sizeof(T)));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_storeunalign(T* ub, vector_store_unalign& rest, const TOPROPE_VECTOR(U) & src, uint32_t count,
-                                     TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign(__ubuf__ T* ub, vector_store_unalign& rest, const TOPROPE_VECTOR(U) & src,
+                                     uint32_t count, TOPROPE_SITE) {
     toprope::abi::reg::store_unaligned({"asc_storeunalign", site}, toprope::reg::address_of(ub),
                                        toprope::reg::operand(src), count * sizeof(T), rest);
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_storeunalign_postupdate(T*& ub, vector_store_unalign& rest, const TOPROPE_VECTOR(U) & src,
-                                                uint32_t count, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign_postupdate(__ubuf__ T*& ub, vector_store_unalign& rest,
+                                                const TOPROPE_VECTOR(U) & src, uint32_t count, TOPROPE_SITE) {
     toprope::abi::reg::store_unaligned({"asc_storeunalign_postupdate", site},
                                        toprope::reg::advance(ub, count * sizeof(T)), toprope::reg::operand(src),
                                        count * sizeof(T), rest);
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_storeunalign_postupdate(T* ub, vector_store_unalign& rest, const TOPROPE_VECTOR(U) & src,
-                                                TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign_postupdate(__ubuf__ T* ub, vector_store_unalign& rest,
+                                                const TOPROPE_VECTOR(U) & src, TOPROPE_SITE) {
     toprope::abi::reg::store_squeezed({"asc_storeunalign_postupdate", site}, toprope::reg::address_of(ub),
                                       toprope::reg::operand(src), rest);
 }
 
 template <class T>
-TOPROPE_INLINE void asc_storeunalign_postupdate(T*& ub, vector_store_unalign& rest, const vector_bool& src,
+TOPROPE_INLINE void asc_storeunalign_postupdate(__ubuf__ T*& ub, vector_store_unalign& rest, const vector_bool& src,
                                                 TOPROPE_SITE) {
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "a mask is stored for a 16-bit or 32-bit type");
     toprope::abi::reg::store_mask_unaligned({"asc_storeunalign_postupdate", site},
@@ -169,7 +172,7 @@ TOPROPE_INLINE void asc_storeunalign_postupdate(T*& ub, vector_store_unalign& re
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_loadunalign_postupdate(TOPROPE_VECTOR(U) & dst, vector_load_unalign& before, T* ub,
+TOPROPE_INLINE void asc_loadunalign_postupdate(TOPROPE_VECTOR(U) & dst, vector_load_unalign& before, __ubuf__ T* ub,
                                                addr_reg offset, uint32_t increment, TOPROPE_SITE) {
     if (increment != 0) toprope::abi::unimplemented("asc_loadunalign_postupdate with an increment", site);
     toprope::reg::load_unaligned({"asc_loadunalign_postupdate", site}, dst, before,
@@ -177,52 +180,55 @@ TOPROPE_INLINE void asc_loadunalign_postupdate(TOPROPE_VECTOR(U) & dst, vector_l
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_storeunalign_postupdate(T* ub, vector_store_unalign& rest, const TOPROPE_VECTOR(U) & src,
-                                                addr_reg offset, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign_postupdate(__ubuf__ T* ub, vector_store_unalign& rest,
+                                                const TOPROPE_VECTOR(U) & src, addr_reg offset, TOPROPE_SITE) {
     toprope::abi::reg::store_unaligned({"asc_storeunalign_postupdate", site},
                                        toprope::reg::address_of(ub, offset.bytes), toprope::reg::operand(src),
                                        toprope::reg::kBytes, rest);
 }
 
 template <class T>
-TOPROPE_INLINE void asc_storeunalign_post(T* /*ub*/, vector_store_unalign& rest, addr_reg /*offset*/, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign_post(__ubuf__ T* /*ub*/, vector_store_unalign& rest, addr_reg /*offset*/,
+                                          TOPROPE_SITE) {
     toprope::abi::reg::store_rest({"asc_storeunalign_post", site}, rest);
 }
 
 template <class T>
-TOPROPE_INLINE void asc_storeunalign_post(T* /*ub*/, vector_store_unalign& rest, int32_t /*offset*/ = 0, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign_post(__ubuf__ T* /*ub*/, vector_store_unalign& rest, int32_t /*offset*/ = 0,
+                                          TOPROPE_SITE) {
     toprope::abi::reg::store_rest({"asc_storeunalign_post", site}, rest);
 }
 
 template <class T>
-TOPROPE_INLINE void asc_storeunalign_post_postupdate(T*& ub, vector_store_unalign& rest, int32_t offset, TOPROPE_SITE) {
+TOPROPE_INLINE void asc_storeunalign_post_postupdate(__ubuf__ T*& ub, vector_store_unalign& rest, int32_t offset,
+                                                     TOPROPE_SITE) {
     toprope::abi::reg::store_rest({"asc_storeunalign_post_postupdate", site}, rest);
     ub += offset;
 }
 
 template <class T, class U, class Index>
-TOPROPE_INLINE void asc_gather(TOPROPE_VECTOR(U) & dst, T* base, const TOPROPE_VECTOR(Index) & indices,
+TOPROPE_INLINE void asc_gather(TOPROPE_VECTOR(U) & dst, __ubuf__ T* base, const TOPROPE_VECTOR(Index) & indices,
                                const vector_bool& mask, TOPROPE_SITE) {
     toprope::abi::reg::load(
         toprope::reg::indexed<toprope::reg::Pattern::Indexed>({"asc_gather", site}, base, dst, indices, &mask));
 }
 
 template <class T, class U>
-TOPROPE_INLINE void asc_gather_datablock(TOPROPE_VECTOR(U) & dst, T* base, const vector_uint32_t& offsets,
+TOPROPE_INLINE void asc_gather_datablock(TOPROPE_VECTOR(U) & dst, __ubuf__ T* base, const vector_uint32_t& offsets,
                                          const vector_bool& mask = asc_create_mask_b32(PAT_ALL), TOPROPE_SITE) {
     toprope::abi::reg::load(toprope::reg::indexed<toprope::reg::Pattern::IndexedBlocks>({"asc_gather_datablock", site},
                                                                                         base, dst, offsets, &mask));
 }
 
 template <class T, class U, class Index>
-TOPROPE_INLINE void asc_scatter(T* base, const TOPROPE_VECTOR(U) & src, const TOPROPE_VECTOR(Index) & indices,
+TOPROPE_INLINE void asc_scatter(__ubuf__ T* base, const TOPROPE_VECTOR(U) & src, const TOPROPE_VECTOR(Index) & indices,
                                 const vector_bool& mask, TOPROPE_SITE) {
     toprope::abi::reg::store(
         toprope::reg::indexed<toprope::reg::Pattern::Indexed>({"asc_scatter", site}, base, src, indices, &mask));
 }
 
 template <class T, class U, class Index>
-TOPROPE_INLINE void asc_scatter(const TOPROPE_VECTOR(U) & src, T* base, const TOPROPE_VECTOR(Index) & indices,
+TOPROPE_INLINE void asc_scatter(const TOPROPE_VECTOR(U) & src, __ubuf__ T* base, const TOPROPE_VECTOR(Index) & indices,
                                 const vector_bool& mask, TOPROPE_SITE) {
     asc_scatter(base, src, indices, mask, site);
 }

@@ -86,27 +86,28 @@ TOPROPE_INLINE void LocalMemBar() {
     }
 
 #define TOPROPE_ALIGNED_CALLS(load_name, store_name)                                                                   \
-    TOPROPE_ALIGNED(load_name, store_name, TOPROPE_NOTHING, T*, TOPROPE_NOTHING, plumbing::address_of(ub),             \
+    TOPROPE_ALIGNED(load_name, store_name, TOPROPE_NOTHING, __ubuf__ T*, TOPROPE_NOTHING, plumbing::address_of(ub),    \
                     plumbing::address_of(ub))                                                                          \
-    TOPROPE_ALIGNED(load_name, store_name, TOPROPE_NOTHING, T*, TOPROPE_OFFSET,                                        \
+    TOPROPE_ALIGNED(load_name, store_name, TOPROPE_NOTHING, __ubuf__ T*, TOPROPE_OFFSET,                               \
                     plumbing::address_of(ub, offset.bytes), plumbing::address_of(ub, offset.bytes))                    \
-    TOPROPE_ALIGNED(load_name, store_name, TOPROPE_POST_MODE, T*&, TOPROPE_STRIDE,                                     \
+    TOPROPE_ALIGNED(load_name, store_name, TOPROPE_POST_MODE, __ubuf__ T*&, TOPROPE_STRIDE,                            \
                     plumbing::updated<post>(ub, plumbing::bytes_in<T>(stride)), plumbing::updated<post>(ub, stride))   \
     template <class T = DefaultType, DataCopyMode, class U>                                                            \
-    TOPROPE_INLINE void load_name(U& dst, T* ub, uint32_t stride, const MaskReg& mask, TOPROPE_SITE) {                 \
+    TOPROPE_INLINE void load_name(U& dst, __ubuf__ T* ub, uint32_t stride, const MaskReg& mask, TOPROPE_SITE) {        \
         toprope::abi::reg::load(plumbing::blocks({#load_name, site}, plumbing::address_of(ub), dst, stride, mask));    \
     }                                                                                                                  \
     template <class T = DefaultType, DataCopyMode, PostLiteral post, class U>                                          \
-    TOPROPE_INLINE void load_name(U& dst, T*& ub, uint32_t stride, uint32_t step, const MaskReg& mask, TOPROPE_SITE) { \
+    TOPROPE_INLINE void load_name(U& dst, __ubuf__ T*& ub, uint32_t stride, uint32_t step, const MaskReg& mask,        \
+                                  TOPROPE_SITE) {                                                                      \
         toprope::abi::reg::load(                                                                                       \
             plumbing::blocks({#load_name, site}, plumbing::first_block<post>(ub, step), dst, stride, mask));           \
     }                                                                                                                  \
     template <class T = DefaultType, DataCopyMode, class U>                                                            \
-    TOPROPE_INLINE void store_name(T* ub, const U& src, uint32_t stride, const MaskReg& mask, TOPROPE_SITE) {          \
+    TOPROPE_INLINE void store_name(__ubuf__ T* ub, const U& src, uint32_t stride, const MaskReg& mask, TOPROPE_SITE) { \
         toprope::abi::reg::store(plumbing::blocks({#store_name, site}, plumbing::address_of(ub), src, stride, mask));  \
     }                                                                                                                  \
     template <class T = DefaultType, DataCopyMode, PostLiteral post, class U>                                          \
-    TOPROPE_INLINE void store_name(T*& ub, const U& src, uint32_t stride, uint32_t step, const MaskReg& mask,          \
+    TOPROPE_INLINE void store_name(__ubuf__ T*& ub, const U& src, uint32_t stride, uint32_t step, const MaskReg& mask, \
                                    TOPROPE_SITE) {                                                                     \
         toprope::abi::reg::store(                                                                                      \
             plumbing::blocks({#store_name, site}, plumbing::first_block<post>(ub, step), src, stride, mask));          \
@@ -120,88 +121,89 @@ TOPROPE_ALIGNED_CALLS(DataCopy, DataCopy)
 #undef TOPROPE_POST_MODE
 #undef TOPROPE_NOTHING
 
-#define TOPROPE_UNALIGNED_CALLS(prime, load_name, store_name, finish)                                            \
-    template <class T>                                                                                           \
-    TOPROPE_INLINE void prime(UnalignReg& before, T*, AddrReg = {}) {                                            \
-        before.is_primed = true;                                                                                 \
-    }                                                                                                            \
-    template <class T = DefaultType, TOPROPE_REGISTER(U)>                                                        \
-    TOPROPE_INLINE void load_name(U& dst, UnalignReg& before, T* ub, TOPROPE_SITE) {                             \
-        plumbing::load_unaligned({#load_name, site}, dst, before, plumbing::address_of(ub));                     \
-    }                                                                                                            \
-    template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>      \
-    TOPROPE_INLINE void load_name(U& dst, UnalignReg& before, T*& ub, uint32_t stride, TOPROPE_SITE) {           \
-        plumbing::load_unaligned({#load_name, site}, dst, before,                                                \
-                                 plumbing::updated<post>(ub, plumbing::bytes_in<T>(stride)));                    \
-    }                                                                                                            \
-    template <class T = DefaultType, TOPROPE_REGISTER(U)>                                                        \
-    TOPROPE_INLINE void load_name(U& dst, UnalignReg& before, T* ub, AddrReg offset, uint32_t, TOPROPE_SITE) {   \
-        plumbing::load_unaligned({#load_name, site}, dst, before, plumbing::address_of(ub, offset.bytes));       \
-    }                                                                                                            \
-    template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>      \
-    TOPROPE_INLINE void store_name(T*& ub, const U& src, UnalignReg& rest, uint32_t count, TOPROPE_SITE) {       \
-        toprope::abi::reg::store_unaligned({#store_name, site}, plumbing::updated<post>(ub, count * sizeof(T)),  \
-                                           plumbing::operand(src), count * sizeof(T), rest);                     \
-    }                                                                                                            \
-    template <class T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>           \
-    TOPROPE_INLINE void store_name(T* ub, const U& src, UnalignReg& rest, AddrReg offset, TOPROPE_SITE) {        \
-        toprope::abi::reg::store_unaligned({#store_name, site}, plumbing::address_of(ub, offset.bytes),          \
-                                           plumbing::operand(src), plumbing::kBytes, rest);                      \
-    }                                                                                                            \
-    template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>      \
-    TOPROPE_INLINE void store_name(T* ub, const U& src, UnalignReg& rest, TOPROPE_SITE) {                        \
-        if (post != PostLiteral::POST_MODE_UPDATE)                                                               \
-            toprope::abi::unimplemented(#store_name " through the AR register with POST_MODE_NORMAL", site);     \
-        toprope::abi::reg::store_squeezed({#store_name, site}, plumbing::address_of(ub), plumbing::operand(src), \
-                                          rest);                                                                 \
-    }                                                                                                            \
-    template <class T>                                                                                           \
-    TOPROPE_INLINE void store_name(T*& ub, const MaskReg& src, UnalignReg& rest, TOPROPE_SITE) {                 \
-        static_assert(sizeof(T) == 2 || sizeof(T) == 4, "a mask is stored for a 16-bit or 32-bit type");         \
-        toprope::abi::reg::store_mask_unaligned({#store_name, site}, plumbing::advance(ub, 32 / sizeof(T)), src, \
-                                                sizeof(T), rest);                                                \
-    }                                                                                                            \
-    template <class T, PostLiteral post = PostLiteral::POST_MODE_UPDATE>                                         \
-    TOPROPE_INLINE void finish(T*& ub, UnalignReg& rest, int32_t stride, TOPROPE_SITE) {                         \
-        toprope::abi::reg::store_rest({#finish, site}, rest);                                                    \
-        if (post == PostLiteral::POST_MODE_UPDATE) ub += stride;                                                 \
-    }                                                                                                            \
-    template <class T>                                                                                           \
-    TOPROPE_INLINE void finish(T*, UnalignReg& rest, AddrReg = {}, TOPROPE_SITE) {                               \
-        toprope::abi::reg::store_rest({#finish, site}, rest);                                                    \
+#define TOPROPE_UNALIGNED_CALLS(prime, load_name, store_name, finish)                                               \
+    template <class T>                                                                                              \
+    TOPROPE_INLINE void prime(UnalignReg& before, __ubuf__ T*, AddrReg = {}) {                                      \
+        before.is_primed = true;                                                                                    \
+    }                                                                                                               \
+    template <class T = DefaultType, TOPROPE_REGISTER(U)>                                                           \
+    TOPROPE_INLINE void load_name(U& dst, UnalignReg& before, __ubuf__ T* ub, TOPROPE_SITE) {                       \
+        plumbing::load_unaligned({#load_name, site}, dst, before, plumbing::address_of(ub));                        \
+    }                                                                                                               \
+    template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>         \
+    TOPROPE_INLINE void load_name(U& dst, UnalignReg& before, __ubuf__ T*& ub, uint32_t stride, TOPROPE_SITE) {     \
+        plumbing::load_unaligned({#load_name, site}, dst, before,                                                   \
+                                 plumbing::updated<post>(ub, plumbing::bytes_in<T>(stride)));                       \
+    }                                                                                                               \
+    template <class T = DefaultType, TOPROPE_REGISTER(U)>                                                           \
+    TOPROPE_INLINE void load_name(U& dst, UnalignReg& before, __ubuf__ T* ub, AddrReg offset, uint32_t,             \
+                                  TOPROPE_SITE) {                                                                   \
+        plumbing::load_unaligned({#load_name, site}, dst, before, plumbing::address_of(ub, offset.bytes));          \
+    }                                                                                                               \
+    template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>         \
+    TOPROPE_INLINE void store_name(__ubuf__ T*& ub, const U& src, UnalignReg& rest, uint32_t count, TOPROPE_SITE) { \
+        toprope::abi::reg::store_unaligned({#store_name, site}, plumbing::updated<post>(ub, count * sizeof(T)),     \
+                                           plumbing::operand(src), count * sizeof(T), rest);                        \
+    }                                                                                                               \
+    template <class T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>              \
+    TOPROPE_INLINE void store_name(__ubuf__ T* ub, const U& src, UnalignReg& rest, AddrReg offset, TOPROPE_SITE) {  \
+        toprope::abi::reg::store_unaligned({#store_name, site}, plumbing::address_of(ub, offset.bytes),             \
+                                           plumbing::operand(src), plumbing::kBytes, rest);                         \
+    }                                                                                                               \
+    template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, TOPROPE_REGISTER(U)>         \
+    TOPROPE_INLINE void store_name(__ubuf__ T* ub, const U& src, UnalignReg& rest, TOPROPE_SITE) {                  \
+        if (post != PostLiteral::POST_MODE_UPDATE)                                                                  \
+            toprope::abi::unimplemented(#store_name " through the AR register with POST_MODE_NORMAL", site);        \
+        toprope::abi::reg::store_squeezed({#store_name, site}, plumbing::address_of(ub), plumbing::operand(src),    \
+                                          rest);                                                                    \
+    }                                                                                                               \
+    template <class T>                                                                                              \
+    TOPROPE_INLINE void store_name(__ubuf__ T*& ub, const MaskReg& src, UnalignReg& rest, TOPROPE_SITE) {           \
+        static_assert(sizeof(T) == 2 || sizeof(T) == 4, "a mask is stored for a 16-bit or 32-bit type");            \
+        toprope::abi::reg::store_mask_unaligned({#store_name, site}, plumbing::advance(ub, 32 / sizeof(T)), src,    \
+                                                sizeof(T), rest);                                                   \
+    }                                                                                                               \
+    template <class T, PostLiteral post = PostLiteral::POST_MODE_UPDATE>                                            \
+    TOPROPE_INLINE void finish(__ubuf__ T*& ub, UnalignReg& rest, int32_t stride, TOPROPE_SITE) {                   \
+        toprope::abi::reg::store_rest({#finish, site}, rest);                                                       \
+        if (post == PostLiteral::POST_MODE_UPDATE) ub += stride;                                                    \
+    }                                                                                                               \
+    template <class T>                                                                                              \
+    TOPROPE_INLINE void finish(__ubuf__ T*, UnalignReg& rest, AddrReg = {}, TOPROPE_SITE) {                         \
+        toprope::abi::reg::store_rest({#finish, site}, rest);                                                       \
     }
 TOPROPE_UNALIGNED_CALLS(LoadUnAlignPre, LoadUnAlign, StoreUnAlign, StoreUnAlignPost)
 TOPROPE_UNALIGNED_CALLS(DataCopyUnAlignPre, DataCopyUnAlign, DataCopyUnAlign, DataCopyUnAlignPost)
 #undef TOPROPE_UNALIGNED_CALLS
 
-#define TOPROPE_INDEXED_CALLS(gather, gather_blocks, scatter)                                                        \
-    template <class To = DefaultType, class T, class Index = DefaultType, class U, TOPROPE_REGISTER(V)>              \
-    TOPROPE_INLINE void gather(U& dst, T* base, const V& indices, const MaskReg& mask, TOPROPE_SITE) {               \
-        toprope::abi::reg::load(                                                                                     \
-            plumbing::indexed<plumbing::Pattern::Indexed>({#gather, site}, base, dst, indices, &mask));              \
-    }                                                                                                                \
-    template <class T = DefaultType, class U, TOPROPE_REGISTER(V)>                                                   \
-    TOPROPE_INLINE void gather_blocks(U& dst, T* base, const V& offsets, const MaskReg& mask, TOPROPE_SITE) {        \
-        toprope::abi::reg::load(                                                                                     \
-            plumbing::indexed<plumbing::Pattern::IndexedBlocks>({#gather_blocks, site}, base, dst, offsets, &mask)); \
-    }                                                                                                                \
-    template <class T = DefaultType, class Index = DefaultType, class U, TOPROPE_REGISTER(V)>                        \
-    TOPROPE_INLINE void scatter(T* base, const U& src, const V& indices, const MaskReg& mask, TOPROPE_SITE) {        \
-        toprope::abi::reg::store(                                                                                    \
-            plumbing::indexed<plumbing::Pattern::Indexed>({#scatter, site}, base, src, indices, &mask));             \
+#define TOPROPE_INDEXED_CALLS(gather, gather_blocks, scatter)                                                          \
+    template <class To = DefaultType, class T, class Index = DefaultType, class U, TOPROPE_REGISTER(V)>                \
+    TOPROPE_INLINE void gather(U& dst, __ubuf__ T* base, const V& indices, const MaskReg& mask, TOPROPE_SITE) {        \
+        toprope::abi::reg::load(                                                                                       \
+            plumbing::indexed<plumbing::Pattern::Indexed>({#gather, site}, base, dst, indices, &mask));                \
+    }                                                                                                                  \
+    template <class T = DefaultType, class U, TOPROPE_REGISTER(V)>                                                     \
+    TOPROPE_INLINE void gather_blocks(U& dst, __ubuf__ T* base, const V& offsets, const MaskReg& mask, TOPROPE_SITE) { \
+        toprope::abi::reg::load(                                                                                       \
+            plumbing::indexed<plumbing::Pattern::IndexedBlocks>({#gather_blocks, site}, base, dst, offsets, &mask));   \
+    }                                                                                                                  \
+    template <class T = DefaultType, class Index = DefaultType, class U, TOPROPE_REGISTER(V)>                          \
+    TOPROPE_INLINE void scatter(__ubuf__ T* base, const U& src, const V& indices, const MaskReg& mask, TOPROPE_SITE) { \
+        toprope::abi::reg::store(                                                                                      \
+            plumbing::indexed<plumbing::Pattern::Indexed>({#scatter, site}, base, src, indices, &mask));               \
     }
 TOPROPE_INDEXED_CALLS(Gather, GatherB, Scatter)
 TOPROPE_INDEXED_CALLS(DataCopyGather, DataCopyGatherB, DataCopyScatter)
 #undef TOPROPE_INDEXED_CALLS
 
 template <class T = DefaultType, TOPROPE_REGISTER(U)>
-TOPROPE_INLINE void Load(U& dst, T* ub, TOPROPE_SITE) {
+TOPROPE_INLINE void Load(U& dst, __ubuf__ T* ub, TOPROPE_SITE) {
     plumbing::load({"Load", site}, plumbing::Pattern::Unaligned, sizeof(T), dst, plumbing::address_of(ub));
 }
 
 template <class T = DefaultType, TOPROPE_REGISTER(U)>
-TOPROPE_INLINE void Store(T* ub, const U& src, uint32_t count = plumbing::kBytes * U::trait.REG_NUM / sizeof(T),
-                          TOPROPE_SITE) {
+TOPROPE_INLINE void Store(__ubuf__ T* ub, const U& src,
+                          uint32_t count = plumbing::kBytes * U::trait.REG_NUM / sizeof(T), TOPROPE_SITE) {
     plumbing::store_elements({"Store", site}, ub, src, count);
 }
 

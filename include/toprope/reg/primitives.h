@@ -256,7 +256,7 @@ TOPROPE_INLINE char* address_of(const volatile T* pointer, int64_t bytes = 0) {
 template <class T>
 TOPROPE_INLINE char* advance(T*& pointer, int64_t bytes) {
     char* const before = address_of(pointer);
-    pointer = reinterpret_cast<T*>(before + bytes);
+    pointer = placed<T>(before + bytes);
     return before;
 }
 

@@ -57,10 +57,11 @@ TOPROPE_SHUFFLE(WarpShflDownSync, asc_shfl_down, uint32_t)
 TOPROPE_SHUFFLE(WarpShflXorSync, asc_shfl_xor, int32_t)
 #undef TOPROPE_SHUFFLE
 
-#define TOPROPE_ATOMIC(Name, name)                                                                      \
-    template <class T>                                                                                  \
-    TOPROPE_INLINE T Atomic##Name(volatile T* address, toprope::simt::Operand<T> value, TOPROPE_SITE) { \
-        return asc_atomic_##name(address, value, site);                                                 \
+#define TOPROPE_ATOMIC(Name, name)                                                                              \
+    template <class T>                                                                                          \
+    TOPROPE_INLINE toprope::simt::Operand<T> Atomic##Name(volatile T* address, toprope::simt::Operand<T> value, \
+                                                          TOPROPE_SITE) {                                       \
+        return asc_atomic_##name(address, value, site);                                                         \
     }
 TOPROPE_ATOMIC(Add, add)
 TOPROPE_ATOMIC(Sub, sub)
@@ -75,8 +76,8 @@ TOPROPE_ATOMIC(Xor, xor)
 #undef TOPROPE_ATOMIC
 
 template <class T>
-TOPROPE_INLINE T AtomicCas(volatile T* address, toprope::simt::Operand<T> expected, toprope::simt::Operand<T> value,
-                           TOPROPE_SITE) {
+TOPROPE_INLINE toprope::simt::Operand<T> AtomicCas(volatile T* address, toprope::simt::Operand<T> expected,
+                                                   toprope::simt::Operand<T> value, TOPROPE_SITE) {
     return asc_atomic_cas(address, expected, value, site);
 }
 

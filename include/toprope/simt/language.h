@@ -6,6 +6,7 @@
 
 #include "toprope/abi/simt.h"
 #include "toprope/language/launch.h"
+#include "toprope/language/placeholders.h"
 #include "toprope/simt/rounding.h"
 #include "toprope/simt/types.h"
 
@@ -64,23 +65,21 @@ template <class Body>
 void run_row(const void* shared, uint32_t first) {
     const Body body = *static_cast<const Body*>(shared);
     uint32_t x = first;
-    [[maybe_unused]] const uint32_t block = blockIdx.x;
-    [[maybe_unused]] const uint32_t width = blockDim.x;
+    const uint32_t block = blockIdx.x;
+    const uint32_t width = blockDim.x;
     do {
         threadIdx.x = x;
-#if defined(__TOPROPE_CHECKED__)
-        asm volatile("" ::: "memory");  // no access may move into another thread's turn
-#else
-        // For all the compiler knows, a thread's stores change these. Storing them again spares each address the loads,
-        // which on some CPUs wait for the thread before.
-        blockIdx.x = block;
-        blockDim.x = width;
-#endif
+        if (toprope_has_hooks()) {
+            asm volatile("" ::: "memory");  // no access may move into another thread's turn
+        } else {
+            // For all the compiler knows, a thread's stores change these. Storing them again spares each address the
+            // loads, which on some CPUs wait for the thread before.
+            blockIdx.x = block;
+            blockDim.x = width;
+        }
         Body own = body;
         own();
-#if defined(__TOPROPE_CHECKED__)
-        asm volatile("" ::: "memory");
-#endif
+        if (toprope_has_hooks()) asm volatile("" ::: "memory");
     } while (++x < state.row_end);
 }
 

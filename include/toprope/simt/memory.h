@@ -7,7 +7,7 @@ namespace toprope::simt {
 
 // Keeps an argument out of deduction, so that it converts to what the pointer points to.
 template <class T>
-using Operand = std::enable_if_t<true, std::remove_cv_t<T>>;
+using Operand = std::remove_cv_t<Unplaced<T>>;
 
 template <class T>
 inline constexpr bool kIsWord = std::is_integral_v<T> && sizeof(T) >= 4;
@@ -21,11 +21,8 @@ inline constexpr bool kIsAccumulated = kIsExchanged<T> || kIsNarrow<T>;
 
 // Replaces the value by change(value), and returns the old one. Blocks on other host threads may be doing the same.
 template <class T, class Change>
-TOPROPE_INLINE T update(volatile T* address, Change change, [[maybe_unused]] bool is_exchange,
-                        [[maybe_unused]] const char* name, [[maybe_unused]] Site site) {
-#if defined(__TOPROPE_CHECKED__)
-    abi::simt::note_atomic(address, sizeof(T), is_exchange, name, site);
-#endif
+TOPROPE_INLINE T update(volatile T* address, Change change, bool is_exchange, const char* name, Site site) {
+    if (toprope_has_hooks()) abi::simt::note_atomic(address, sizeof(T), is_exchange, name, site);
     using Bits = std::conditional_t<sizeof(T) == 2, uint16_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
     auto* const bits = reinterpret_cast<volatile Bits*>(address);
     Bits seen = __atomic_load_n(bits, __ATOMIC_RELAXED);
@@ -57,12 +54,13 @@ Pair<T> smaller(Pair<T> a, Pair<T> b) {
 
 }  // namespace toprope::simt
 
-#define TOPROPE_ATOMIC(name, types, is_exchange, result)                                                           \
-    template <class T>                                                                                             \
-    TOPROPE_INLINE T name(volatile T* address, toprope::simt::Operand<T> value, TOPROPE_SITE) {                    \
-        using namespace toprope::simt;                                                                             \
-        static_assert(types<T>, #name " does not take this type");                                                 \
-        return update(address, [value]([[maybe_unused]] T old) -> T { return result; }, is_exchange, #name, site); \
+// These take a pointer into any space.
+#define TOPROPE_ATOMIC(name, types, is_exchange, result)                                                              \
+    template <class Placed, class T = toprope::simt::Operand<Placed>>                                                 \
+    TOPROPE_INLINE T name(volatile Placed* address, toprope::simt::Operand<Placed> value, TOPROPE_SITE) {             \
+        using namespace toprope::simt;                                                                                \
+        static_assert(types<T>, #name " does not take this type");                                                    \
+        return update<T>(address, [value]([[maybe_unused]] T old) -> T { return result; }, is_exchange, #name, site); \
     }
 TOPROPE_ATOMIC(asc_atomic_add, kIsAccumulated, false, wrapping_sum(old, value))
 TOPROPE_ATOMIC(asc_atomic_sub, kIsExchanged, false, wrapping_difference(old, value))
@@ -77,23 +75,23 @@ TOPROPE_ATOMIC(asc_atomic_exch, kIsExchanged, true, value)
 #undef TOPROPE_ATOMIC
 
 // Assumed: floats are compared by their bits.
-template <class T>
-TOPROPE_INLINE T asc_atomic_cas(volatile T* address, toprope::simt::Operand<T> expected,
-                                toprope::simt::Operand<T> value, TOPROPE_SITE) {
+template <class Placed, class T = toprope::simt::Operand<Placed>>
+TOPROPE_INLINE T asc_atomic_cas(volatile Placed* address, toprope::simt::Operand<Placed> expected,
+                                toprope::simt::Operand<Placed> value, TOPROPE_SITE) {
     using namespace toprope::simt;
     static_assert(kIsExchanged<T>, "asc_atomic_cas does not take this type");
-    return update(
+    return update<T>(
         address, [=](T old) { return to_word(old) == to_word(expected) ? value : old; }, true, "asc_atomic_cas", site);
 }
 
 // The threads' data cache is not modelled: every load sees the newest value.
 template <class T>
-TOPROPE_INLINE T asc_ldca(const T* address) {
+TOPROPE_INLINE toprope::simt::Operand<T> asc_ldca(const T* address) {
     return *address;
 }
 
 template <class T>
-TOPROPE_INLINE T asc_ldcg(const T* address) {
+TOPROPE_INLINE toprope::simt::Operand<T> asc_ldcg(const T* address) {
     return *address;
 }
 

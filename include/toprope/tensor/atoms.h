@@ -193,7 +193,7 @@ constexpr void describe(abi::LayoutView& view, const Shape& shape, const Stride&
 
 template <class Tensor>
 TOPROPE_INLINE abi::Ref start_of(const Tensor& tensor) {
-    return raw(tensor.Data().Get());
+    return raw(tensor.Data().ptr);
 }
 
 template <class Tensor>

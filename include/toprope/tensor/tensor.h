@@ -12,7 +12,7 @@ struct Place {
     static constexpr uint32_t kAddressRatio = kRatio;  // a pointer to scales is kept as one to their operand
 };
 
-// A plain pointer's qualifier has been erased, so its memory is known only from its address.
+// Where qualifiers are erased, as in CPU mode, a pointer's memory is known only from its address.
 struct AnyPlace {
     static constexpr uint32_t kAddressRatio = 1;
 };
@@ -71,6 +71,33 @@ constexpr auto squeezed(const Tuple& tuple, const Pattern& pattern, Site site) {
 template <size_t kIndex, size_t... kRemoved>
 using SqueezeMark = std::conditional_t<((kIndex == kRemoved) || ...), AscendC::Te::_1, AscendC::Te::Underscore>;
 
+// A place from a pointer's qualifier, and the qualifier back from the place.
+template <class T>
+AnyPlace place_of(T*);
+template <class Hardware, class T>
+T* pointer_into(Hardware /*place*/, T* pointer) {
+    return pointer;
+}
+
+#if defined(__TOPROPE_ADDRESS_SPACES__)
+#define TOPROPE_PLACE(qualifier, space)                                                 \
+    template <class T>                                                                  \
+    Place<abi::Space::space> place_of(qualifier T*);                                    \
+    template <uint32_t kRatio, class T>                                                 \
+    qualifier T* pointer_into(Place<abi::Space::space, kRatio> /*place*/, T* pointer) { \
+        return placed<qualifier T>(pointer);                                            \
+    }
+TOPROPE_PLACE(__gm__, Global)
+TOPROPE_PLACE(__ubuf__, UB)
+TOPROPE_PLACE(__cbuf__, L1)
+TOPROPE_PLACE(__ca__, L0A)
+TOPROPE_PLACE(__cb__, L0B)
+TOPROPE_PLACE(__cc__, L0C)
+TOPROPE_PLACE(__biasbuf__, Bias)
+TOPROPE_PLACE(__fbuf__, Fixpipe)
+#undef TOPROPE_PLACE
+#endif
+
 }  // namespace toprope::layout
 
 namespace AscendC::Te {
@@ -96,7 +123,7 @@ template <class Hardware, class T>
 struct HardwareMemPtr {
     using Element = T;
 
-    constexpr T* Get() const { return ptr; }
+    auto* Get() const { return toprope::layout::pointer_into(Hardware(), ptr); }
     constexpr T& operator*() const { return *ptr; }
     T& operator[](int64_t index) const { return *(*this + index); }
     HardwareMemPtr operator+(int64_t elements) const {
@@ -117,9 +144,10 @@ TOPROPE_INLINE HardwareMemPtr<Hardware, T> MakeMemPtr(Address address, TOPROPE_S
         return {static_cast<T*>(toprope::abi::local_pointer(Hardware::kSpace, start, site))};
 }
 
-template <class Hardware = toprope::layout::AnyPlace, class T>
-constexpr HardwareMemPtr<Hardware, T> MakeMemPtr(T* pointer) {
-    return {pointer};
+template <class Hardware = void, class T>
+auto MakeMemPtr(T* pointer) {
+    using Where = std::conditional_t<std::is_void_v<Hardware>, decltype(toprope::layout::place_of(pointer)), Hardware>;
+    return HardwareMemPtr<Where, toprope::Unplaced<T>>{toprope::unplaced(pointer)};
 }
 
 template <class Hardware = void, class Given, class T>

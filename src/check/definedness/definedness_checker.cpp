@@ -226,7 +226,10 @@ void DefinednessChecker::on(const machine::SignalsReceived& received) {
 }
 
 void DefinednessChecker::on(const machine::BlockEnded& /*end*/) {
-    if (!core_->build.is_instrumented) GlobalShadow::go_blind();
+    if (!core_->build.is_instrumented) {
+        GlobalShadow::go_blind();
+        launch_->lacks_hooks = true;
+    }
     GlobalShadow::unlock(held_);  // a fault may have cut a store short
     flow_.clear();
     remote_values_.reset();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -71,6 +72,7 @@ public:
     }
 
     const uint32_t id;
+    std::atomic<bool> lacks_hooks = false;  // so its accesses through pointers were not seen
 
 private:
     struct Block {

@@ -17,6 +17,7 @@
 #include "machine/grid/launch.h"
 #include "machine/pipes/order.h"
 #include "machine/report.h"
+#include "toprope/abi/simt.h"
 
 namespace toprope::machine {
 namespace {
@@ -138,6 +139,12 @@ void Fiber::publish_identity() const {
     block_num = core.launch->spec().blocks;
     abi::sub_block = core.member == 0 ? 0 : core.member - 1;
     abi::sub_blocks = core.member == 0 ? 1 : core.launch->shape().vector_cores;
+    // Shipped operators read these two outside their SIMT functions as well.
+    if (core.architecture->has_threads && core.launch->spec().grid.x == 0) {
+        toprope::simt::variables::gridDim = static_cast<uint32_t>(block_num * abi::sub_blocks);
+        toprope::simt::variables::blockIdx = {static_cast<uint32_t>(block_idx * abi::sub_blocks + abi::sub_block), 0,
+                                              0};
+    }
 }
 
 void Fiber::resume() {
@@ -159,7 +166,7 @@ void Fiber::suspend() {
 
 void Fiber::run_blocks() {
     for (run_block(); core.launch->finish_block(*this); run_block()) {
-        block_idx = core.block;
+        publish_identity();
         prepare_block();
     }
 }

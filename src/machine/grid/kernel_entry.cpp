@@ -1,7 +1,7 @@
 // What a kernel tells the machine, and asks it, as it starts.
 #include <fmt/format.h>
 
-#include <cstring>
+#include <span>
 
 #include "machine/grid/launch.h"
 #include "machine/report.h"
@@ -39,13 +39,28 @@ uint64_t tiling_key(Site site) { return core_at(site).launch->spec().tiling_key;
 
 void*& system_workspace(Site site) { return core_at(site).system_workspace; }
 
-void (*find_cube_twin(const CubeTwin* begin, const CubeTwin* end, const char* unit, const char* signature,
-                      Site site))() {
-    for (const CubeTwin& twin : std::span(begin, end)) {
-        if (std::strcmp(twin.unit, unit) == 0 && std::strcmp(twin.signature, signature) == 0) return twin.body;
+void infer_kernel_shape(const KernelUse* own, const KernelUse* twin) {
+    machine::Core& core = *machine::running_core;
+    bool is_declared = false;
+    for (const KernelUse* use : {own, twin}) {
+        if (use == nullptr) continue;
+        for (const KeyedKernelType& keyed :
+             std::span(reinterpret_cast<const KeyedKernelType*>(use + 1), use->keyed_count)) {
+            if (keyed.key == core.launch->spec().tiling_key)
+                core.launch->declare_shape(core, shape_of_type(keyed.type));
+        }
+        core.launch->declare_shape(core, shape_of_type(use->default_type));
+        is_declared |= use->default_type != KernelUse::kUndeclared;
     }
+    if (!is_declared && (own->has_cube_work || (twin != nullptr && twin->has_cube_work)))
+        core.launch->declare_shape(core, {1, static_cast<uint8_t>(own->has_vector_work ? 2 : 0)});
+}
+
+bool runs_cube_twin(const KernelUse* twin, const char* name, Site site) {
+    if (core_kind(site) != CoreKind::Cube) return false;
+    if (twin != nullptr) return true;
     machine::fault(core_at(site), Kind::BadParameter, site,
-                   fmt::format("{} exists only where the source is compiled for vector cores", signature),
+                   fmt::format("{} exists only where the source is compiled for vector cores", name),
                    "keep a mixed kernel and its launch outside any #if on the kind of core");
 }
 

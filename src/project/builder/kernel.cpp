@@ -115,10 +115,12 @@ public:
         unit.options.common.emplace_back("-Wl,-z,defs");
         unit.options.chip = target_.chip;
         unit.options.names_chip = false;
-        unit.options.rewrite.checked = target_.is_checked;
+        unit.options.hooks = target_.is_checked ? compiler::Hooks::Always : compiler::Hooks::Never;
+        unit.options.wants_one_pass = true;  // the table of kernels is all its host code
         unit.options.hides_errors = is_trial;
         unit.options.has_run_path = false;  // the library that loads a kernel is the one that it needs
-        unit.translation = compiler::Steps(unit.options).translate(unit.options.inputs.front(), "");
+        unit.translation = compiler::translate(unit.options, unit.options.inputs.front(), "");
+        unit.options.hides_errors = false;
         return unit;
     }
 

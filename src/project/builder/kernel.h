@@ -22,6 +22,9 @@ struct Recipe {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, definition, folders, source, flags, tiling_structs, family_sources,
                                    family_flags)
 
+// The key of a manifest that says that its kernels were written under the rules of the language.
+inline constexpr const char* kObeysRules = "obeys_language_rules";
+
 struct KernelTarget {
     const Chip* chip;
     size_t combination = 0;

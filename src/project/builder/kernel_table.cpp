@@ -139,8 +139,8 @@ void add_table(KernelUnit& unit, const Definition& definition, const KernelTarge
     const auto add_row = [&](const std::string& which, const std::string& kernel, int type) {
         const std::string shape = type < 0 ? "0, 0"
                                            : fmt::format(
-                                                 "::toprope::shape_of(KernelMetaType({0})).cube_cores, "
-                                                 "::toprope::shape_of(KernelMetaType({0})).vector_cores",
+                                                 "::toprope::abi::shape_of_type({0}).cube_cores, "
+                                                 "::toprope::abi::shape_of_type({0}).vector_cores",
                                                  type);
         rows += fmt::format("{{{0}, ::toprope::operator_entry<::toprope::as_kernel(&{1}), {2}>(\"{3}\", &{1})}},\n",
                             which, kernel, shape, name);

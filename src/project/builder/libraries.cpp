@@ -56,11 +56,13 @@ void write_libraries(const fs::path& package, const fs::path& folder) {
     write_file(temporary("archive"), archive);
     write_file(temporary("aclnn.cpp"), fmt::format(kSource, temporary("archive"), archive.size(), functions));
     compiler::Options options = compiler::parse_options(Command{"-shared", "-O2", "-g0", temporary("aclnn.cpp")});
-    options.rewrite.checked = false;
+    options.hooks = compiler::Hooks::Never;
+    options.is_host_code = true;
     options.names_chip = false;
     options.has_run_path = false;
     const compiler::Steps steps(options);
-    steps.compile(options.inputs.front(), steps.translate(options.inputs.front(), ""), temporary("aclnn.o"));
+    steps.compile(options.inputs.front(), compiler::translate(options, options.inputs.front(), ""),
+                  temporary("aclnn.o"));
     make_directories(folder / "lib");
     steps.link({temporary("aclnn.o")}, shared.string());
     options.goal = compiler::Goal::StaticLibrary;

@@ -13,6 +13,7 @@
 #include "compiler/toolchain.h"
 #include "project/builder/aclnn_source.h"
 #include "project/builder/in_parallel.h"
+#include "project/builder/kernel.h"
 #include "project/builder/packaged_kernels.h"
 #include "project/builder/prototypes.h"
 #include "project/builder/scripts.h"
@@ -22,14 +23,7 @@ namespace {
 
 Command host_flags(const Project& project, const SourceAliases& aliases) {
     // The vendor's build optimises, and published tiling code relies on that to fill variables that it sometimes sets.
-    Command flags{"-shared",
-                  "-O1",
-                  "-Wsometimes-uninitialized",
-                  "-g0",
-                  "-fvisibility=hidden",
-                  "-Wno-format-security",
-                  "-U__CCE_AICORE__",
-                  "-U__NPU_ARCH__"};
+    Command flags{"-shared", "-O1", "-Wsometimes-uninitialized", "-g0", "-fvisibility=hidden", "-Wno-format-security"};
     for (const fs::path& folder : project.kernel_folders)
         append(flags, {"-I" + (folder.parent_path() / "op_host").string(), "-I" + folder.string(),
                        "-I" + folder.parent_path().string()});
@@ -45,7 +39,8 @@ compiler::Options host_options(const std::vector<fs::path>& sources, const Comma
     Command arguments(sources.begin(), sources.end());
     append(arguments, with_paths_changed(flags, resolved));
     compiler::Options options = compiler::parse_options(arguments);
-    options.rewrite.checked = false;
+    options.hooks = compiler::Hooks::Never;
+    options.is_host_code = true;
     options.names_chip = false;
     options.has_run_path = false;  // a program that calls operators has loaded the library already
     return options;
@@ -67,7 +62,7 @@ std::vector<std::string> compile_host(const Project& project, const Command& fla
         if (project.source_flags.contains(source)) append(own, project.source_flags.at(source));
         const compiler::Options options = host_options({source}, own);
         const compiler::Steps steps(options);
-        const compiler::Translation translation = steps.translate(options.inputs.front(), "");
+        const compiler::Translation translation = compiler::translate(options, options.inputs.front(), "");
         objects[i] = compiler::cached_object(steps, options.inputs.front(), translation);
         const compiler::Tokens tokens(translation.text);
         const std::scoped_lock lock(mutex);
@@ -183,8 +178,10 @@ Built build_package(const Project& project, const fs::path& folder) {
     const TemporaryDirectory staging(folder.parent_path());
     const fs::path package = staging.path() / "package";
     for (const char* part : {"op_api/include", "op_api/lib", "op_proto/inc"}) make_directories(package / part);
-    Json manifest{
-        {"format_version", operators::kManifestVersion}, {"toprope", TOPROPE_VERSION}, {"vendor", project.vendor}};
+    Json manifest{{"format_version", operators::kManifestVersion},
+                  {"toprope", TOPROPE_VERSION},
+                  {kObeysRules, true},
+                  {"vendor", project.vendor}};
     std::string functions;
     for (const auto& entry : described["operators"].items()) {
         const std::string& type = built.types.emplace_back(entry.key());
@@ -215,7 +212,7 @@ Built build_package(const Project& project, const fs::path& folder) {
     append(options.common, {"-O2", "-g0"});  // for tail calls, and without the scratch folder's name
     const compiler::Steps steps(options);
     objects.push_back((scratch.path() / "aclnn.o").string());
-    steps.compile(options.inputs.front(), steps.translate(options.inputs.front(), ""), objects.back());
+    steps.compile(options.inputs.front(), compiler::translate(options, options.inputs.front(), ""), objects.back());
     link_host(objects, flags, project.library_folders.empty() ? Command() : Command{"$ORIGIN"},
               package / "op_api/lib/libcust_opapi.so");
     write_file(package / "bin/set_env.bash", environment_script());

@@ -209,11 +209,24 @@ fs::path build_packaged_kernel(const fs::path& package, const std::string& type,
                                uint64_t key) {
     const Json manifest = operators::read_manifest(package);
     const operators::PackageSources sources(package, manifest);
-    const Recipe recipe = with_paths(manifest.at("operators").at(type).at("recipe"),
+    const Recipe stored = with_paths(manifest.at("operators").at(type).at("recipe"),
                                      [&](const fs::path& path) { return in_this_toolkit(sources.locate(path)); });
-    const fs::path source =
-        find_source(recipe, chip, [&](const fs::path& /*file*/) -> const Recipe& { return recipe; });
-    return kernel_library(translate_kernel(recipe, source, {&chip, combination, key, is_check_requested()}));
+    const auto unit_with = [&](const Command& flags) {
+        Recipe recipe = stored;
+        append(recipe.flags, flags);
+        const fs::path source =
+            find_source(recipe, chip, [&](const fs::path& /*file*/) -> const Recipe& { return recipe; });
+        return translate_kernel(recipe, source, {&chip, combination, key, is_check_requested()});
+    };
+    if (manifest.contains(kObeysRules)) return kernel_library(unit_with({}));
+    try {
+        KernelUnit erased = unit_with({"-Wno-ascendc"});
+        erased.options.hides_errors = true;
+        return kernel_library(erased);
+    } catch (const compiler::HiddenErrors&) {
+        // It may have overloads that differ only in their address spaces.
+        return kernel_library(unit_with({"-Wno-ascendc", "-Wascendc-address-space"}));
+    }
 }
 
 }  // namespace toprope::builder

@@ -7,7 +7,7 @@
 
 #include "base/exit_status.h"
 #include "base/text.h"
-#include "compiler/steps.h"
+#include "compiler/clang_commands.h"
 #include "compiler/tokens.h"
 #include "compiler/toolchain.h"
 
@@ -61,7 +61,7 @@ std::string clangd_settings(const fs::path& folder, const Command& flags) {
         if (!input.argument.starts_with('-'))
             throw Failure(kExitUsage, fmt::format("give the folder that holds '{}', not the file", input.argument));
     }
-    Command common = compiler::Steps(options).editor_flags();
+    Command common = compiler::editor_flags(options);
     const fs::path include = compiler::toolkit() / "include/toprope";
     const auto including = [&](const char* header) { return "--include=" + (include / header).string(); };
     Command for_kernels{"-D__TOPROPE_OPERATOR__", including("operator/kernel.h")};

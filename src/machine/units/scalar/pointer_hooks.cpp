@@ -49,6 +49,8 @@ void watch_addresses(const void* address) {
 
 using toprope::machine::on_access;
 
+bool toprope_is_checking = false;
+
 // When toprope itself is built with ThreadSanitizer, these names are that tool's.
 #ifndef TOPROPE_SANITIZE_THREAD
 // NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names
