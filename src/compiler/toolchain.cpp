@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/exit_status.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -42,6 +44,14 @@ Clang find_clang() {
             kClangVersion));
 }
 
+// The plug-in reads these.
+std::string reference_stamp() {
+    std::string stamp;
+    for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(toolkit() / "share" / "reference"), {}))
+        stamp += stamp_of(file);
+    return stamp;
+}
+
 }  // namespace
 
 const fs::path& toolkit() {
@@ -73,7 +83,7 @@ std::string stamp_of(const fs::path& file) {
 }
 
 const std::string& toolchain_stamp() {
-    static const std::string stamp = stamp_of("/proc/self/exe") + stamp_of(plugin()) +
+    static const std::string stamp = stamp_of("/proc/self/exe") + stamp_of(plugin()) + reference_stamp() +
                                      stamp_of(fs::canonical(clang().path)) + stamp_of(clang().linker) + clang().banner +
                                      environment("CCC_OVERRIDE_OPTIONS");
     return stamp;
