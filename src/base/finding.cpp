@@ -12,9 +12,9 @@ namespace toprope {
 namespace {
 
 constexpr std::array<std::string_view, kKindCount> kKindNames = {
-    "pipe-race",     "core-race",      "out-of-bounds", "misaligned",   "buffer-overflow",
-    "uninitialized", "use-after-free", "queue-misuse",  "event-misuse", "deadlock",
-    "bad-parameter", "host-misuse",    "assertion",     "unimplemented"};
+    "pipe-race",        "core-race",    "out-of-bounds", "misaligned",   "buffer-overflow", "uninitialized",
+    "use-after-free",   "queue-misuse", "event-misuse",  "deadlock",     "bad-parameter",   "host-misuse",
+    "integer-overflow", "non-finite",   "assertion",     "unimplemented"};
 
 std::string render_line(const Place& place, std::string_view label, std::string_view message, bool show_source) {
     if (place.file.empty()) return fmt::format("{}{}: {}\n", label == "note" ? "" : "toprope: ", label, message);

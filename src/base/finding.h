@@ -23,6 +23,8 @@ enum class Kind : uint8_t {
     Deadlock,
     BadParameter,
     HostMisuse,
+    IntegerOverflow,
+    NonFinite,
     Assertion,
     Unimplemented,
 };
@@ -55,6 +57,7 @@ struct Finding {
     std::string context{};  // the core and the kernel
     uint64_t count = 1;     // how often it happened
     bool stopped_program = false;
+    std::vector<Place> stack{};  // the calls that led to `place`, innermost first
 
     Finding&& with_note(Place where, std::string text) && {
         notes.push_back({std::move(where), std::move(text)});

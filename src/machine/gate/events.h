@@ -52,6 +52,23 @@ struct TensorAllocated {
 };
 struct LoopBegan {};
 
+// What a core keeps from one kernel to the next, until InitSocState or a TPipe resets it.
+enum class Mode : uint8_t {
+    Atomic,
+    Counting,
+    Mask,
+    DequantScale,
+    Saturation,
+    LoadPadding,
+    LoadBoundary,
+    CopyLoops,
+    All
+};
+struct ModeSet {
+    Mode mode;
+    Site site;
+};
+
 // A mistake that the chip would not stop at. Those with the same kind and sites are one.
 struct Misuse {
     Kind kind;
@@ -100,7 +117,7 @@ struct ThreadAtomic {
 
 using CoreObservers = ObserverList<Instruction, Release, Acquire, TensorAllocated, Storing, Stored, LoopBegan, Claimed,
                                    SignalSent, SignalsReceived, AllCoresMet, Misuse, BlockEnded, ThreadsBegan,
-                                   ThreadsEnded, LanesMet, WarpsMet, ThreadFenced, ThreadAccess, ThreadAtomic>;
+                                   ThreadsEnded, LanesMet, WarpsMet, ThreadFenced, ThreadAccess, ThreadAtomic, ModeSet>;
 
 // From any thread, before the kernel has said what kind the core is. What joins `core.observers` leaves at BlockEnded.
 struct BlockBegan {

@@ -33,6 +33,7 @@ struct TouchedBytes {
     // For a write to a memory that this kind of core lacks: the member of the block that has it. `ref` is still in this
     // core's own addresses.
     uint8_t member = 0;
+    abi::Type type = abi::Type::None;  // given where the instruction computes, unless its work says it
     // For a store to global memory: the pieces' new bytes, if they are known beforehand. Without them, cores that
     // store equal values to one place cannot be told from cores that race.
     const char* values = nullptr;

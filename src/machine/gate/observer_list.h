@@ -44,7 +44,7 @@ public:
     }
 
 private:
-    static constexpr size_t kMostObservers = 8;
+    static constexpr size_t kMostObservers = 10;
 
     template <class Event>
     struct Listeners {

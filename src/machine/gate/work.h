@@ -25,6 +25,7 @@ struct Vector {
 // Passes of the vector unit over 256 bytes.
 struct Repeats {
     uint64_t count;
+    bool uses_compare_register = false;  // as its source, or as its destination
 };
 // From UB to UB: each piece that is read becomes the piece that is written.
 struct LocalCopy {};
