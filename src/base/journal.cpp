@@ -72,6 +72,8 @@ std::string json_text(const Json& value, int indent) {
 
 bool is_check_requested() { return environment(kCheckVariable) == "1"; }
 
+bool is_non_finite_check_requested() { return environment(kNonFiniteVariable) == "1"; }
+
 void journal_finding(const Finding& finding) { record(to_json(finding)); }
 
 void journal_setback(const Setback& setback) {

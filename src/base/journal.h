@@ -17,6 +17,8 @@ inline constexpr const char* kSeedVariable = "TOPROPE_SEED";
 // Set by `toprope check`, so that whatever a script builds and runs is checked.
 inline constexpr const char* kCheckVariable = "TOPROPE_CHECK";
 bool is_check_requested();
+inline constexpr const char* kNonFiniteVariable = "TOPROPE_CHECK_NON_FINITE";
+bool is_non_finite_check_requested();
 
 // All the programs of a command add to these in shared memory, so they are right however a program ends.
 struct Tally {

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/journal.h"
 #include "check/constraints/constraint_checker.h"
 #include "check/races/last_stores.h"
 #include "check/threads/thread_checker.h"
+#include "check/values/non_finite_checker.h"
 #include "machine/units/scalar/pointer_hooks.h"
 
 namespace toprope::check {
@@ -33,6 +35,11 @@ public:
         races_.start(launch.races_, core);
         definedness_.start(launch.values_, core);
         threads_.start(launch.races_.thread_totals, core);
+        modes_.start(launch.modes_, core);
+        if (launch.follows_non_finite_) {
+            non_finite_.start(core);
+            core.observers.add(non_finite_);  // first, so that it sees a store while its pages are locked
+        }
         core.observers.add(constraints_);
         core.observers.add(races_);
         core.observers.add(definedness_);
@@ -68,13 +75,19 @@ private:
     Findings findings_;
     TensorNames names_;
     ConstraintChecker constraints_{findings_};
+    ModeChecker modes_{findings_};
+    NonFiniteChecker non_finite_{findings_};
     RaceChecker races_{names_, findings_};
     DefinednessChecker definedness_{names_, findings_};
     ThreadChecker threads_{races_, definedness_, names_, findings_};
 };
 
 LaunchChecker::LaunchChecker(const machine::LaunchSpec& spec, HostOrder& host_order)
-    : spec_(spec), host_order_(host_order), values_(++launches) {
+    : spec_(spec),
+      host_order_(host_order),
+      values_(++launches),
+      modes_(spec),
+      follows_non_finite_(is_non_finite_check_requested()) {
     races_.accesses.launch = values_.id;
     machine::count_checked_launch();
 }
@@ -87,14 +100,24 @@ void LaunchChecker::on(const machine::BlockBegan& block) {
 void LaunchChecker::on(const machine::LaunchEnded& end) {
     races_.accesses.shape = end.shape;
     if (values_.lacks_hooks) machine::count_launch_without_hooks();
+    const bool is_whole = end.faulted_block >= spec_.blocks;  // a fault cuts the others short
+    if (is_whole) find_core_races(races_.accesses, of_launch_);
+    std::vector<Finding> of_launch = of_launch_.take();
+    // Whether a core also saw an old value in a race depends on the threads' timing.
+    const auto is_repeated = [&](const Finding& finding) {
+        return finding.kind == Kind::CoreRace && std::ranges::any_of(of_launch, [&](const Finding& other) {
+                   return other.kind == finding.kind && other.severity == finding.severity &&
+                          other.place == finding.place;
+               });
+    };
     for (const auto& [core, findings] : findings_) {
         if (core.block > end.faulted_block) break;
-        for (const Finding& finding : findings) machine::report(finding);
+        for (const Finding& finding : findings | std::views::filter(std::not_fn(is_repeated))) machine::report(finding);
     }
-    if (end.faulted_block < spec_.blocks) return;  // a fault cut the others short
-    find_core_races(races_.accesses, of_launch_);
+    if (!is_whole) return;
+    modes_.leave();
     keep_stores(races_.accesses, spec_.blocks);
-    for (Finding& finding : of_launch_.take()) {
+    for (Finding& finding : of_launch) {
         finding.context = fmt::format("in {}", spec_.name);
         machine::report(finding);
     }

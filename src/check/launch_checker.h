@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "check/constraints/inherited_modes.h"
 #include "check/definedness/remote_values.h"
 #include "check/races/host_order.h"
 #include "check/races/launch_races.h"
@@ -27,6 +28,8 @@ private:
     const machine::LaunchSpec& spec_;
     HostOrder& host_order_;
     LaunchValues values_;
+    LaunchModes modes_;
+    bool follows_non_finite_;
     LaunchRaces races_;
     std::mutex mutex_;
     std::map<CoreId, std::vector<Finding>> findings_;

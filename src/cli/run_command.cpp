@@ -155,6 +155,7 @@ int check(const RunRequest& request) {
     try {
         const Suppressions suppressions = suppressions_of(request);
         export_to_children({{kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
+        if (request.follows_non_finite) export_to_children({{kNonFiniteVariable, "1"}});
         outcome = run_hiding(request, suppressions);
     } catch (const Failure& failure) {
         outcome.add_gap(failure.status(), cause_of(failure));

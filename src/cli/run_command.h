@@ -26,6 +26,7 @@ struct RunRequest {
     std::string target;
     double timeout_seconds = 0;  // zero for none
 
+    bool follows_non_finite = false;
     Command reports;
     Command suppression_files;
     Command suppression_rules;

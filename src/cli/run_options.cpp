@@ -70,6 +70,7 @@ void add_check(CLI::App& app, const std::shared_ptr<RunRequest>& request) {
   toprope check model.py
   toprope check --report check.sarif --suppress core-race:reduce.asc:42 -- bash run.sh)",
                                             request, [request] { return check(*request); });
+    command.add_flag("--non-finite", request->follows_non_finite, "Find where a stored infinity or NaN was made");
     add_list(command, "--report", request->reports, "FILE", "Write the findings as JSON, or as SARIF to a .sarif file");
     add_list(command, "--suppress", request->suppression_rules, "RULE",
              "Hide findings, as KIND, KIND:FILE or KIND:FILE:LINE");

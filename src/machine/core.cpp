@@ -122,12 +122,24 @@ int64_t system_cycle(Site site) {
     return std::chrono::duration_cast<std::chrono::nanoseconds>(now).count() / nanoseconds_per_tick;
 }
 
-void reset_registers(Site site) { core_at(site).reset_registers(); }
+void reset_registers(Site site) {
+    machine::Core& core = core_at(site);
+    core.reset_registers();
+    core.observers.tell(machine::ModeSet{machine::Mode::All, site});
+}
 
 void write_register(Register which, uint64_t value, Site site) {
-    machine::Registers& registers = core_at(site).registers;
-    registers[which] = value;
-    if (which == Register::PadValue) registers.has_pad_value = true;
+    using machine::Mode;
+    machine::Core& core = core_at(site);
+    core.registers[which] = value;
+    switch (which) {
+        case Register::PadValue: core.registers.has_pad_value = true; return;
+        case Register::AtomicCombine: return core.observers.tell(machine::ModeSet{Mode::Atomic, site});
+        case Register::CounterMode: return core.observers.tell(machine::ModeSet{Mode::Counting, site});
+        case Register::DequantScale: return core.observers.tell(machine::ModeSet{Mode::DequantScale, site});
+        case Register::SaturateCasts: return core.observers.tell(machine::ModeSet{Mode::Saturation, site});
+        default: return;
+    }
 }
 
 uint64_t read_register(Register which, Site site) {

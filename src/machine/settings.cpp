@@ -70,7 +70,8 @@ const Chip& chosen_chip() {
 
 Seed current_seed() {
     const int64_t seed = kept_seed().load(std::memory_order_relaxed);
-    return seed == kNoSeed ? Seed() : Seed(static_cast<uint32_t>(seed));
+    // To follow values, the checker needs each instruction to take effect before the next.
+    return seed == kNoSeed || is_non_finite_check_requested() ? Seed() : Seed(static_cast<uint32_t>(seed));
 }
 
 void set_seed(Seed seed) { kept_seed() = seed ? int64_t{*seed} : kNoSeed; }

@@ -67,12 +67,13 @@ bool meets(const json& finding, const Case& subject, const Expectation& expected
 class Kinds : public testing::TestWithParam<Case> {
 protected:
     static std::string twin() { return program(GetParam().file, GetParam().sync) + " " + GetParam().name; }
+    static std::string options() { return GetParam().file == "non_finite" ? "--non-finite " : ""; }
 };
 
 TEST_P(Kinds, TheBugIsReportedAtItsLine) {
     const Case& subject = GetParam();
     ASSERT_FALSE(subject.expectations.empty());
-    const CheckedRun run = check("env TOPROPE_STALL_MS=50 " + twin() + " faulty");
+    const CheckedRun run = check("env TOPROPE_STALL_MS=50 " + twin() + " faulty", options());
     SCOPED_TRACE(run.err);
     size_t findings = 0;
     bool fails = false;
@@ -90,14 +91,14 @@ TEST_P(Kinds, TheBugIsReportedAtItsLine) {
 }
 
 TEST_P(Kinds, TheCorrectedTwinIsSilent) {
-    const CheckedRun run = check(twin());
+    const CheckedRun run = check(twin(), options());
     EXPECT_EQ(run.findings, json::array()) << run.err;
     EXPECT_EQ(run.out, "finished\n");
     EXPECT_EQ(run.status, 0);
 }
 
 TEST_P(Kinds, TheCorrectedTwinIsSilentUnderASeed) {
-    const CheckedRun run = check(twin(), "--seed " + std::to_string(GetParam().expectations.front().line));
+    const CheckedRun run = check(twin(), options() + "--seed " + std::to_string(GetParam().expectations.front().line));
     EXPECT_EQ(run.findings, json::array()) << run.err;
     EXPECT_EQ(run.status, 0);
 }
@@ -107,6 +108,9 @@ std::string name_of(const testing::TestParamInfo<Case>& info) { return info.para
 INSTANTIATE_TEST_SUITE_P(Pipes, Kinds, testing::ValuesIn(cases_in("pipe_races")), name_of);
 INSTANTIATE_TEST_SUITE_P(PipesByHand, Kinds, testing::ValuesIn(cases_in("pipe_races", Sync::Manual)), name_of);
 INSTANTIATE_TEST_SUITE_P(Cores, Kinds, testing::ValuesIn(cases_in("core_races")), name_of);
+INSTANTIATE_TEST_SUITE_P(Cache, Kinds, testing::ValuesIn(cases_in("scalar_cache")), name_of);
+INSTANTIATE_TEST_SUITE_P(Leftovers, Kinds, testing::ValuesIn(cases_in("leftovers")), name_of);
+INSTANTIATE_TEST_SUITE_P(NonFinite, Kinds, testing::ValuesIn(cases_in("non_finite")), name_of);
 INSTANTIATE_TEST_SUITE_P(CrossCore, Kinds, testing::ValuesIn(cases_in("cross_core")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube, Kinds, testing::ValuesIn(cases_in("cube")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube950, Kinds, testing::ValuesIn(cases_in("cube_950")), name_of);

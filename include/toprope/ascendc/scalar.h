@@ -72,6 +72,7 @@ TOPROPE_INLINE T ReadGmByPassDCache(const volatile __gm__ T* address, TOPROPE_SI
     toprope::abi::flush_scalar_cache(ref.data, site);
     toprope::abi::execute(ScalarAccess{"ReadGmByPassDCache", site, ref, sizeof value, toprope::abi::Space::Global,
                                        ScalarAccess::Kind::Read, &value});
+    toprope::abi::flush_scalar_cache(ref.data, site);
     return value;
 }
 
@@ -80,6 +81,7 @@ TOPROPE_INLINE void WriteGmByPassDCache(volatile __gm__ T* address, toprope::Sca
     static_assert(std::is_integral_v<T>, "WriteGmByPassDCache takes integers");
     using toprope::abi::ScalarAccess;
     const toprope::abi::Ref ref = toprope::raw(address);
+    toprope::abi::flush_scalar_cache(ref.data, site);
     toprope::abi::execute(ScalarAccess{"WriteGmByPassDCache", site, ref, sizeof value, toprope::abi::Space::Global,
                                        ScalarAccess::Kind::Write, &value});
     toprope::abi::flush_scalar_cache(ref.data, site);

@@ -68,16 +68,19 @@ void ConstraintChecker::report_freed(const Instruction& instruction, const Touch
 void ConstraintChecker::report_store_in_padding(const Instruction& instruction, const TouchedBytes& stored) {
     const machine::Allocation& allocation = *stored.allocation;
     const Interval store = span_of(*core_, stored);
-    findings_.add(Kind::OutOfBounds, Where(instruction.site), {}, [&] {
-        Finding finding{
-            Kind::OutOfBounds, machine::place_of(instruction.site),
-            fmt::format("{} writes {}; the last {} land in the runtime's padding", instruction.name,
-                        machine::describe_global(allocation, allocation.data + store.begin, store.size()),
-                        store.end - allocation.bytes),
-            "this corrupts a neighbour once the buffer is part of a larger one: store the tail with DataCopyPad"};
-        machine::note_allocation(finding, allocation);
-        return finding;
-    });
+    findings_.add(
+        Kind::OutOfBounds, Where(instruction.site), {},
+        [&] {
+            Finding finding{
+                Kind::OutOfBounds, machine::place_of(instruction.site),
+                fmt::format("{} writes {}; the last {} land in the runtime's padding", instruction.name,
+                            machine::describe_global(allocation, allocation.data + store.begin, store.size()),
+                            store.end - allocation.bytes),
+                "this corrupts a neighbour once the buffer is part of a larger one: store the tail with DataCopyPad"};
+            machine::note_allocation(finding, allocation);
+            return finding;
+        },
+        Severity::Warning);
 }
 
 // A raised flag outlives the kernel, and lets a wait in the next one through too early.

@@ -47,6 +47,10 @@ void DefinednessChecker::report(const Where& where, std::string_view what, const
 [[gnu::noinline]] void DefinednessChecker::follow(const Instruction& instruction) {
     if (const auto* const vector = std::get_if<work::Vector>(&instruction.work)) return follow_vector(*vector);
     if (const auto* const how = std::get_if<work::Element>(&instruction.work)) return follow_element(instruction, *how);
+    if (const auto* const pass = std::get_if<work::Repeats>(&instruction.work);
+        pass != nullptr && pass->uses_compare_register)
+        return on_chip_.move_compare_register(span_of(*core_, element_of(instruction)).begin,
+                                              instruction.writes.empty());
     if (!std::holds_alternative<work::LocalCopy>(instruction.work)) return follow_bytes(instruction);
     // Bit by bit, as it may be a mask.
     const TouchedBytes& from = instruction.reads.front();

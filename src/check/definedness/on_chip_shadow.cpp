@@ -11,9 +11,16 @@ using machine::Footprint;
 using machine::LaneMask;
 using machine::VectorStep;
 
+namespace {
+
+bool reads_compare_register(const VectorStep& step) { return step.instruction.op == VectorOp::Select && !step.choices; }
+
+}  // namespace
+
 void OnChipShadow::start(const machine::Core& core) {
     core_ = &core;
     undefined().clear();
+    compare_ = {};
     spoil({0, machine::kOnChipBytes}, {});
 }
 
@@ -95,6 +102,7 @@ OnChipShadow::LaneState OnChipShadow::lanewise_result(const VectorStep& step, ui
         from_second &= ~chosen;
     }
     LaneState state;
+    if (reads_compare_register(step)) state = {compare_.undefined & active, compare_.origin};
     read_lanes(step.choices, repeat, active, state);
     if (abi::reads_destination(step.instruction.op)) read_lanes(step.dst, repeat, active, state);
     read_lanes(step.src0, repeat, from_first, state);
@@ -129,6 +137,32 @@ void OnChipShadow::follow_full_reduction(const VectorStep& step) {
         spoil({begin, begin + step.scratch.span_bytes}, {Where(step.instruction.site), Origin::Kind::Scratch});
     }
     write_lanes(step.dst, 0, {origin ? ~LaneMask{0} : 0, origin.value_or(Origin{})});
+}
+
+void OnChipShadow::follow_comparison(const VectorStep& step) {
+    if (step.instruction.op != VectorOp::Compare) return;
+    for (uint32_t repeat = 0; repeat < step.src0.lanes->repeats; ++repeat) {
+        const LaneMask active = step.src0.lanes->of(repeat);
+        compare_.undefined &= ~active;
+        read_lanes(step.src0, repeat, active, compare_);
+        read_lanes(step.src1, repeat, active, compare_);
+    }
+}
+
+void OnChipShadow::move_compare_register(uint64_t offset, bool to_register) {
+    const uint32_t base = bit(offset);
+    if (to_register) {
+        compare_ = {};
+        for (const auto& range : undefined().overlapping(base, base + machine::kMaxLanes)) {
+            compare_.undefined |= first_lanes(range.end - base) & ~first_lanes(std::max(range.begin, base) - base);
+            compare_.origin = range.value;
+        }
+        return;
+    }
+    undefined().erase(base, base + machine::kMaxLanes);
+    machine::for_each_lane_run(compare_.undefined, [&](uint32_t first, uint32_t end) {
+        undefined().assign(base + first, base + end, compare_.origin);
+    });
 }
 
 void OnChipShadow::follow_picks(const VectorStep& step) {
@@ -167,9 +201,9 @@ void OnChipShadow::follow(const VectorStep& step) {
 void OnChipShadow::follow_values(const VectorStep& step) {
     if (abi::vector_family(step.instruction.op) == abi::VectorFamily::Gather) return follow_picks(step);
     if (step.instruction.op == VectorOp::ReduceAll) return follow_full_reduction(step);
-    if (!step.dst) return;
-    const bool is_tainted = touches_undefined(step.src0) || touches_undefined(step.src1) ||
-                            touches_undefined(step.choices) ||
+    if (!step.dst) return follow_comparison(step);
+    const bool is_tainted = (compare_.undefined != 0 && reads_compare_register(step)) || touches_undefined(step.src0) ||
+                            touches_undefined(step.src1) || touches_undefined(step.choices) ||
                             (abi::reads_destination(step.instruction.op) && touches_undefined(step.dst));
     if (is_tainted) return follow_undefined(step);
     const uint32_t base = base_of(step.dst);

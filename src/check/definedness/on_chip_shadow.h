@@ -59,6 +59,7 @@ public:
     void copy(uint64_t to, uint64_t from, uint64_t bytes);
     void follow(const machine::VectorStep& step);
     void follow_plain(const abi::VectorInstruction& instruction);
+    void move_compare_register(uint64_t offset, bool to_register);
     // The origin of an undefined value in an active lane.
     std::optional<Origin> first_undefined(const machine::Footprint& operand) const;
 
@@ -96,10 +97,12 @@ private:
     void follow_full_reduction(const machine::VectorStep& step);
     void follow_values(const machine::VectorStep& step);
     void mark_rest_of_blocks(const machine::VectorStep& step);
+    void follow_comparison(const machine::VectorStep& step);
     void follow_picks(const machine::VectorStep& step);
     void follow_undefined(const machine::VectorStep& step);
 
     const machine::Core* core_ = nullptr;
+    LaneState compare_;
     mutable RangeMap<Origin> undefined_;
     mutable std::array<Renewed, 4> renewed_{};
     mutable size_t renewed_count_ = 0;

@@ -14,8 +14,24 @@ namespace {
 
 bool is_scalar_store(const CoreRun& run) { return run.writes && run.pipe == Pipe::S; }
 
-// Synchronisation by hand: what a core did before it wrote a polled place comes before what the poller did after.
-// The order of the writer's own pipes is not checked.
+auto key_of(const Promise& promise) { return std::tie(promise.core, promise.pipe, promise.from); }
+auto key_of(const WriteBack& write_back) { return std::tie(write_back.core, write_back.line, write_back.first_store); }
+
+// Synchronisation by hand: what a core had waited for when it wrote a polled place comes before what the poller did
+// after. A larger store than a flag needs stands for all that the core had issued.
+Clock promised_by(const LaunchAccesses& accesses, const CoreRun& writer, Tick tick) {
+    Clock covers;
+    covers.fill(tick);
+    const auto next = std::ranges::upper_bound(accesses.promises, std::tie(writer.core, writer.pipe, tick), {},
+                                               [](const Promise& promise) { return key_of(promise); });
+    if (writer.run.bytes > kLargestFlagStore || next == accesses.promises.begin()) return covers;
+    const Promise& promise = *std::prev(next);
+    if (promise.core != writer.core || promise.pipe != writer.pipe) return covers;
+    covers = promise.finished;
+    covers[PipeOrder::index(Pipe::S)] = tick;
+    return covers;
+}
+
 std::vector<CoreHandover> with_polls(const LaunchAccesses& accesses) {
     std::vector<CoreHandover> handovers = accesses.handovers;
     for (const CoreRun& writer : accesses.runs) {
@@ -23,9 +39,9 @@ std::vector<CoreHandover> with_polls(const LaunchAccesses& accesses) {
             if (poll.allocation != writer.allocation || poll.core == writer.core) continue;
             const auto piece = writer.run.last_overlapping(poll.bytes);
             if (!piece) continue;
-            CoreHandover& handover = handovers.emplace_back(
-                CoreHandover{writer.core, poll.core, writer.pipe, writer.run.tick_of(*piece), {}, poll.first_tick});
-            handover.covers.fill(handover.sent);
+            const Tick tick = writer.run.tick_of(*piece);
+            handovers.push_back(
+                {writer.core, poll.core, writer.pipe, tick, promised_by(accesses, writer, tick), poll.first_tick});
         }
     }
     return handovers;
@@ -97,10 +113,9 @@ private:
         open[role].push_back(next);
     }
 
-    bool is_flag(const machine::Allocation* allocation, const Interval& bytes) const {
-        return std::ranges::any_of(accesses_.polls, [&](const Poll& poll) {
-            return poll.allocation == allocation && poll.bytes.overlaps(bytes);
-        });
+    static bool is_polled(std::span<const Poll> polls, const machine::Allocation* allocation, const Interval& bytes) {
+        return std::ranges::any_of(
+            polls, [&](const Poll& poll) { return poll.allocation == allocation && poll.bytes.overlaps(bytes); });
     }
 
     // A loop over adjoining pieces is one stretch, and the cores may hand over between any two of its rounds.
@@ -117,13 +132,38 @@ private:
         return true;
     }
 
+    // Whether the scalar store comes before the other access, and the line that holds it does not.
+    bool stays_cached(const Stretch& store, const Stretch& other, const Interval& common) {
+        if (!is_scalar_store(*store.of)) return false;
+        const char* const data = store.of->allocation->data;
+        const char* const first_line = data + common.begin / kCacheLineBytes * kCacheLineBytes;
+        const Tick earliest = 0;
+        for (auto line = std::ranges::lower_bound(accesses_.write_backs, std::tie(store.of->core, first_line, earliest),
+                                                  {}, [](const WriteBack& one) { return key_of(one); });
+             line != accesses_.write_backs.end() && line->core == store.of->core && line->line < data + common.end;
+             ++line) {
+            const uint64_t at = std::max(static_cast<uint64_t>(line->line - data), common.begin);
+            const Moment stored = store.moment_at(at);
+            if (stored.tick < line->first_store || stored.tick > line->tick) continue;
+            const Moment begins = other.moment_at(at);
+            if (order_.reaches(stored, begins) && !order_.reaches({stored.core, Pipe::S, line->tick}, begins))
+                return true;
+        }
+        return false;
+    }
+
     void judge(const Stretch& a, const Stretch& b) {
         const bool both_write = a.of->writes && b.of->writes;
         const bool shares_bytes = a.bytes.overlaps(b.bytes);
         if (!shares_bytes && !both_write) return;
         const Interval common = shares_bytes ? a.bytes.clipped(b.bytes) : a.reach.clipped(b.reach);
         const machine::Allocation& allocation = *a.of->allocation;
-        if ((shares_bytes && is_flag(&allocation, common)) || is_ordered(a, b, common)) return;
+        if (shares_bytes && is_polled(accesses_.polls, &allocation, common)) return;
+        const Stretch* cached = a.of->writes && a.of->is_cached ? &a : b.of->writes && b.of->is_cached ? &b : nullptr;
+        if (is_ordered(a, b, common)) {
+            cached = stays_cached(a, b, common) ? &a : stays_cached(b, a, common) ? &b : nullptr;
+            if (cached == nullptr) return;
+        }
 
         const auto all_same = [&](const Interval& bytes) {
             return GlobalShadow::of(allocation).rewrites(bytes, accesses_.launch) ==
@@ -133,13 +173,13 @@ private:
         const bool is_identical = both_write && shares_bytes && !a.of->run.source.is_atomic &&
                                   !b.of->run.source.is_atomic && all_same(common);
         // The reader, or else the higher core, is the one that the report leads with.
-        const bool a_leads = std::tuple(!a.of->is_unflushed, !a.of->writes, a.of->core) >
-                             std::tuple(!b.of->is_unflushed, !b.of->writes, b.of->core);
+        const bool a_leads =
+            std::tuple(cached != &a, !a.of->writes, a.of->core) > std::tuple(cached != &b, !b.of->writes, b.of->core);
         const Stretch& lead = a_leads ? a : b;
         const Stretch& other = a_leads ? b : a;
         findings_.add(
             Kind::CoreRace, lead.of->run.source.where, other.of->run.source.where,
-            [&] { return describe(lead, other, shares_bytes ? common : lead.bytes, is_identical); },
+            [&] { return describe(lead, other, shares_bytes ? common : lead.bytes, is_identical, cached != nullptr); },
             is_identical ? Severity::Warning : Severity::Error);
     }
 
@@ -154,19 +194,55 @@ private:
         return nullptr;
     }
 
-    Finding describe(const Stretch& lead, const Stretch& other, const Interval& bytes, bool is_identical) {
+    // The access that its core has issued, but not waited for, when it lets the other core go on.
+    const Stretch* passed_by_flag(const Stretch& a, const Stretch& b, const Interval& bytes) {
+        for (const Stretch* earlier : {&a, &b}) {
+            const Moment ends = earlier->moment_at(bytes.begin);
+            if (order_.reaches({ends.core, Pipe::S, ends.tick}, (earlier == &a ? b : a).moment_at(bytes.begin)))
+                return earlier;
+        }
+        return nullptr;
+    }
+
+    std::string remedy_for(const Stretch& lead, const Stretch& other, const Interval& bytes) {
+        if (const Stretch* const passed = passed_by_wait(lead, other, bytes)) {
+            return fmt::format(
+                "on this chip CrossCoreWaitFlag holds only the pipe that it names: have {} wait on PIPE_{}",
+                passed->of->core.name(accesses_.shape), machine::name_of(passed->of->pipe));
+        }
+        if (lead.of->pipe == Pipe::S && !lead.of->writes &&
+            is_polled(accesses_.cached_polls, lead.of->allocation, bytes))
+            return fmt::format("if this loop waits for the other core, {}; if not, put SyncAll before it", kPollRemedy);
+        if ((lead.of->core.member == 0) != (other.of->core.member == 0))
+            return "order the two with CrossCoreSetFlag, on the pipe of the earlier access, and CrossCoreWaitFlag";
+        if (const Stretch* const passed = passed_by_flag(lead, other, bytes)) {
+            return fmt::format("the flag can land before its data: have {} wait for {} before it raises the flag",
+                               passed->of->core.name(accesses_.shape), machine::name_of(passed->of->pipe));
+        }
+        return lead.of->writes ? "give each core its own part with GetBlockIdx(), mind that DataCopy moves whole "
+                                 "32-byte blocks, or use SetAtomicAdd"
+                               : "put SyncAll between the write and the read";
+    }
+
+    Finding describe(const Stretch& lead, const Stretch& other, const Interval& bytes, bool is_identical,
+                     bool is_unflushed) {
         const machine::Allocation& allocation = *lead.of->allocation;
         const std::string action =
             fmt::format("{} {} {}", lead.of->core.name(accesses_.shape), lead.of->writes ? "writes" : "reads",
                         machine::describe_global(allocation, allocation.data + bytes.begin, bytes.size()));
         const std::string rival = other.of->core.name(accesses_.shape);
         Finding finding{Kind::CoreRace, lead.of->run.source.where.place(), {}};
-        if (other.of->is_unflushed) {
+        if (is_unflushed) {
             finding.message =
                 fmt::format("{} while {}'s scalar store may still be in that core's cache", action, rival);
             finding.remedy =
-                "SyncAll does not flush the scalar cache: call DataCacheCleanAndInvalid after the store, or store with "
+                "neither SyncAll nor a flag flushes the scalar cache: call DataCacheCleanAndInvalid after the store, "
+                "or store with "
                 "DataCopy";
+        } else if (lead.of->is_cached) {
+            finding.message =
+                fmt::format("{} from a line that its scalar cache may have loaded before {} wrote them", action, rival);
+            finding.remedy = kStaleRemedy;
         } else if (!lead.bytes.overlaps(other.bytes)) {
             finding.message = fmt::format(
                 "{}, and {} writes in the same 64-byte line; a scalar store writes back its whole line", action, rival);
@@ -178,18 +254,7 @@ private:
         } else {
             finding.message =
                 fmt::format("{} while {} writes {}", action, rival, lead.of->writes ? "them too" : "them");
-            const bool is_cube_and_vector = (lead.of->core.member == 0) != (other.of->core.member == 0);
-            finding.remedy =
-                is_cube_and_vector
-                    ? "order the two with CrossCoreSetFlag, on the pipe of the earlier access, and CrossCoreWaitFlag"
-                : lead.of->writes ? "give each core its own part with GetBlockIdx(), mind that DataCopy "
-                                    "moves whole 32-byte blocks, or use SetAtomicAdd"
-                                  : "put SyncAll between the write and the read";
-            if (const Stretch* const passed = passed_by_wait(lead, other, bytes)) {
-                finding.remedy = fmt::format(
-                    "on this chip CrossCoreWaitFlag holds only the pipe that it names: have {} wait on PIPE_{}",
-                    passed->of->core.name(accesses_.shape), machine::name_of(passed->of->pipe));
-            }
+            finding.remedy = remedy_for(lead, other, bytes);
         }
         finding.notes.push_back({other.of->run.source.where.place(),
                                  fmt::format("written here by {} on {}", other.of->run.source.call(), rival)});
@@ -203,7 +268,22 @@ private:
 
 }  // namespace
 
+void CoreAccesses::take(CoreAccesses& other) {
+    const auto move = [](auto& to, auto& from) {
+        to.insert(to.end(), from.begin(), from.end());
+        from.clear();
+    };
+    move(runs, other.runs);
+    move(polls, other.polls);
+    move(cached_polls, other.cached_polls);
+    move(handovers, other.handovers);
+    move(write_backs, other.write_backs);
+    move(promises, other.promises);
+}
+
 void find_core_races(LaunchAccesses& accesses, Findings& findings) {
+    std::ranges::sort(accesses.promises, {}, [](const Promise& promise) { return key_of(promise); });
+    std::ranges::sort(accesses.write_backs, {}, [](const WriteBack& write_back) { return key_of(write_back); });
     // Each core's runs arrive together and in order, so this leaves nothing to the threads' timing.
     std::ranges::stable_sort(accesses.runs, {},
                              [](const CoreRun& run) { return std::tie(run.allocation->serial, run.phase, run.core); });

@@ -11,8 +11,8 @@ void RaceChecker::record_global_accesses() {
     for (const auto& memory : globals()) {
         for (size_t index = 0; index < memory->logs.size(); ++index) {
             memory->logs[index].for_each_since(recorded_until_, [&](const Run& run) {
-                runs_.push_back({memory->allocation.get(), run, core_->id(), phase_, MemoryLog::pipe_of(index),
-                                 MemoryLog::writes(index)});
+                accesses_.runs.push_back({memory->allocation.get(), run, core_->id(), phase_, MemoryLog::pipe_of(index),
+                                          MemoryLog::writes(index)});
             });
         }
     }
@@ -33,19 +33,20 @@ void RaceChecker::on(const machine::SignalSent& sent) {
 void RaceChecker::on(const machine::SignalsReceived& received) {
     record_global_accesses();
     const Tick tick = order_.next_tick();
-    const size_t earlier = handovers_.size();
+    cache_.note_wait();
+    const size_t earlier = accesses_.handovers.size();
     BlockClocks covers{};
     for (const machine::Signal& signal : received.signals) {
         const SentSignal sent = launch_->signal(signal);
         if (signal.sender != core_->id()) {
-            handovers_.push_back(
+            accesses_.handovers.push_back(
                 {signal.sender, core_->id(), sent.pipe, sent.tick, sent.covers[signal.sender.member], tick});
         }
         if (signal.sender.block != core_->block) continue;
         for (size_t member = 0; member < covers.size(); ++member) PipeOrder::join(covers[member], sent.covers[member]);
     }
     if (const auto holds = waits_.add(received.pipe, tick, covers)) {
-        for (CoreHandover& handover : std::span(handovers_).subspan(earlier)) handover.holds = holds;
+        for (CoreHandover& handover : std::span(accesses_.handovers).subspan(earlier)) handover.holds = holds;
         order_.watch([this] { pass_on_waits(); });
     }
     // An answer also proves that the work which this core's own signals stood for has finished.
@@ -69,13 +70,8 @@ void RaceChecker::hand_over_phase() {
 
 void RaceChecker::on(const machine::AllCoresMet& meeting) {
     launch_->note_sync_all(meeting.cores);
-    const std::span<const CoreRun> unflushed = cache_.end_phase(globals(), core_->id());
     hand_over_phase();
-    ++phase_;
-    for (CoreRun store : unflushed) {
-        store.phase = phase_;
-        runs_.push_back(store);
-    }
+    cache_.begin_phase(++phase_);
 }
 
 void RaceChecker::send_remote_write(const Instruction& instruction, const TouchedBytes& written, const Run& run) {
@@ -136,13 +132,11 @@ void RaceChecker::on(const machine::BlockEnded& end) {
                           1U + core_->launch->shape().vector_cores);
     }
     hand_over_phase();
+    cache_.end_block();
     std::vector<machine::AllocationPtr> used;
     for (const auto& memory : globals()) used.push_back(std::move(memory->allocation));
     globals_in_use_ = 0;
-    launch_->collect(runs_, polls_, handovers_, used);
-    handovers_.clear();
-    runs_.clear();
-    polls_.clear();
+    launch_->collect(accesses_, used);
 }
 
 }  // namespace toprope::check

@@ -42,14 +42,9 @@ const MemoryLog* LaunchRaces::kept_log(CoreId core) {
     return found == kept_logs_.end() ? nullptr : &found->second;
 }
 
-void LaunchRaces::collect(std::span<const CoreRun> runs, std::span<const Poll> polls,
-                          std::span<const CoreHandover> handovers,
-                          std::span<const machine::AllocationPtr> allocations) {
+void LaunchRaces::collect(CoreAccesses& of_core, std::span<const machine::AllocationPtr> allocations) {
     const std::scoped_lock lock(mutex_);
-
-    accesses.runs.insert(accesses.runs.end(), runs.begin(), runs.end());
-    accesses.polls.insert(accesses.polls.end(), polls.begin(), polls.end());
-    accesses.handovers.insert(accesses.handovers.end(), handovers.begin(), handovers.end());
+    accesses.take(of_core);
     for (const machine::AllocationPtr& allocation : allocations) used.try_emplace(allocation->serial, allocation);
 }
 

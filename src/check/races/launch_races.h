@@ -38,8 +38,7 @@ public:
     void keep_log(CoreId ended, MemoryLog log, uint32_t members);
     // Null while the core runs.
     const MemoryLog* kept_log(CoreId core);
-    void collect(std::span<const CoreRun> runs, std::span<const Poll> polls, std::span<const CoreHandover> handovers,
-                 std::span<const machine::AllocationPtr> allocations);
+    void collect(CoreAccesses& of_core, std::span<const machine::AllocationPtr> allocations);
 
     // These two are whole once the launch has ended.
     LaunchAccesses accesses;

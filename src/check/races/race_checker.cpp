@@ -8,6 +8,8 @@ namespace work = machine::work;
 
 // How many instructions may lie between the parts of one round of a waiting loop.
 constexpr Tick kNearby = 12;
+// A loop that streams through memory is not waiting, and must not cost a record for each step.
+constexpr size_t kMostFlags = 256;
 
 bool can_race(const TouchedBytes& touched) {
     return is_watched(touched) && touched.use != TouchedBytes::Use::PerhapsUnused;
@@ -31,7 +33,7 @@ void RaceChecker::start(LaunchRaces& launch, machine::Core& core) {
     launch_ = &launch;
     core_ = &core;
     order_.start_block();
-    cache_.start_block();
+    cache_.start_block(core, accesses_.runs, accesses_.write_backs);
     waits_.clear();
     remote_writes_.clear();
     phase_ = 0;
@@ -57,8 +59,8 @@ void RaceChecker::check(const Instruction& instruction, const TouchedBytes& touc
     else
         races_.check(*core_, memory,
                      {instruction.pipe, writes, slot_of(touched), run_of(touched, span, next_tick(), source)});
-    if (is_global(touched) && !writes && instruction.pipe != Pipe::S && memory.has(Pipe::S, true)) [[unlikely]]
-        cache_.check_load(memory, run_of(touched, span, next_tick(), source), findings_);
+    if (is_global(touched) && cache_.has_stores() && instruction.pipe != Pipe::S) [[unlikely]]
+        cache_.check_copy(*touched.allocation, instruction.pipe, writes, run_of(touched, span, next_tick(), source));
 }
 
 template <bool kIsPlain>
@@ -152,20 +154,37 @@ void RaceChecker::access_element(const Instruction& access, const work::Element&
     const Source source{access.name, where_of(access, how), access.name != nullptr};
     races_.check(*core_, memory, Pipe::S, writes, slot_of(element), bytes, source);
     memory.add(Pipe::S, writes, bytes, order_.next_tick(), source);
-    if (writes) return;
     if (!is_global(element)) {
+        if (writes) return;
         if (possible_poll_ && order_.now() - possible_poll_->first_tick <= kNearby) add_poll(*possible_poll_);
         return possible_poll_.reset();
     }
-    // A host compiler marks no loops, so there the flush alone has to do.
+    if (how.kind == abi::ScalarAccess::Kind::Reference) cache_.forget(*element.allocation, bytes.begin);
+    const bool is_stale_poll = how.kind != abi::ScalarAccess::Kind::Reference &&
+                               cache_.access({memory, bytes, writes, is_in_loop(), source, order_.now()});
+    if (writes) return note_small_store(Pipe::S);
+    const Poll poll{element.allocation, bytes, core_->id(), order_.now()};
     const bool is_fresh = how.is_volatile || (cache_.last_flush() != 0 && order_.now() - cache_.last_flush() <= 2);
-    if (is_fresh && (is_in_loop() || !core_->build.marks_loops))
-        add_poll({element.allocation, bytes, core_->id(), order_.now()});
+    // A host compiler marks no loops, so there the flush alone has to do. A stale poll has its report already.
+    if ((is_fresh || is_stale_poll) && (is_in_loop() || !core_->build.marks_loops))
+        add_poll(poll);
+    else if (order_.now() - loop_tick_ == 1 && accesses_.cached_polls.size() < kMostFlags)
+        accesses_.cached_polls.push_back(poll);
+}
+
+[[gnu::noinline]] void RaceChecker::note_small_store(Pipe pipe) {
+    // Assumed: it may pass earlier stores of its own pipe, as the reference allows for two copies to one place.
+    const Clock& known = order_.known(pipe);
+    const Promise* const last = accesses_.promises.empty() ? nullptr : &accesses_.promises.back();
+    if (last == nullptr || last->pipe != pipe || last->finished != known)
+        accesses_.promises.push_back({core_->id(), pipe, order_.now(), known});
 }
 
 void RaceChecker::note_transfer(const Instruction& instruction, const TouchedBytes& global, bool writes) {
     constexpr uint64_t kLargestFlags = 4096;
     if (writes && instruction.pipe == Pipe::MTE3) possible_poll_.reset();
+    if (writes && global.bytes <= kLargestFlagStore) [[unlikely]]
+        note_small_store(instruction.pipe);
     if (instruction.pipe == Pipe::MTE2 && is_in_loop() && global.span_bytes() <= kLargestFlags)
         possible_poll_ = Poll{global.allocation, span_of(*core_, global), core_->id(), order_.now()};
 }
@@ -174,16 +193,16 @@ bool RaceChecker::is_in_loop() const { return loop_tick_ != 0 && order_.now() - 
 
 void RaceChecker::add_poll(const Poll& poll) {
     loop_tick_ = order_.now();  // one round may look at many flags
-    // A loop that streams through memory is not waiting, and must not cost a record for each step.
-    constexpr size_t kMostFlags = 256;
+    cache_.note_wait();
     const auto same = [&](const Poll& other) {
         return other.allocation == poll.allocation && other.bytes.begin == poll.bytes.begin &&
                other.bytes.end >= poll.bytes.end;
     };
-    if (polls_.size() >= kMostFlags || std::ranges::any_of(polls_, same)) return;
+    if (accesses_.polls.size() >= kMostFlags || std::ranges::any_of(accesses_.polls, same)) return;
     // The logs keep only the last of repeated accesses, and one after the wait must not stand for one before it.
-    if (polls_.empty() || poll.first_tick - polls_.back().first_tick > kNearby) record_global_accesses();
-    polls_.push_back(poll);
+    if (accesses_.polls.empty() || poll.first_tick - accesses_.polls.back().first_tick > kNearby)
+        record_global_accesses();
+    accesses_.polls.push_back(poll);
 }
 
 }  // namespace toprope::check

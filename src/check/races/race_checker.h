@@ -61,6 +61,7 @@ private:
     void on_scalar_unit(const Instruction& instruction);
     void access_element(const Instruction& access, const machine::work::Element& how);
     void note_transfer(const Instruction& instruction, const TouchedBytes& global, bool writes);
+    void note_small_store(Pipe pipe);
     bool is_in_loop() const;
     void add_poll(const Poll& poll);
 
@@ -82,15 +83,13 @@ private:
     std::vector<std::unique_ptr<MemoryLog>> globals_;  // the first `globals_in_use_` are this block's
     size_t globals_in_use_ = 0;
     RepeatedAccesses repeated_;
-    ScalarCache cache_;
+    ScalarCache cache_{findings_};
 
     uint32_t phase_ = 0;
-    std::vector<CoreRun> runs_;
-    Tick recorded_until_ = 0;  // the global accesses up to here are in `runs_`
-    std::vector<CoreHandover> handovers_;
+    CoreAccesses accesses_;
+    Tick recorded_until_ = 0;  // the global accesses up to here are in `accesses_`
     CrossCoreWaits waits_;
     std::map<std::pair<uint8_t, Pipe>, RemoteQueue> remote_writes_;  // by the sender and its pipe
-    std::vector<Poll> polls_;
     std::optional<Poll> possible_poll_;  // a small copy in a loop, until the scalar unit looks at UB
     Tick loop_tick_ = 0;
 };

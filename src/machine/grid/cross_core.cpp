@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "machine/gate/gate.h"
+#include "machine/grid/flag_workspace.h"
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
 #include "machine/pipes/order.h"
@@ -170,7 +171,7 @@ void sync_all(int32_t cores, bool with_cube_cores, Site site) {
     core.launch->wait_for_all(*core.fiber, taking_part, site);
 }
 
-// The chip counts arrivals in the two workspaces. Here they are only checked for size.
+// The chip counts arrivals in the two workspaces. Here they are only checked.
 void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site site) {
     Core& core = core_at(site);
     if (core.is_mixed && core.member == 0) return;
@@ -179,6 +180,8 @@ void sync_all_in_memory(const Ref& global, const Ref& local, int32_t cores, Site
     machine::check_global(core, global, bytes, 0, {"SyncAll", site, "uses", "gmWorkspace"});
     machine::check_local(core, local, bytes, kBlockBytes, {"SyncAll", site, "uses", "ubWorkspace"});
     sync_all(cores, false, site);
+    // Only now, as the cores may clear it themselves.
+    if (core.block == 0 && core.member <= 1) machine::check_cleared(core, "SyncAll", global, bytes / kBlockBytes, site);
 }
 
 void serve_vector_cores(const char* name, Site site) {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "machine/gate/gate.h"
+#include "machine/grid/flag_workspace.h"
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
 #include "machine/pipes/order.h"
@@ -46,16 +47,6 @@ void check_workspaces(Core& core, const char* call, const Workspaces& given, uin
                       uint64_t local_bytes, Site site) {
     machine::check_global(core, given.global, global_bytes, 0, {call, site, "uses", "gmWorkspace"});
     machine::check_local(core, given.local, local_bytes, kBlockBytes, {call, site, "uses", "ubWorkspace"});
-}
-
-void check_cleared(Core& core, const char* call, const char* flag, Site site) {
-    int32_t value = 0;
-    std::memcpy(&value, flag, sizeof value);
-    if (value != 0 && machine::should_warn(core, site)) {
-        machine::warn(core, Kind::Uninitialized, site,
-                      fmt::format("{}'s workspace holds {}, and the chip needs it to start as zeros", call, value),
-                      "clear it with aclrtMemset before the launch");
-    }
 }
 
 constexpr uint8_t kAnswer = 1;
@@ -100,9 +91,9 @@ void use_block_flag(bool sets, const Workspaces& workspaces, int64_t cores, int3
     check_index(*core, call, "eventID", event, INT32_MAX, site);
     const auto offset = static_cast<uint64_t>(cores * event + block) * kBlockBytes;
     check_workspaces(*core, call, workspaces, offset + kBlockBytes, kBlockBytes, site);
-    const char* const flag = workspaces.global.data + offset;
+    char* const flag = workspaces.global.data + offset;
     if (sets) {
-        check_cleared(*core, call, flag, site);
+        machine::check_cleared(*core, call, {flag}, 1, site);
         machine::deliver(*core, channel_at(flag), signal_from(*core, site));
     } else {
         machine::drain_pipes(*core, site);
@@ -147,7 +138,7 @@ void use_group_barrier(bool arrives, const BarrierGroups& groups, uint32_t index
     check_index(*core, call, "index", index, arrives ? groups.arriving : groups.waiting, site);
     machine::check_global(*core, {groups.workspace}, groups.bytes(), 0, {call, site, "uses", "its workspace"});
     const auto part_of = [&](size_t member) { return groups.workspace + member * BarrierGroups::kBytesPerCore; };
-    check_cleared(*core, call, part_of(index), site);
+    machine::check_cleared(*core, call, {part_of(index)}, 1, site);
     if (!arrives) return machine::receive(*core, channel_at(part_of(index)), {site, call});
     const machine::Delivery all = machine::gather(*core, channel_at(groups.workspace),
                                                   machine::new_signal(*core, Pipe::All, site), groups.arriving);

@@ -160,7 +160,7 @@ void manage_pipe(void* pipe, PipeAction action, Site site) {
     if (action == PipeAction::Close || action == PipeAction::Reset) machine::drain_pipes(core, Site());
     for (Buffer& buffer : local.buffers) buffer.retired = buffer.variable == nullptr;
     if (action == PipeAction::Open) {
-        core.reset_registers();
+        abi::reset_registers(site);
         local.pipe_site = site;
     }
     local.pipe = action == PipeAction::Open || action == PipeAction::Reset ? pipe : nullptr;

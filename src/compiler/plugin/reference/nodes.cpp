@@ -34,10 +34,10 @@ Expr* Nodes::member(Expr* object, llvm::StringRef name) const {
     if (type == nullptr || !type->hasDefinition()) return nullptr;
     for (clang::FieldDecl* field : type->fields()) {
         if (field->getName() != name) continue;
-        return clang::MemberExpr::Create(ast_, object, false, where_, {}, {}, field,
-                                         clang::DeclAccessPair::make(field, clang::AS_public),
-                                         {field->getDeclName(), where_}, nullptr, field->getType().getNonReferenceType(),
-                                         clang::VK_LValue, clang::OK_Ordinary, clang::NOUR_None);
+        return clang::MemberExpr::Create(
+            ast_, object, false, where_, {}, {}, field, clang::DeclAccessPair::make(field, clang::AS_public),
+            {field->getDeclName(), where_}, nullptr, field->getType().getNonReferenceType(), clang::VK_LValue,
+            clang::OK_Ordinary, clang::NOUR_None);
     }
     for (clang::CXXBaseSpecifier& base : type->bases()) {
         const clang::CXXCastPath path{&base};
@@ -84,7 +84,8 @@ Expr* Nodes::choice(Expr* condition, Expr* yes, Expr* no) const {
 }
 
 Expr* Nodes::call(llvm::StringRef name, llvm::ArrayRef<Expr*> arguments) const {
-    auto* const function = ast_.getTranslationUnitDecl()->lookup(&ast_.Idents.get(name)).find_first<clang::FunctionDecl>();
+    auto* const function =
+        ast_.getTranslationUnitDecl()->lookup(&ast_.Idents.get(name)).find_first<clang::FunctionDecl>();
     Expr* const pointer =
         cast(clang::CK_FunctionToPointerDecay, ast_.getPointerType(function->getType()), variable(*function));
     return clang::CallExpr::Create(ast_, pointer, arguments, function->getReturnType(), clang::VK_PRValue, where_, {});

@@ -63,7 +63,8 @@ bool is_type_named(clang::ASTContext& ast, clang::QualType type, llvm::StringRef
         return name == (plain->isSignedIntegerType() ? "int" : "uint") + std::to_string(ast.getIntWidth(plain)) + "_t";
     if (plain->isBuiltinType() && plain.getAsString(ast.getPrintingPolicy()) == name) return true;
     const clang::DeclContext* const global = ast.getTranslationUnitDecl();
-    const clang::DeclContext* const ours = global->lookup(&ast.Idents.get("AscendC")).find_first<clang::NamespaceDecl>();
+    const clang::DeclContext* const ours =
+        global->lookup(&ast.Idents.get("AscendC")).find_first<clang::NamespaceDecl>();
     for (const clang::DeclContext* scope : {global, ours}) {
         if (scope == nullptr) continue;
         for (clang::NamedDecl* found : scope->lookup(&ast.Idents.get(name))) {

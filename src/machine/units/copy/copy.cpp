@@ -366,6 +366,7 @@ void set_copy_loops(Route route, const CopyLoops& loops, Site site) {
     registers.copy_loops.at(static_cast<size_t>(route)) = loops;
     registers.has_copy_loops = std::ranges::any_of(
         registers.copy_loops, [](const CopyLoops& set) { return set.inner != 1 || set.outer != 1; });
+    machine::core_at(site).observers.tell(machine::ModeSet{machine::Mode::CopyLoops, site});
 }
 
 CopyLoops copy_loops(Route route, Site site) {

@@ -216,6 +216,7 @@ void execute(TOPROPE_BORROWED const MatrixProduct& given) {
                    b.padded / kFractalLines,
                    product.c_pitch,
                    machine::kResultFractalBytes};
+    c.type = given.type == Type::I8 || given.type == Type::U8 || given.type == Type::I4 ? Type::I32 : Type::F32;
     call.allow_overrun(c);
     // Documented: scaled 8-bit operands start at a pair of fractals.
     const uint32_t alignment = given.is_scaled && bits_of(given.type) == 8 ? 2 * kFractalBytes : kFractalBytes;
@@ -227,6 +228,7 @@ void execute(TOPROPE_BORROWED const MatrixProduct& given) {
                             product.accumulates ? c
                                                 : TouchedBytes{bias, Space::Bias, "bias", b.padded * sizeof(float), 1,
                                                                0, kResultLineBytes}};
+    reads[0].type = reads[1].type = given.type;
     call.allow_overrun(reads[0]);
     call.allow_overrun(reads[1]);
     if (given.start == Start::Bias) call.allow_overrun(reads[4]);

@@ -155,6 +155,7 @@ private:
                                  "src", spanned_rows() * kResultLineBytes, divide_up(store_.columns, kFractalLines),
                                  store_.src_stride * kResultLineBytes, kResultLineBytes},
                                 has_table ? scale_words() : TouchedBytes{{}, Space::L1, "", 0}};
+        reads[0].type = store_.src_type;
         call_.check_bounds(reads[0], "reads");
         if (has_table) call_.check_bounds(reads[1], "reads");
         call_.empty_units(reads[0], store_.unit_flag);
@@ -248,6 +249,7 @@ private:
             convert_rows(src, panel, table ? &scales : nullptr, values);
             if (by_columns_) turn_into_columns(values);
             TouchedBytes& region = writes.emplace_back(target(writes.size(), matrix));
+            region.type = store_.dst_type;
             region.values = values;
             region.values_pitch = region.bytes;
             if (space_ == Space::UB) call_.send_to_vector_core(region, store_.receiver == Receiver::Second ? 1 : 0);

@@ -168,7 +168,12 @@ void Refusals::empty_units(const TouchedBytes& region, UnitFlag flag) const {
 
 namespace toprope::abi {
 
-void write_register(CubeRegister which, uint64_t value, Site site) { machine::core_at(site).registers[which] = value; }
+void write_register(CubeRegister which, uint64_t value, Site site) {
+    machine::Core& core = machine::core_at(site);
+    core.registers[which] = value;
+    if (which == CubeRegister::LoadPadding) core.observers.tell(machine::ModeSet{machine::Mode::LoadPadding, site});
+    if (which == CubeRegister::LoadBoundary) core.observers.tell(machine::ModeSet{machine::Mode::LoadBoundary, site});
+}
 
 uint64_t read_register(CubeRegister which, Site site) { return machine::core_at(site).registers[which]; }
 

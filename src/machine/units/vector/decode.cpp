@@ -169,7 +169,9 @@ void execute(TOPROPE_BORROWED const VectorInstruction& instruction) {
 }
 
 void set_mask_bits(uint64_t high, uint64_t low, Site site) {
-    machine::core_at(site).registers.mask = machine::LaneMask{high} << 64U | low;
+    machine::Core& core = machine::core_at(site);
+    core.registers.mask = machine::LaneMask{high} << 64U | low;
+    core.observers.tell(machine::ModeSet{machine::Mode::Mask, site});
 }
 
 void set_mask_lanes(int64_t lanes, uint32_t element_bits, Site site) {
@@ -181,6 +183,7 @@ void set_mask_lanes(int64_t lanes, uint32_t element_bits, Site site) {
                        "for a total count, pass MaskMode::COUNTER as the second template argument");
     }
     core.registers.mask = machine::first_lanes(static_cast<uint32_t>(lanes));
+    core.observers.tell(machine::ModeSet{machine::Mode::Mask, site});
 }
 
 void move_compare_mask(const Ref& tensor, bool to_register, Site site) {
@@ -191,10 +194,10 @@ void move_compare_mask(const Ref& tensor, bool to_register, Site site) {
     machine::LaneMask& bits = core.registers.compare;
     machine::TouchedBytes touched{tensor, Space::UB, "its tensor", sizeof bits, 1, 0, sizeof bits};
     if (to_register)
-        machine::perform(core, {name, site, Pipe::V, {&touched, 1}, {}, machine::work::Repeats{1}},
+        machine::perform(core, {name, site, Pipe::V, {&touched, 1}, {}, machine::work::Repeats{1, true}},
                          [&] { std::memcpy(&bits, tensor.data, sizeof bits); });
     else
-        machine::perform(core, {name, site, Pipe::V, {}, {&touched, 1}, machine::work::Repeats{1}},
+        machine::perform(core, {name, site, Pipe::V, {}, {&touched, 1}, machine::work::Repeats{1, true}},
                          [&] { std::memcpy(tensor.data, &bits, sizeof bits); });
 }
 

@@ -55,6 +55,8 @@ void write_control(uint64_t bits, Site site) {
     registers[Register::SaturateCasts] = (bits & kTruncatesCasts) == 0 ? 1 : 0;
     registers[Register::AtomicCombine] = type == 0 ? 0 : combine;
     if (type != 0) registers[Register::AtomicType] = static_cast<uint64_t>(kAtomicTypes[type]);
+    for (const machine::Mode mode : {machine::Mode::Atomic, machine::Mode::Counting, machine::Mode::Saturation})
+        core.observers.tell(machine::ModeSet{mode, site});
 }
 
 uint64_t convert_scalar(float value, Type to, Rounding mode) {
@@ -78,7 +80,7 @@ void set_dequant_table(const Ref& table, const float* scales, const int16_t* off
     machine::perform(*core, {kName, site, Pipe::V, {}, {&written, 1}, machine::work::Repeats{1}},
                      [&] { std::memcpy(table.data, parameters.data(), sizeof parameters); });
     pipe_barrier(Pipe::V, site);
-    core->registers[Register::DequantScale] = core->offset_of(table.data) / kBlockBytes;
+    write_register(Register::DequantScale, core->offset_of(table.data) / kBlockBytes, site);
 }
 
 }  // namespace toprope::abi
