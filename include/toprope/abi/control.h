@@ -54,6 +54,7 @@ TOPROPE_API void await_cube_core(uint32_t ticket, Site site);
 TOPROPE_API void flush_scalar_cache(const void* address, Site site);
 // Called by every loop that might wait for another core.
 TOPROPE_API void poll(Site site);
+TOPROPE_API void poll_and_invalidate(Site site);
 
 enum class Register : uint8_t {
     CounterMode,

@@ -87,8 +87,9 @@ inline const bool kHasCubeCode = abi::note_cube_code();
 #endif
 
 // The compiler puts this at the top of `while` and endless `for` loops, so that a core which waits lets others run.
-TOPROPE_INLINE constexpr void loop_tick(TOPROPE_SITE) {
-    if (!__builtin_is_constant_evaluated()) abi::poll(site);
+// Its plug-in fills in whether the loop invalidates the scalar cache.
+TOPROPE_INLINE constexpr void loop_tick(bool invalidates = false, TOPROPE_SITE) {
+    if (!__builtin_is_constant_evaluated()) invalidates ? abi::poll_and_invalidate(site) : abi::poll(site);
 }
 
 // A pack is the least special of templates, so the standard library's and the user's functions win wherever they fit.

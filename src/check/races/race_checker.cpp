@@ -164,11 +164,13 @@ void RaceChecker::access_element(const Instruction& access, const work::Element&
                                cache_.access({memory, bytes, writes, is_in_loop(), source, order_.now()});
     if (writes) return note_small_store(Pipe::S);
     const Poll poll{element.allocation, bytes, core_->id(), order_.now()};
-    const bool is_fresh = how.is_volatile || (cache_.last_flush() != 0 && order_.now() - cache_.last_flush() <= 2);
+    const bool is_fresh = (loop_invalidates_ && order_.now() - loop_tick_ == 1) ||
+                          (cache_.last_flush() != 0 && order_.now() - cache_.last_flush() <= 2) ||
+                          (how.is_volatile && (loop_invalidates_ || !core_->build.marks_loops));
     // A host compiler marks no loops, so there the flush alone has to do. A stale poll has its report already.
     if ((is_fresh || is_stale_poll) && (is_in_loop() || !core_->build.marks_loops))
         add_poll(poll);
-    else if (order_.now() - loop_tick_ == 1 && accesses_.cached_polls.size() < kMostFlags)
+    else if (is_in_loop() && accesses_.cached_polls.size() < kMostFlags)
         accesses_.cached_polls.push_back(poll);
 }
 

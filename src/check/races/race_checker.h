@@ -18,7 +18,10 @@ public:
     void on(const Instruction& instruction);
     void on(const machine::Release& end) { order_.release(end); }
     void on(const machine::Acquire& end) { order_.acquire(end); }
-    void on(const machine::LoopBegan& /*event*/) { loop_tick_ = order_.next_tick(); }
+    void on(const machine::LoopBegan& loop) {
+        loop_tick_ = order_.next_tick();
+        loop_invalidates_ = loop.invalidates;
+    }
     void on(const machine::SignalSent& signal);
     void on(const machine::SignalsReceived& received);
     void on(const machine::AllCoresMet& meeting);
@@ -92,6 +95,7 @@ private:
     std::map<std::pair<uint8_t, Pipe>, RemoteQueue> remote_writes_;  // by the sender and its pipe
     std::optional<Poll> possible_poll_;  // a small copy in a loop, until the scalar unit looks at UB
     Tick loop_tick_ = 0;
+    bool loop_invalidates_ = false;
 };
 
 }  // namespace toprope::check

@@ -50,7 +50,9 @@ struct Claimed {
 struct TensorAllocated {
     const Buffer& buffer;
 };
-struct LoopBegan {};
+struct LoopBegan {
+    bool invalidates;  // the scalar cache, somewhere in its rounds
+};
 
 // What a core keeps from one kernel to the next, until InitSocState or a TPipe resets it.
 enum class Mode : uint8_t {

@@ -256,15 +256,19 @@ void Fiber::finish_crash() {
 
 namespace {
 
-[[gnu::noinline]] void tell_of_loop(const Core& core) { core.observers.tell(LoopBegan{}); }
+[[gnu::noinline]] void tell_of_loop(const Core& core, bool invalidates) { core.observers.tell(LoopBegan{invalidates}); }
 
-TOPROPE_HASHED_FRAME [[gnu::noinline]] void poll_watched(Core& core, Site site) {
-    tell_of_loop(core);
+TOPROPE_HASHED_FRAME [[gnu::noinline]] void poll_watched(Core& core, Site site, bool invalidates = false) {
+    tell_of_loop(core, invalidates);
     if (--core.polls_until_yield < 0) core.fiber->yield(site);
 }
 
 }  // namespace
 }  // namespace toprope::machine
+
+TOPROPE_HASHED_FRAME void toprope::abi::poll_and_invalidate(Site site) {
+    if (machine::Core* const core = machine::running_core) machine::poll_watched(*core, site, true);
+}
 
 TOPROPE_HASHED_FRAME void toprope::abi::poll(Site site) {
     machine::Core* core = machine::running_core;
