@@ -106,6 +106,9 @@ std::string name_of(const testing::TestParamInfo<Case>& info) { return info.para
 
 INSTANTIATE_TEST_SUITE_P(Pipes, Kinds, testing::ValuesIn(cases_in("pipe_races")), name_of);
 INSTANTIATE_TEST_SUITE_P(PipesByHand, Kinds, testing::ValuesIn(cases_in("pipe_races", Sync::Manual)), name_of);
+INSTANTIATE_TEST_SUITE_P(Vector310P, Kinds, testing::ValuesIn(cases_in("vector_310p")), name_of);
+INSTANTIATE_TEST_SUITE_P(Vector310B, Kinds, testing::ValuesIn(cases_in("vector_310b")), name_of);
+INSTANTIATE_TEST_SUITE_P(Vector950, Kinds, testing::ValuesIn(cases_in("vector_950")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cores, Kinds, testing::ValuesIn(cases_in("core_races")), name_of);
 INSTANTIATE_TEST_SUITE_P(CrossCore, Kinds, testing::ValuesIn(cases_in("cross_core")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube, Kinds, testing::ValuesIn(cases_in("cube")), name_of);

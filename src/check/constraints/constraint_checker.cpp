@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "check/constraints/overlap.h"
+#include "check/constraints/picks.h"
 #include "machine/memory/bounds.h"
 #include "machine/pipes/flags.h"
 
@@ -32,8 +33,11 @@ namespace work = machine::work;
         if (is_freed(touched) && (freed == nullptr || freed->ref.slot() != touched.ref.slot()))
             report_freed(instruction, *(freed = &touched));
     });
+    if (const auto* const how = std::get_if<work::Element>(&instruction.work)) check_scalar_reach(instruction, *how);
     if (const auto* const vector = std::get_if<work::Vector>(&instruction.work)) {
-        if (vector->lanes != nullptr) check_overlap(*core_, *vector->lanes, findings_);
+        if (vector->lanes == nullptr) return;
+        check_overlap(*core_, *vector->lanes, findings_);
+        check_picks(*core_, *vector->lanes, findings_);
     } else if (instruction.stores()) {
         for (const TouchedBytes& stored : instruction.writes) {
             if (is_watched(stored) && span_of(*core_, stored).end > stored.allocation->bytes) [[unlikely]]
@@ -44,6 +48,21 @@ namespace work = machine::work;
 
 void ConstraintChecker::on(const machine::Misuse& misuse) {
     findings_.add(misuse.kind, Where(misuse.site), Where(misuse.earlier), misuse.describe, misuse.severity);
+}
+
+// Documented: of the memories on chip, the scalar unit has loads and stores only for UB.
+void ConstraintChecker::check_scalar_reach(const Instruction& access, const work::Element& how) {
+    const TouchedBytes& element = element_of(access);
+    if (is_global(element) || element.space == abi::Space::UB || element.use == TouchedBytes::Use::PerhapsUnused ||
+        core_->enclosing_call != nullptr)
+        return;
+    const Where where = where_of(access, how);
+    findings_.add(Kind::BadParameter, where, {}, [&] {
+        return Finding{Kind::BadParameter, where.place(),
+                       fmt::format("{} reaches into {}, which scalar code cannot do on the chip",
+                                   access.name != nullptr ? access.name : "a pointer", machine::name_of(element.space)),
+                       "use the value where it lies in global memory or UB, and move it with a copy"};
+    });
 }
 
 void ConstraintChecker::report_freed(const Instruction& instruction, const TouchedBytes& touched) {

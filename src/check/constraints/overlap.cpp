@@ -11,15 +11,15 @@ using abi::VectorOp;
 using machine::Core;
 using machine::Footprint;
 
-enum class Overlap : uint8_t { Allowed, Partial, AcrossRepeats };
+enum class Overlap : uint8_t { Allowed, Partial, AcrossRepeats, AtAll };
 
-// Documented: these may accumulate into their second source, when a repeat stride is 0.
+// Documented: these may accumulate half, float and int32_t into their second source, when a repeat stride is 0.
 bool may_accumulate(const machine::VectorStep& step, const Footprint& source) {
     using enum VectorOp;
     const VectorOp op = step.instruction.op;
     const bool is_listed =
         op == Add || op == Sub || op == Mul || op == Max || op == Min || op == AddRelu || op == SubRelu;
-    return is_listed && &source == &step.src1 && (source.repeat_stride_bytes == 0 || step.dst.repeat_stride_bytes == 0);
+    return is_listed && abi::contains(abi::kFloatsAndInt32, step.instruction.dst.type) && &source == &step.src1 && (source.repeat_stride_bytes == 0 || step.dst.repeat_stride_bytes == 0);
 }
 
 Overlap classify(const Core& core, const machine::VectorStep& step, const Footprint& source) {
@@ -28,8 +28,8 @@ Overlap classify(const Core& core, const machine::VectorStep& step, const Footpr
         dst.ref->data >= source.ref->data + source.span_bytes) {
         return Overlap::Allowed;
     }
-    if (step.instruction.op == VectorOp::Brcb) return Overlap::Partial;
     const bool same_width = source.element_bits == dst.element_bits;
+    if (step.instruction.op == VectorOp::Brcb) return Overlap::AtAll;
     if (same_width && source.ref->data == dst.ref->data && source.is_dense && dst.is_dense) return Overlap::Allowed;
 
     const uint64_t dst_base = uint64_t{core.offset_of(dst.ref->data)} * 8;
@@ -56,8 +56,9 @@ Overlap classify(const Core& core, const machine::VectorStep& step, const Footpr
         const bool one_block = machine::lanes_spanned(lanes) * dst.element_bits <= Footprint::kBlockBits;
         const bool coincide = source.repeat(repeat) == dst.repeat(repeat) &&
                               (one_block || source.block_stride_bytes == dst.block_stride_bytes);
-        if (same_width && !coincide && reads_written([&](const auto& range) { return range.value == repeat; }))
-            worst = Overlap::Partial;
+        const bool is_forbidden = same_width ? !coincide : abi::reads_destination(step.instruction.op);
+        if (is_forbidden && reads_written([&](const auto& range) { return range.value == repeat; }))
+            worst = same_width ? Overlap::Partial : Overlap::AtAll;
     }
     return worst;
 }
@@ -80,8 +81,9 @@ void check_overlap(const Core& core, const machine::VectorStep& step, Findings& 
                                                  : "src",
                             core.offset_of(source->ref->data),
                             overlap == Overlap::Partial ? "operands must coincide exactly or not at all"
+                            : overlap == Overlap::AtAll ? "this call's operands must lie apart"
                                                         : "a later repeat reads what an earlier one wrote"),
-                overlap == Overlap::Partial
+                overlap != Overlap::AcrossRepeats
                     ? "write the result to another tensor"
                     : "write the result to another tensor; only src1 of Add and its kin may be an accumulator"};
         });

@@ -4,6 +4,7 @@
 
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
+#include "machine/units/vector/reserved_ub.h"
 
 namespace toprope::check {
 
@@ -63,6 +64,9 @@ void DefinednessChecker::follow_vector(const work::Vector& work) {
             report(Where(record.site), fmt::format("uninitialised values choose what {} takes", record.name),
                    {*origin, {}});
     }
+    const uint32_t reserve = machine::reserved_ub_begin(*core_);
+    if (core_->local[abi::Space::UB].filled_end > reserve && machine::uses_reserved_ub(*core_, record))
+        on_chip_.spoil({reserve, core_->architecture->ub_bytes}, {Where(record.site), Origin::Kind::ReservedUb});
     on_chip_.follow(*work.lanes);
 }
 

@@ -19,6 +19,8 @@ Note Origin::note() const {
         case Kind::Padding: return {where.place(), "the values are the padding that this copy added"};
         case Kind::Scratch:
             return {where.place(), "the values are the temporaries that this call left in its scratch tensor"};
+        case Kind::ReservedUb:
+            return {where.place(), "on the chip this call overwrites them: it keeps temporaries in UB's last 8 KiB"};
         case Kind::BesideResult:
             return {where.place(), "the values fill the rest of the block in which this reduction put its result"};
         default: return {{}, "the values come from a part of on-chip memory that nothing had written"};

@@ -15,7 +15,7 @@ namespace toprope::check {
 
 // Where an undefined value began.
 struct Origin {
-    enum class Kind : uint8_t { Ub, Tensor, DeviceMemory, Padding, Scratch, BesideResult };
+    enum class Kind : uint8_t { Ub, Tensor, DeviceMemory, Padding, Scratch, ReservedUb, BesideResult };
 
     Where where;
     Kind kind = Kind::Ub;

@@ -140,7 +140,17 @@ int32_t find_event(Pipe from, Pipe to, bool reserve, Site site) {
 void release_event(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
     machine::check_event(core, "ReleaseEventID", from, to, id, site);
-    core.flags.reserved_ids[static_cast<size_t>(from)][static_cast<size_t>(to)] &= ~(1U << static_cast<unsigned>(id));
+    uint8_t& reserved = core.flags.reserved_ids[static_cast<size_t>(from)][static_cast<size_t>(to)];
+    const unsigned bit = 1U << static_cast<unsigned>(id);
+    const auto describe = [&] {
+        return Finding{Kind::EventMisuse, machine::place_of(site),
+                       fmt::format("ReleaseEventID is given id {} of {}, which AllocEventID has not handed out", id,
+                                   machine::event_name(from, to)),
+                       "release each id once, for the event that it came from; one from FetchEventID needs no release"};
+    };
+    if ((reserved & bit) == 0)
+        core.observers.tell(machine::Misuse{Kind::EventMisuse, site, describe, Site(), Severity::Warning});
+    reserved &= ~bit;
 }
 
 }  // namespace toprope::abi

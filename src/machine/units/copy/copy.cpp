@@ -36,12 +36,13 @@ Pipe pipe_of(Route route) {
           fmt::format("{} is given {} {}, and the most it takes is {}", copy.name, field, value, most));
 }
 
-[[gnu::cold]] void warn_of_rounding(Core& core, const CopyInstruction& copy) {
-    if (!machine::should_warn(core, copy.site)) return;
-    machine::warn(core, Kind::Misaligned, copy.site,
-                  fmt::format("{} is asked for {} bytes and copies only {}: it moves whole 32-byte blocks", copy.name,
-                              copy.length, copy.length / kBlockBytes * kBlockBytes),
-                  "copy a ragged tail with DataCopyPad");
+[[gnu::cold]] void report_rounding(Core& core, const CopyInstruction& copy) {
+    machine::carry_on(core, copy.site, [&] {
+        return Finding{Kind::Misaligned, machine::place_of(copy.site),
+                       fmt::format("{} is asked for {} bytes and copies only {}: it moves whole 32-byte blocks",
+                                   copy.name, copy.length, copy.length / kBlockBytes * kBlockBytes),
+                       "copy a ragged tail with DataCopyPad, or round the count up to whole blocks"};
+    });
 }
 
 void plan_padded(Core& core, CopyStep& step) {
@@ -86,7 +87,7 @@ void plan(Core& core, CopyStep& step) {
         return;
     }
     if (copy.form == Form::Count && copy.length % kBlockBytes != 0) [[unlikely]]
-        warn_of_rounding(core, copy);
+        report_rounding(core, copy);
     const uint64_t bytes = (copy.form == Form::Count ? copy.length / kBlockBytes : copy.length) * kBlockBytes;
     step.src = {&copy.src, bytes, bytes + static_cast<uint64_t>(copy.src_gap) * kBlockBytes};
     step.dst = {&copy.dst, bytes, bytes + static_cast<uint64_t>(copy.dst_gap) * kBlockBytes};

@@ -5,6 +5,7 @@
 #include "machine/memory/bounds.h"
 #include "machine/pipes/order.h"
 #include "machine/simd/kernels.h"
+#include "machine/units/vector/reserved_ub.h"
 
 namespace toprope::machine {
 
@@ -77,6 +78,8 @@ Instruction describe(const Core& core, const VectorStep& step);
 // For a step whose operands have been checked.
 template <class Effect>
 void pass_step(Core& core, const VectorStep& step, const Effect& effect) {
+    if (core.local[abi::Space::UB].claimed_end > reserved_ub_begin(core)) [[unlikely]]
+        warn_of_reserved_ub(core, step.instruction);
     pass_gate(core, [&] { return describe(core, step); }, effect);
 }
 

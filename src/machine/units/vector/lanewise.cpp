@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "machine/report.h"
+#include "machine/units/integers.h"
 #include "machine/units/vector/decode.h"
 #include "machine/units/vector/lane_work.h"
 
@@ -53,7 +54,8 @@ void plan_compare(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
     plan.step.dst = packed(instruction.dst, plan.lanes);
     plan.arguments.mode = static_cast<uint8_t>(instruction.options.comparison);
-    if (core.architecture->has_wide_types) return;
+    // Assumed from a published operator: a comparison that heeds its mask also heeds a count that ends within a repeat.
+    if (core.architecture->masks_comparisons) return;
     if (instruction.src0.type == Type::I32 && instruction.options.comparison != abi::Comparison::EQ) {
         fault(core, Kind::BadParameter, instruction.site,
               fmt::format("{} compares int32_t only with CMPMODE::EQ on this chip", instruction.name),
@@ -61,12 +63,12 @@ void plan_compare(Core& core, Plan& plan) {
     }
     const uint64_t ragged = plan.lanes.count % plan.lanes.width;
     if (instruction.extent.form != abi::Extent::Form::Count || ragged == 0) return;
-    if (should_warn(core, instruction.site)) {
-        warn(core, Kind::BadParameter, instruction.site,
-             fmt::format("{} is given {} elements and compares only {}: it works on whole repeats of 256 bytes",
-                         instruction.name, plan.lanes.count, plan.lanes.count - ragged),
-             fmt::format("round the count up to a multiple of {}", plan.lanes.width));
-    }
+    carry_on(core, instruction.site, [&] {
+        return Finding{Kind::BadParameter, place_of(instruction.site),
+                       fmt::format("{} is given {} elements and compares only {}: it works on whole repeats of 256 bytes",
+                                   instruction.name, plan.lanes.count, plan.lanes.count - ragged),
+                       fmt::format("round the count up to a multiple of {}", plan.lanes.width)};
+    });
     plan.lanes = Lanes::first(plan.lanes.count - ragged, plan.lanes.width);
 }
 
@@ -76,14 +78,6 @@ void plan_select(Core& core, Plan& plan) {
     if ((mode == abi::SelectMode::Scalar) == static_cast<bool>(plan.step.src1)) {
         fault(core, Kind::BadParameter, instruction.site, "Select's mode does not fit its second source",
               "a scalar goes with VSEL_TENSOR_SCALAR_MODE, and a tensor with the other two modes");
-    }
-    const uint32_t reserve_begin = core.local.ub_bytes - core.architecture->ub_reserved_bytes;
-    if (mode != abi::SelectMode::OneMask && core.local[abi::Space::UB].claimed_end > reserve_begin &&
-        should_warn(core, instruction.site)) {
-        warn(core, Kind::BufferOverflow, instruction.site,
-             fmt::format("on the chip this Select overwrites UB from byte {}, and buffers reach byte {}", reserve_begin,
-                         core.local[abi::Space::UB].claimed_end),
-             fmt::format("leave the last {} bytes of UB free", core.architecture->ub_reserved_bytes));
     }
     if (instruction.src1.type == Type::Register) plan.arguments.scalar = static_cast<uint64_t>(core.registers.compare);
     plan.step.choices = packed(instruction.extra, plan.lanes);
@@ -96,6 +90,17 @@ void plan_select(Core& core, Plan& plan) {
     if (mode == abi::SelectMode::OneMask) plan.step.choices.repeat_stride_bytes = 0;
 }
 
+void plan_shift(Core& core, Plan& plan) {
+    const VectorInstruction& instruction = plan.step.instruction;
+    const uint32_t bits = abi::bits_of(instruction.dst.type);
+    // Documented: a chip with registers takes any amount that is not negative, and shifts every bit out.
+    const auto amount = whole_of(instruction.scalar, instruction.dst.type);
+    if (amount < 0 || (amount > bits && !core.architecture->has_registers))
+        fail_parameter(core, instruction, "shift", static_cast<int64_t>(amount), 0, bits);
+    plan.arguments.scalar = std::min<uint64_t>(instruction.scalar, bits);
+    plan.arguments.mode = instruction.options.has(Options::kRoundsShift) ? 1 : 0;
+}
+
 void plan_special_cases(Core& core, Plan& plan) {
     const VectorInstruction& instruction = plan.step.instruction;
     switch (instruction.op) {
@@ -104,12 +109,7 @@ void plan_special_cases(Core& core, Plan& plan) {
         case VectorOp::Compare: return plan_compare(core, plan);
         case VectorOp::Select: return plan_select(core, plan);
         case VectorOp::ShiftLeft:
-        case VectorOp::ShiftRight:
-            if (const uint32_t bits = abi::bits_of(instruction.dst.type); instruction.scalar > bits) {
-                fail_parameter(core, instruction, "shift", static_cast<int64_t>(instruction.scalar), 0, bits);
-            }
-            plan.arguments.mode = instruction.options.has(Options::kRoundsShift) ? 1 : 0;
-            return;
+        case VectorOp::ShiftRight: return plan_shift(core, plan);
         default: return;
     }
 }

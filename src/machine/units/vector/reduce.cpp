@@ -134,10 +134,11 @@ struct Reduction {
     void reduce_all(VectorStep& step) const {
         const Lanes one = Lanes::first(1, 1);
         step.dst = {&instruction.dst.ref, &one, result_bytes() * 8, abi::kBlockBytes, 0};
-        // Documented: only the count form of ReduceSum needs no scratch space. An extreme keeps its index there too.
+        // Documented: only the count form of ReduceSum needs no scratch space, and on a chip with registers nothing
+        // does. An extreme keeps its index there too.
         const auto partial_bytes = static_cast<uint32_t>(reducer.element_bytes() * (reducer.sums() ? 1 : 2));
         const Lanes partials = Lanes::first(lanes.repeats, 1);
-        if (!reducer.sums() || !is_packed(instruction.extent)) {
+        if (!core.architecture->has_registers && (!reducer.sums() || !is_packed(instruction.extent))) {
             step.scratch = {&instruction.extra.ref, &partials, partial_bytes * 8, abi::kBlockBytes, partial_bytes};
         }
         check_operand(core, instruction, step.dst, "writes", "dst", static_cast<uint32_t>(reducer.element_bytes()));

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <vector>
 
+#include "machine/report.h"
 #include "machine/units/vector/decode.h"
 #include "toprope/abi/rearrange.h"
 
@@ -120,11 +121,11 @@ uint32_t repeats_of(Core& core, const abi::MergeInstruction& merge, uint32_t rec
                      merge.src[way].data == merge.src[way - 1].data + size_t{merge.lengths[0]} * record_bytes;
     }
     if (may_repeat) return static_cast<uint32_t>(merge.repeats);
-    if (should_warn(core, merge.site)) {
-        warn(core, Kind::BadParameter, merge.site,
-             fmt::format("{} is given {} repeatTimes and merges only once", merge.name, merge.repeats),
-             "it repeats only over four adjacent queues of one length, with ifExhaustedSuspension off");
-    }
+    carry_on(core, merge.site, [&] {
+        return Finding{Kind::BadParameter, place_of(merge.site),
+                       fmt::format("{} is given {} repeatTimes and merges only once", merge.name, merge.repeats),
+                       "it repeats only over four adjacent queues of one length, with ifExhaustedSuspension off"};
+    });
     return 1;
 }
 
