@@ -19,7 +19,8 @@ bool may_accumulate(const machine::VectorStep& step, const Footprint& source) {
     const VectorOp op = step.instruction.op;
     const bool is_listed =
         op == Add || op == Sub || op == Mul || op == Max || op == Min || op == AddRelu || op == SubRelu;
-    return is_listed && abi::contains(abi::kFloatsAndInt32, step.instruction.dst.type) && &source == &step.src1 && (source.repeat_stride_bytes == 0 || step.dst.repeat_stride_bytes == 0);
+    return is_listed && abi::contains(abi::kFloatsAndInt32, step.instruction.dst.type) && &source == &step.src1 &&
+           (source.repeat_stride_bytes == 0 || step.dst.repeat_stride_bytes == 0);
 }
 
 Overlap classify(const Core& core, const machine::VectorStep& step, const Footprint& source) {

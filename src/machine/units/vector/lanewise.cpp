@@ -64,10 +64,11 @@ void plan_compare(Core& core, Plan& plan) {
     const uint64_t ragged = plan.lanes.count % plan.lanes.width;
     if (instruction.extent.form != abi::Extent::Form::Count || ragged == 0) return;
     carry_on(core, instruction.site, [&] {
-        return Finding{Kind::BadParameter, place_of(instruction.site),
-                       fmt::format("{} is given {} elements and compares only {}: it works on whole repeats of 256 bytes",
-                                   instruction.name, plan.lanes.count, plan.lanes.count - ragged),
-                       fmt::format("round the count up to a multiple of {}", plan.lanes.width)};
+        return Finding{
+            Kind::BadParameter, place_of(instruction.site),
+            fmt::format("{} is given {} elements and compares only {}: it works on whole repeats of 256 bytes",
+                        instruction.name, plan.lanes.count, plan.lanes.count - ragged),
+            fmt::format("round the count up to a multiple of {}", plan.lanes.width)};
     });
     plan.lanes = Lanes::first(plan.lanes.count - ragged, plan.lanes.width);
 }
