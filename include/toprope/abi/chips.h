@@ -44,7 +44,8 @@
         .name = "dav-3002", .core_name = "dav-m300", .cce_aicore = 300, .ub_bytes = 248 * kKiB,                        \
         .ub_reserved_bytes = 0, .l1_bytes = 1024 * kKiB, .l0c_bytes = 128 * kKiB, .l2_bytes_per_cycle = 256,           \
         .memory_bytes_per_cycle = 17, .rates = RatesFrom::A2WithOwnMemory, .row_calls = RowCalls::SoftmaxOnly,         \
-        .has_combined_cores = true, .estimates_reciprocals = true, .masks_comparisons = true)                          \
+        .has_combined_cores = true, .estimates_reciprocals = true, .masks_comparisons = true,                          \
+        .has_more_integers = true)                                                                                     \
     ROW(3510, TOPROPE_DECLARES_Registers | TOPROPE_DECLARES_Threads | TOPROPE_DECLARES_TileLoads |                     \
               TOPROPE_DECLARES_CopyLoops | TOPROPE_DECLARES_Mutexes | TOPROPE_DECLARES_WideTypes,                      \
         CHIP("Ascend950PR_9589", "ascend950", 32, 64, 1650, 128 * kMiB, 128 * kGiB)                                    \

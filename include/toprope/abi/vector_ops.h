@@ -202,6 +202,18 @@ constexpr TypeSet types_by_registers(VectorOp op) {
     }
 }
 
+// Documented: the same for a chip with `has_more_integers`.
+constexpr TypeSet more_integers(VectorOp op) {
+    switch (op) {
+        case VectorOp::Abs: return type_set(Type::I16);
+        case VectorOp::MulAddDst:
+        case VectorOp::Compare: return kIntegers;
+        case VectorOp::Gather: return type_set(Type::I8, Type::U8);
+        case VectorOp::GatherBlocks: return type_set(Type::I8, Type::U8, Type::I64);
+        default: return 0;
+    }
+}
+
 // Whether a formula names `old`.
 constexpr bool names_old(const char* formula) {
     for (; formula[0] != '\0' && formula[1] != '\0'; ++formula) {

@@ -34,7 +34,10 @@ struct int4b_t {
                   #name                                                                                            \
                   " does not take this type on this chip: Cast to one that it takes, such as " TOPROPE_TYPES_##types)
 #else
-#define TOPROPE_REQUIRE_OP(name, op, T, types) TOPROPE_REQUIRE(name, T, types)
+#define TOPROPE_REQUIRE_OP(name, op, T, types)                                                   \
+    static_assert(::toprope::abi::contains(::toprope::abi::k##types, ::toprope::type_of<T>()) || \
+                      ::toprope::kIsFurtherInteger<::toprope::abi::VectorOp::op, T>,             \
+                  #name " does not take this type: on this chip it takes " TOPROPE_TYPES_##types)
 #endif
 
 namespace toprope {
@@ -72,6 +75,10 @@ constexpr abi::Type type_of() {
     }
     return kSmallType<T>;
 }
+
+template <abi::VectorOp kOp, class T>
+inline constexpr bool kIsFurtherInteger =
+    kChip.has_more_integers && abi::contains(abi::more_integers(kOp), type_of<T>());
 
 template <class T>
 inline constexpr bool kIsComplex = abi::contains(abi::type_set(abi::Type::C32, abi::Type::C64), type_of<T>());

@@ -95,6 +95,10 @@ inline constexpr bool kAccumulates =
      abi::contains(abi::types_by_registers(abi::VectorOp::MulAddDst), type_of<T>()));
 
 template <class T, class U>
+inline constexpr bool kAccumulatesProducts =
+    kAccumulates<T, U> || (std::is_same_v<T, U> && kIsFurtherInteger<abi::VectorOp::MulAddDst, T>);
+
+template <class T, class U>
 inline constexpr bool kNarrowsAfterRelu = converts<T, U>(abi::Type::F16, abi::type_set(abi::Type::I8)) ||
                                           converts<T, U>(abi::Type::I16, abi::type_set(abi::Type::I8)) ||
                                           converts<T, U>(abi::Type::F32, abi::type_set(abi::Type::F16));
@@ -208,7 +212,7 @@ TOPROPE_INLINE void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& 
         toprope::issue_binary(TOPROPE_CALL(name, name, {}), mask.extent<toprope::Wider<T, U>, isSetMask>(repeats),    \
                               dst, src0, src1, strides);                                                              \
     }
-TOPROPE_MIXED_BINARY(MulAddDst, kAccumulates, "from half to half or float, and from float to float")
+TOPROPE_MIXED_BINARY(MulAddDst, kAccumulatesProducts, "from half to half or float, and from float to float")
 TOPROPE_MIXED_BINARY(AddReluCast, kNarrowsAfterRelu, "from half or int16_t to int8_t, and from float to half")
 TOPROPE_MIXED_BINARY(SubReluCast, kNarrowsAfterRelu, "from half or int16_t to int8_t, and from float to half")
 TOPROPE_MIXED_BINARY(MulCast, kNarrowsProduct, "from half to int8_t or uint8_t")

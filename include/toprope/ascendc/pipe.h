@@ -139,9 +139,9 @@ public:
     // Assumed: the producer waits for the consumer, which is what the flags being released stood for.
     void FreeAllEvent(TOPROPE_SITE) { toprope::abi::drain_queue(queue_, site); }
 
-    bool VacantInQue() const { return queue_.size < depth; }
-    bool HasTensorInQue() const { return queue_.size != 0; }
-    int32_t GetTensorCountInQue() const { return queue_.size; }
+    bool VacantInQue([[maybe_unused]] TOPROPE_SITE) const { return queue_.size < depth; }
+    bool HasTensorInQue([[maybe_unused]] TOPROPE_SITE) const { return queue_.size != 0; }
+    int32_t GetTensorCountInQue([[maybe_unused]] TOPROPE_SITE) const { return queue_.size; }
     bool HasIdleBuffer(TOPROPE_SITE) const { return toprope::abi::has_idle_buffer(queue_, site); }
 
     void InitStartBufHandle(TBufHandle first, uint8_t count, uint32_t /*bytes*/, TOPROPE_SITE) {
@@ -266,15 +266,43 @@ class TBufPool : public toprope::BufferSource<TBufPool<position, bufIDSize>> {
 public:
     static constexpr TPosition poolPos = position;
 
-    void Reset(TOPROPE_SITE) { toprope::abi::reset_pool(arena_, site); }
+    template <TPosition src, TPosition dst, int32_t depth, auto mask>
+    TOPROPE_INLINE bool InitBuffer(TQueBind<src, dst, depth, mask>& queue, toprope::Narrow<uint8_t> count,
+                                   toprope::Narrow<uint32_t> bytes, TOPROPE_SITE) {
+        add_buffers(toprope::holder_of(src, dst), count, site);
+        return toprope::BufferSource<TBufPool>::InitBuffer(queue, count, bytes, site);
+    }
+
+    template <TPosition place>
+    TOPROPE_INLINE bool InitBuffer(TBuf<place>& buffer, toprope::Narrow<uint32_t> bytes, TOPROPE_SITE) {
+        add_buffers(place, 1, site);
+        return toprope::BufferSource<TBufPool>::InitBuffer(buffer, bytes, site);
+    }
+
+    void Reset(TOPROPE_SITE) {
+        toprope::abi::reset_pool(arena_, site);
+        arena_.buffers = 0;
+    }
 
 private:
     template <class>
     friend class toprope::BufferSource;
 
+    // New memory starts the count again.
+    struct CountedArena : toprope::abi::Arena {
+        CountedArena(const Arena& memory = {}) : Arena(memory) {}
+        uint32_t buffers = 0;
+    };
+
     toprope::abi::Arena* own_arena() { return &arena_; }
 
-    toprope::abi::Arena arena_;
+    void add_buffers(TPosition place, uint32_t count, toprope::Site site) {
+        if (toprope::space_of(place) != toprope::space_of(position))
+            toprope::abi::refuse("InitBuffer is given a position that lies in another memory than its TBufPool", site);
+        arena_.buffers += count;
+    }
+
+    CountedArena arena_;
 };
 
 class TPipe : public toprope::BufferSource<TPipe>, public toprope::SpillArea {

@@ -99,7 +99,7 @@ TOPROPE_INLINE void DataCacheCleanAndInvalid(const LocalTensor<T>&) {}
 template <class Offset>
 TOPROPE_INLINE void DataCachePreload(const GlobalTensor<uint64_t>&, Offset) {}
 
-TOPROPE_INLINE void ICachePreLoad(int64_t) {}
+TOPROPE_INLINE void ICachePreLoad([[maybe_unused]] int64_t units, [[maybe_unused]] TOPROPE_SITE) {}
 TOPROPE_INLINE int64_t GetICachePreloadStatus() { return 0; }
 
 }  // namespace AscendC

@@ -15,7 +15,11 @@ public:
         bytes_ = bytes;
     }
 
-    void InitSpmBuffer(int32_t /*bytes*/, TOPROPE_SITE) const { abi::unimplemented("An SPM buffer in L1", site); }
+    void InitSpmBuffer(int32_t /*bytes*/, TOPROPE_SITE) const {
+        if (!kChip.has_combined_cores)
+            abi::refuse("InitSpmBuffer needs a workspace: this chip cannot keep an SPM buffer in L1", site);
+        abi::unimplemented("An SPM buffer in L1", site);
+    }
 
     template <class T>
     void WriteSpmBuffer(const AscendC::LocalTensor<T>& src, const AscendC::DataCopyParams& params, int32_t offset = 0,

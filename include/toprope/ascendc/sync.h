@@ -145,7 +145,7 @@ TOPROPE_INLINE void SetNextTaskStart() {}
 template <bool force = false>
 TOPROPE_INLINE void WaitPreTaskEnd() {}
 
-template <class T, CacheLine extent, DcciDst = DcciDst::CACHELINE_OUT>
+template <class T, CacheLine extent, DcciDst target = DcciDst::CACHELINE_OUT>
 TOPROPE_INLINE void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, TOPROPE_SITE) {
     toprope::abi::flush_scalar_cache(extent == CacheLine::SINGLE_CACHE_LINE ? tensor.ref().data : nullptr, site);
 }

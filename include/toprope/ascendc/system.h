@@ -196,9 +196,9 @@ TOPROPE_INLINE void GetStoreAtomicConfig(uint16_t& type, uint16_t& op, TOPROPE_S
 TOPROPE_INLINE void MetricsProfStart() {}
 TOPROPE_INLINE void MetricsProfStop() {}
 template <pipe_t, uint16_t index>
-TOPROPE_INLINE void MarkStamp() {}
+TOPROPE_INLINE void MarkStamp([[maybe_unused]] TOPROPE_SITE) {}
 template <pipe_t>
-TOPROPE_INLINE void MarkStamp(uint16_t /*index*/) {}
+TOPROPE_INLINE void MarkStamp([[maybe_unused]] uint16_t index, [[maybe_unused]] TOPROPE_SITE) {}
 #define TRACE_START(...) static_cast<void>(0)
 #define TRACE_STOP(...) static_cast<void>(0)
 

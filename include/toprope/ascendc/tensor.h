@@ -116,7 +116,7 @@ public:
     TOPROPE_INLINE GlobalTensor() {}  // NOLINT(modernize-use-equals-default): `{}` must not clear the shape
     TOPROPE_INLINE GlobalTensor(const toprope::abi::Ref& ref, uint64_t elements) : size_(elements) { this->ref_ = ref; }
 
-    TOPROPE_INLINE void SetGlobalBuffer(__gm__ PrimT<T>* buffer, uint64_t elements = 0) {
+    TOPROPE_INLINE void SetGlobalBuffer(__gm__ PrimT<T>* buffer, uint64_t elements = kNoSize) {
         this->ref_ = toprope::abi::Ref::global(toprope::placed<char>(buffer));
         size_ = elements;
     }
@@ -126,7 +126,7 @@ public:
     }
 
     TOPROPE_INLINE GlobalTensor operator[](uint64_t offset) const {
-        return {this->advanced(offset), size_ > offset ? size_ - offset : 0};
+        return {this->advanced(offset), size_ == kNoSize ? kNoSize : size_ > offset ? size_ - offset : 0};
     }
 
     const __gm__ PrimT<T>* GetPhyAddr() const { return GetPhyAddr(0); }
@@ -138,22 +138,24 @@ public:
     __declspec(property(get = first_element)) __gm__ PrimT<T>* address_;
     __gm__ PrimT<T>* first_element() const { return GetPhyAddr(0); }
 #endif
-    uint64_t GetSize() const { return size_; }
+    uint64_t GetSize([[maybe_unused]] TOPROPE_SITE) const { return size_ == kNoSize ? 0 : size_; }
 
     template <class U>
     GlobalTensor<U> ReinterpretCast() const {
-        return {this->ref_, toprope::elements_in<U>(toprope::bytes_of<T>(size_))};
+        return {this->ref_, size_ == kNoSize ? kNoSize : toprope::elements_in<U>(toprope::bytes_of<T>(size_))};
     }
 
     // A hint: it changes no result.
     template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode mode) {
+    void SetL2CacheHint(CacheMode mode, [[maybe_unused]] TOPROPE_SITE) {
         constexpr uint64_t kHint = toprope::abi::Ref::kBypassesL2;
         if (this->ref_.is_tensor())
             this->ref_.owner = (this->ref_.owner & ~kHint) | (mode == CacheMode::CACHE_MODE_DISABLE ? kHint : 0);
     }
 
 private:
+    static constexpr uint64_t kNoSize = UINT64_MAX;
+
     uint64_t size_ = 0;
 };
 

@@ -63,6 +63,10 @@ struct TransDataTo5HDParams {
 
 namespace toprope {
 
+// Ascend950 transposes bfloat16_t as it does half.
+template <class T>
+using Transposed = std::conditional_t<kChip.has_wide_types && type_of<T>() == abi::Type::BF16, half, T>;
+
 TOPROPE_INLINE void transpose_square(const char* name, Site site, const abi::Ref& dst, const abi::Ref& src) {
     abi::execute(
         abi::MatrixTransposeInstruction{name, site, 2, 1, abi::kTransposedBlocks, abi::kTransposedBlocks, dst, src});
@@ -70,7 +74,7 @@ TOPROPE_INLINE void transpose_square(const char* name, Site site, const abi::Ref
 
 template <class T>
 TOPROPE_INLINE abi::BlockTransposeInstruction block_transpose(Site site, const AscendC::TransDataTo5HDParams& params) {
-    TOPROPE_REQUIRE(TransDataTo5HD, T, BytesAndWords);
+    TOPROPE_REQUIRE(TransDataTo5HD, Transposed<T>, BytesAndWords);
     return {"TransDataTo5HD",    site,
             bytes_of<T>(1),      params.repeatTimes,
             params.dstRepStride, params.srcRepStride,
@@ -90,7 +94,7 @@ TOPROPE_INLINE void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& s
 template <class T>
 TOPROPE_INLINE void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch,
                               const TransposeParamsExt& params, TOPROPE_SITE) {
-    TOPROPE_REQUIRE(Transpose, T, BytesAndWords);
+    TOPROPE_REQUIRE(Transpose, toprope::Transposed<T>, BytesAndWords);
     constexpr uint32_t kBytes = toprope::bytes_of<T>(1);
     const TransposeType type = params.transposeType;
     if (type == TransposeType::TRANSPOSE_NCHW2NHWC || type == TransposeType::TRANSPOSE_NHWC2NCHW) {

@@ -102,9 +102,10 @@ LaneWork::LaneWork(Core& core, const VectorInstruction& instruction)
       instruction_(instruction),
       flushes_(instruction.options.has(abi::VectorOptions::kFlushesSubnormals)) {
     const VectorOp op = instruction.op;
-    const bool shifts_by_tensor =
-        (op == VectorOp::ShiftLeft || op == VectorOp::ShiftRight) && instruction.src1.type != Type::None;
-    if (shifts_by_tensor || instruction.options.has(abi::VectorOptions::kScalarComesFirst)) return;
+    const bool shifts_freely =
+        (op == VectorOp::ShiftLeft || op == VectorOp::ShiftRight) &&
+        (instruction.src1.type != Type::None || instruction.scalar > abi::bits_of(instruction.dst.type));
+    if (shifts_freely || instruction.options.has(abi::VectorOptions::kScalarComesFirst)) return;
     if ((op == VectorOp::Reciprocal || op == VectorOp::Rsqrt) && core.architecture->estimates_reciprocals) {
         kernel_ = simd::estimate_kernel(op, instruction.dst.type);
         return;

@@ -98,7 +98,6 @@ void plan_shift(Core& core, Plan& plan) {
     const auto amount = whole_of(instruction.scalar, instruction.dst.type);
     if (amount < 0 || (amount > bits && !core.architecture->has_registers))
         fail_parameter(core, instruction, "shift", static_cast<int64_t>(amount), 0, bits);
-    plan.arguments.scalar = std::min<uint64_t>(instruction.scalar, bits);
     plan.arguments.mode = instruction.options.has(Options::kRoundsShift) ? 1 : 0;
 }
 
