@@ -50,11 +50,11 @@ void check_scatter(const machine::VectorStep& step, Findings& findings) {
         "give each element an offset of its own");
 }
 
-// Documented: a chip with registers counts 8-bit and 16-bit elements in 16 bits.
+// Documented: some chips count 8-bit and 16-bit elements in 16 bits.
 void check_reach(const machine::Core& core, const machine::VectorStep& step, Findings& findings) {
     const abi::VectorInstruction& instruction = step.instruction;
     const uint32_t bytes = step.picks.front().bytes;
-    if (!core.architecture->has_registers || bytes > 2) return;
+    if (!core.architecture->masks_comparisons /*has_short_offsets*/ || bytes > 2) return;
     const bool scatters = instruction.op == VectorOp::Scatter;
     const auto addressed = scatters ? &Pick::destination : &Pick::source;
     const uint32_t farthest = std::ranges::max(step.picks, {}, addressed).*addressed -
