@@ -59,6 +59,9 @@ struct Architecture {
     bool flushes_subnormals = false;     // in Exp, Ln, Sqrt, Rsqrt, Reciprocal and Div, unless told otherwise
     bool saturates_per_call = false;     // if CTRL[60] is clear
     bool masks_comparisons = false;
+    bool fills_masked_results = false;  // of ReduceDataBlock and ReducePairElem
+    bool has_short_offsets = false;     // Gather and Scatter reach only 65536 elements of 8 or 16 bits
+    bool transposes_without_scratch = false;
     bool has_more_integers = false;  // in Abs, MulAddDst, Compares and the gathers
     bool pads_whole_blocks =
         false;  // a padded copy fills its last block with the value, even with no padding asked for

@@ -35,7 +35,8 @@
         .name = "dav-2002", .core_name = "dav-m200", .cce_aicore = 200, .ub_bytes = 256 * kKiB,                        \
         .ub_reserved_bytes = 8 * kKiB, .l1_bytes = 1024 * kKiB, .l0c_bytes = 256 * kKiB, .l2_bytes_per_cycle = 114,    \
         .memory_bytes_per_cycle = 17, .rates = RatesFrom::A2WithOwnMemory, .row_calls = RowCalls::Basic,               \
-        .has_combined_cores = true, .estimates_reciprocals = true, .has_proposals = true, .has_block_padding = true,   \
+        .has_combined_cores = true, .estimates_reciprocals = true, .transposes_without_scratch = true,                 \
+        .has_proposals = true, .has_block_padding = true,                                                              \
         .has_index_sort = false, .has_fixpipe = false, .has_window_walks = true)                                       \
     /* Assumed: A2's system clock. */                                                                                  \
     ROW(3002, 0,                                                                                                       \
@@ -45,7 +46,7 @@
         .ub_reserved_bytes = 0, .l1_bytes = 1024 * kKiB, .l0c_bytes = 128 * kKiB, .l2_bytes_per_cycle = 256,           \
         .memory_bytes_per_cycle = 17, .rates = RatesFrom::A2WithOwnMemory, .row_calls = RowCalls::SoftmaxOnly,         \
         .has_combined_cores = true, .estimates_reciprocals = true, .masks_comparisons = true,                          \
-        .has_more_integers = true)                                                                                     \
+        .fills_masked_results = true, .has_short_offsets = true, .has_more_integers = true)                            \
     ROW(3510, TOPROPE_DECLARES_Registers | TOPROPE_DECLARES_Threads | TOPROPE_DECLARES_TileLoads |                     \
               TOPROPE_DECLARES_CopyLoops | TOPROPE_DECLARES_Mutexes | TOPROPE_DECLARES_WideTypes,                      \
         CHIP("Ascend950PR_9589", "ascend950", 32, 64, 1650, 128 * kMiB, 128 * kGiB)                                    \
@@ -61,6 +62,7 @@
         .system_clock_mhz = 1000, .rates = RatesFrom::Ascend950, .row_calls = RowCalls::Extended,                      \
         .has_direct_paths = true, .waits_by_pipe = true, .hides_reserved_ub = true, .has_core_macro = true,            \
         .flushes_subnormals = true, .saturates_per_call = true, .masks_comparisons = true,                             \
+        .fills_masked_results = true, .has_short_offsets = true,                                                       \
         .pads_whole_blocks = true, .has_extended_math = true, .has_older_cube_paths = false,                           \
         .pads_copies_to_l1 = true, .converts_results_freely = true, .has_extended_matmul = true,                       \
         .bias_unit_bytes = 32, .fixpipe_unit_bytes = 64, .kept_quantization_bits = 0x7FE0FFFFE0FF,                     \

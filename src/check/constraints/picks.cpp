@@ -54,7 +54,7 @@ void check_scatter(const machine::VectorStep& step, Findings& findings) {
 void check_reach(const machine::Core& core, const machine::VectorStep& step, Findings& findings) {
     const abi::VectorInstruction& instruction = step.instruction;
     const uint32_t bytes = step.picks.front().bytes;
-    if (!core.architecture->masks_comparisons /*has_short_offsets*/ || bytes > 2) return;
+    if (!core.architecture->has_short_offsets || bytes > 2) return;
     const bool scatters = instruction.op == VectorOp::Scatter;
     const auto addressed = scatters ? &Pick::destination : &Pick::source;
     const uint32_t farthest = std::ranges::max(step.picks, {}, addressed).*addressed -

@@ -108,7 +108,7 @@ struct Reduction {
 
     void reduce_groups(VectorStep& step, uint32_t group) const {
         // Documented: some chips give a pair or a block that the mask leaves out the identity, and others skip it.
-        const bool fills = core.architecture->masks_comparisons /*fills_masked_results*/ && group != lanes.width &&
+        const bool fills = core.architecture->fills_masked_results && group != lanes.width &&
                            core.registers[abi::Register::CounterMode] == 0 && core.enclosing_call == nullptr;
         const uint32_t each = lanes.width / group;
         const Lanes written = fills ? Lanes::first(uint64_t{lanes.repeats} * each, each) : result_lanes(lanes, group);

@@ -122,7 +122,7 @@ void run_channel_transpose(Core& core, const abi::ChannelTransposeInstruction& g
     const TouchedBytes scratch{.ref = given.scratch,
                                .space = Space::UB,
                                .role = "sharedTmpBuffer",
-                               .bytes = core.architecture->has_proposals /*transposes_without_scratch*/ ? 0 : tiles * tile_bytes,
+                               .bytes = core.architecture->transposes_without_scratch ? 0 : tiles * tile_bytes,
                                .use = machine::TouchedBytes::Use::Scratch};
     transpose_matrices(core,
                        {given.name, given.site, given.element_bytes, given.batches,
