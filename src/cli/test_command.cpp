@@ -111,7 +111,7 @@ void add_test_command(CLI::App& app) {
     add_list(command, "--op", request->operators, "TYPE", "Only this operator");
     add_list(command, "--type", request->types, "TYPES", "Only this row, or those with this type");
     add_list(command, "--with", request->fixed, "NAME=VALUE", "Fix one draw of every case");
-    command.add_option("--cases", request->cases, "For each row (default 40)")
+    command.add_option("--cases", request->cases, "For each row (default 40 to 60)")
         ->type_name("N")
         ->check(CLI::Range(1, 1'000'000'000));
     command.add_option("--seed", request->seed, "Other values, shapes and orders of pipes and cores")->type_name("N");

@@ -1,3 +1,5 @@
+import itertools
+import math
 import os
 import shlex
 import subprocess
@@ -11,7 +13,8 @@ from conftest import PROJECT
 
 from toprope import _toolkit
 from toprope.testing._compare import _by_core, _in_shape, compare, usual_tolerance
-from toprope.testing._draw import USUAL_CASES, Draw, Plan, shrink
+from toprope.testing._draw import LADDER_CASES, Draw, Plan, shrink
+from toprope.testing._spanning import MOST_CASES, spanning_values
 
 EXAMPLE = Path(__file__).parents[2] / "examples/matmul_op"
 
@@ -47,6 +50,22 @@ def test_a_planted_tail_bug_is_found_and_shrunk(tmp_path):
     again = shlex.split(report.find(".//failure").text.partition("to repeat it: ")[2])
     assert "FAIL: 1 case" in toprope(*again[1:]).stdout
     assert not list(project.rglob("__pycache__")) and not (project / "build_out").exists()
+
+
+def test_an_output_that_is_not_finite_is_traced_to_its_instruction(tmp_path):
+    project = tmp_path / "add"
+    assert toprope("new", "AddCustom", "--out", project).returncode == 0
+    kernel = project / "op_kernel/add_custom.cpp"
+    # Exact, except for the sums that overflow on the way.
+    steps = ["Add(z, x, y, count);", "Muls(z, z, DTYPE_Z(32768), count);  // overflows"]
+    steps += ["Muls(z, z, DTYPE_Z(1.0F / 32768), count);"]
+    planted = "\nAscendC::PipeBarrier<PIPE_V>(); ".join(f"AscendC::{step}" for step in steps)
+    kernel.write_text(kernel.read_text().replace("AscendC::Add(z, x, y, count);", planted))
+    line = next(number for number, text in enumerate(kernel.read_text().splitlines(), 1) if "// overflows" in text)
+    result = toprope("test", project, "--type", "float16", "--cases", "2")
+    assert result.returncode == 1 and "inf, and should be" in result.stdout, result.stdout + result.stderr
+    (finding,) = (text for text in result.stdout.splitlines() if text.endswith("[non-finite]"))
+    assert f"add_custom.cpp:{line}: " in finding
 
 
 def test_every_kind_of_parameter_passes_in_every_type():
@@ -112,10 +131,83 @@ def sizes(draw):
 
 
 def test_cases_keep_to_their_limits_and_hunt_in_every_size():
-    cases = np.array([sizes(Draw({}, 0, {}, Plan(0, index, 3)))[:3] for index in range(3 * USUAL_CASES)])
+    cases = np.array([sizes(Draw({}, 0, {}, Plan(0, index, 3)))[:3] for index in range(3 * LADDER_CASES)])
     m, k, n = cases.T
     assert not (k % 16).any() and n.min() >= 3 and n.max() <= 100 and cases.prod(1).max() <= 48 << 21
     assert {0, 1, 15} <= set(m % 16) and m.min() == 1 and m.max() > 8192 and k.max() > 8192
+
+
+def spanning(draws, largest_tensor, seed, fixed=None):
+    """The values of `draws` in each case that spans tiles."""
+    ladder = [Draw({}, seed, fixed or {}, Plan(seed, index, 3)) for index in range(LADDER_CASES)]
+    first, *_ = map(draws, ladder)
+    for draw in ladder[1:]:
+        draws(draw)
+    given = spanning_values([draw.case for draw in ladder], largest_tensor(*first), fixed or {}, seed)
+    assert len(given) <= MOST_CASES
+    return [draws(Draw({}, seed, fixed or {}, Plan(seed, 1, 3, values))) for values in given]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_pair_of_dimensions_spans_tiles_at_each_rank(seed):
+    shapes = spanning(lambda draw: draw.shape(), lambda *shape: math.prod(shape), seed)
+    assert max(map(math.prod, shapes)) <= 1 << 20
+    for rank in (2, 3, 4):
+        for pair in itertools.combinations(range(rank), 2):
+            assert any(len(one) == rank and all(one[at] > 256 and one[at] % 2 for at in pair) for one in shapes)
+    matrices = [shape for shape in shapes if len(shape) == 2]
+    assert any(rows % 256 == columns % 256 == 0 for rows, columns in matrices)
+    assert any(rows == columns and rows % 2 for rows, columns in matrices)
+    assert any(rows > 48 and columns > 8192 for rows, columns in matrices)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sizes_that_share_no_tensor_are_all_large_at_once(seed):
+    def product(draw):
+        return draw.size("m"), draw.size("k", multiple_of=16), draw.size("n")
+
+    def largest(m, k, n):
+        return max(m * k, k * n, m * n)
+
+    assert any(min(case) > 256 and case[0] % 2 for case in spanning(product, largest, seed))
+    assert max(map(math.prod, spanning(product, lambda *sizes: math.prod(sizes), seed))) <= 1 << 21
+    assert any(m > 256 and n > 256 for m, _, n in spanning(product, largest, seed, {"k": 32}))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_spanning_cases_keep_to_limits_that_other_draws_set(seed):
+    def window(draw):
+        heads, length = draw.size("heads", high=4), draw.size("length", high=1000)
+        return heads, length, draw.size("width", high=length)
+
+    cases = spanning(window, lambda heads, length, width: heads * length * width, seed)
+    assert all(heads <= 4 and width <= length <= 1000 for heads, length, width in cases)
+    assert any(heads > 1 and width > 256 for heads, _, width in cases)
+    assert spanning(lambda draw: (draw.size("count"),), lambda count: count, seed) == []
+
+
+MATRIX_CASE = """
+def affine_case(draw):
+    rows = draw.size("rows")
+    return {"x": draw.array("x", (rows, %s)), "factor": 2.0}
+"""
+
+
+def test_a_mistake_in_the_second_tile_of_both_dimensions_fails_a_short_run(tmp_path):
+    mistaken = """
+def affine(x, bias, **named):
+    y = x * 2
+    y[256:, 256:] += 1
+    return y"""
+    chosen = ["--op", "Affine", "--type", "float32", "--cases", "10", "--no-check"]
+    result = with_reference(tmp_path, MATRIX_CASE % 'draw.size("columns")' + mistaken, *chosen)
+    assert result.returncode == 1 and "fails for rows=257 columns=257," in result.stdout, result.stdout + result.stderr
+
+
+def test_a_size_that_stands_for_two_dimensions_is_kept_within_memory(tmp_path):
+    chosen = ["--op", "Affine", "--type", "float32", "--cases", "5", "--no-check"]
+    result = with_reference(tmp_path, MATRIX_CASE % "rows", *chosen)  # the fifth would have 100003 rows
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_shrinking_keeps_the_remainder_that_matters():

@@ -13,7 +13,6 @@ from .._definition import Definition, snake_case
 from .._errors import CompileError, SetupError
 from .._packages import package_for
 from .._status import SYSTEM_ERROR, UNIMPLEMENTED, USAGE, Stop
-from ._draw import USUAL_CASES
 from ._reference import Reference, read_references
 from ._report import Table, account, write_junit
 from ._trial import Result, Trial, reason_to_skip, types_of
@@ -101,7 +100,7 @@ def _test(options: Options, results: list[Result]) -> None:
                 results.append(Result(definition.type, types_of(definition, index), skipped=reason))
             else:
                 trial = Trial(worker, references[definition.type], definition, index, options.seed)
-                results.append(trial.run(options.cases or USUAL_CASES, fixed))
+                results.append(trial.run(options.cases or None, fixed))
             table.add(results[-1])
     if all(result.skipped for result in results):
         raise Stop(UNIMPLEMENTED, "nothing could be tested")

@@ -55,6 +55,11 @@ class Comparison:
     absolute: float
 
 
+def is_wrongly_non_finite(got: Array, want: Array) -> bool:
+    with np.errstate(all="ignore"):
+        return bool((~np.isfinite(_wide(got)) & np.isfinite(_wide(want))).any())
+
+
 def _cosine(got: Array, want: Array) -> float:
     lengths = float(np.linalg.norm(got)) * float(np.linalg.norm(want))
     return float(np.vdot(got, want).real) / lengths if lengths else float(np.array_equal(got, want))

@@ -19,10 +19,17 @@ _LADDER = (
     *(64, 1023, 9, 40 * 32 + 1, 16, 255 * 64 + 1, 63, 257, 8, 48 * 32 - 1, 32, 4095, 127, 255 * 128 + 1, 2048, 520),
     *(8 * 2048 + 32, 513, 40 * 256, 1_000_003),
 )
-USUAL_CASES = len(_LADDER)
+LADDER_CASES = len(_LADDER)
 _MOST_ELEMENTS = 1 << 21  # the product of a case's sizes
 _LONGEST_OF_SEVERAL = 65537
 _ALIGNED = 128
+# Of one input. Sizes alone do not bound it: one may stand for two dimensions, or multiply a constant.
+_LARGEST_INPUT = 1 << 24
+_MOST_HALVINGS = 20
+
+
+class TooLarge(BaseException):
+    """The case must be drawn again with smaller sizes. It is no Exception, so that a reference cannot catch it."""
 
 
 @dataclass(frozen=True)
@@ -89,9 +96,16 @@ class Case:
 
 
 class Plan:
-    """Generates case `index`. One of its `size_count` sizes climbs the ladder, and the others share what is left."""
+    """Generates case `index`. One of its `size_count` sizes climbs the ladder, and the others share what is left.
 
-    def __init__(self, seed: int, index: int, size_count: int) -> None:
+    Sizes that are `given` take the place of those. Each is then halved so many times.
+    """
+
+    def __init__(
+        self, seed: int, index: int, size_count: int, given: Mapping[str, Any] | None = None, halvings: int = 0
+    ) -> None:
+        self.given = given or {}
+        self._halvings = halvings
         self._random = random.Random(f"{seed} {index}")
         self._index = index
         self._count = max(size_count, 1)
@@ -110,6 +124,14 @@ class Plan:
         size = self._random.choice([size for size in _LADDER if size <= max(1, most)])
         self._room //= size
         return size
+
+    def halved(self, size: int) -> int:
+        """An odd size stays odd, and a small one as it is."""
+        return max(size >> self._halvings | size & 1, min(size, 2))
+
+    def admit(self, elements: int) -> None:
+        if elements > (_MOST_ELEMENTS if self.given else _LARGEST_INPUT) and self._halvings < _MOST_HALVINGS:
+            raise TooLarge
 
     def size(self) -> int:
         position, self._drawn = self._drawn, self._drawn + 1
@@ -155,18 +177,26 @@ class Draw:
             raise ValueError(f"no size {name} is from {low} to {high}, and a multiple of {multiple_of}")
 
         def generate(plan: Plan) -> int:
+            if name in plan.given:
+                return plan.halved(plan.given[name])
             size = plan.size()
             # Wrapping keeps a ragged size ragged, where stopping at `high` would not.
-            return size if high is None or size <= high else low + (size - low) % (high - low + 1)
+            return plan.halved(size if high is None or size <= high else low + (size - low) % (high - low + 1))
 
         return int(self._draw(name, among, generate, low))
 
     def shape(self, name: str = "shape", min_rank: int = 1, max_rank: int = 4) -> Shape:
-        """A shape whose last dimension is drawn as a size is."""
+        """A shape. Its last dimension is drawn as a size is, and in some cases several are large."""
         if not 0 <= min_rank <= max_rank:
             raise ValueError(f"no shape {name} has from {min_rank} to {max_rank} dimensions")
         among = Dims(min_rank, max_rank)
-        return tuple(self._draw(name, among, lambda plan: plan.shape(among), (1,) * min_rank))
+
+        def generate(plan: Plan) -> Shape:
+            given = plan.given.get(name)
+            is_usable = given is not None and min_rank <= len(given) <= max_rank
+            return tuple(map(plan.halved, plan.given[name] if is_usable else plan.shape(among)))
+
+        return tuple(self._draw(name, among, generate, (1,) * min_rank))
 
     def choice(self, name: str, options: Sequence[T]) -> T:
         """One of some plain values, of which the first is the simplest."""
@@ -192,6 +222,8 @@ class Draw:
     ) -> np.ndarray[Any, Any]:
         """Values for the input `name`, spread evenly from `low` to `high`. For a dynamic input, add `[i]` to it."""
         dtype, numbers = self.dtype(name.partition("[")[0]), self.generator(name)
+        if self._plan is not None:
+            self._plan.admit(math.prod(map(int, np.ravel(shape))))
         usual = {"b": (0, 1), "u": (0, 100), "i": (-50, 50)}.get(dtype.kind, (-2, 2))
         width = usual[1] - usual[0]
         if low is None:

@@ -1,20 +1,25 @@
 """Tries one combination of an operator's types on every case, and shrinks its first failure."""
 
+import itertools
 import time
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._definition import Definition
 from .._status import MISMATCH, USAGE, Stop
 from .._types import TYPE_NUMBERS, numpy_type
-from ._compare import compare, explain, typical_size
-from ._draw import Case, Draw, Plan, shrink
+from ._compare import compare, explain, is_wrongly_non_finite, typical_size
+from ._draw import LADDER_CASES, Case, Draw, Plan, TooLarge, shrink
 from ._reference import Reference
+from ._spanning import spanning_values
 from ._worker import Problem, Reply, Request, Worker
 
 _MOST_SHRINKING_RUNS = 400
+# Which spanning cases follow how many of the ladder's. Two come early, so that a short run has them.
+_SPANNING_AFTER = {8: slice(2), LADDER_CASES: slice(2, None)}
+_NO_ORIGIN = "a run with --non-finite found no instruction that made the inf or NaN"
 
 
 @dataclass
@@ -50,6 +55,11 @@ def reason_to_skip(definition: Definition, combination: int) -> str:
     return "" if definition.is_plain(combination) else "a tensor has a fractal or blocked format"
 
 
+def _telling(problem: Problem) -> tuple[int, bool]:
+    """A finding says more than a wrong value does, and an inf or a NaN can be traced to its instruction."""
+    return problem.status, problem.is_non_finite
+
+
 class Trial:
     def __init__(self, worker: Worker, reference: Reference, definition: Definition, combination: int, seed: int):
         self._worker = worker
@@ -59,13 +69,36 @@ class Trial:
         self._seed = seed
         self._types = {one.name: numpy_type(one.types[combination]) for one in definition.inputs + definition.outputs}
         self._problems: dict[str, Problem | None] = {}  # by case
+        self._first_elements: int | None = None  # of the largest tensor in the first case
 
     def _draw(self, fixed: Mapping[str, Any], plan: Plan | None = None) -> tuple[Draw, dict[str, Any]]:
         draw = Draw(self._types, self._seed, fixed, plan)
         return draw, self._reference.arguments(draw)
 
-    def _judge(self, reply: Reply, wanted: list[list[Any]], input_size: float, result: Result) -> list[str]:
+    def _cases(self, fixed: Mapping[str, Any], is_endless: bool) -> Iterator[tuple[Draw, dict[str, Any]]]:
+        """The ladder and the cases that span tiles, then perhaps random ones."""
+        size_count = len(self._draw({})[0].case.sizes)
+        ladder: list[Case] = []
+
+        def planned(index: int, given: Mapping[str, Any] | None = None) -> tuple[Draw, dict[str, Any]]:
+            halvings = 0
+            while True:
+                try:
+                    return self._draw(fixed, Plan(self._seed, index, size_count, given, halvings))
+                except TooLarge:
+                    halvings += 1
+
+        for index in itertools.count() if is_endless else range(LADDER_CASES):
+            draw, arguments = planned(index)
+            ladder += [draw.case] * (index < LADDER_CASES)
+            yield draw, arguments
+            if index + 1 in _SPANNING_AFTER:
+                spanning = list(enumerate(spanning_values(ladder, self._first_elements or 0, fixed, self._seed), 1))
+                yield from itertools.starmap(planned, spanning[_SPANNING_AFTER[index + 1]])
+
+    def _judge(self, reply: Reply, wanted: list[list[Any]], input_size: float, result: Result) -> Problem | None:
         lines = []
+        is_non_finite = False
         for at, output in enumerate(self._definition.outputs):
             assert reply.outputs is not None
             for item, (got, want) in enumerate(zip(reply.outputs[at], wanted[at], strict=False)):
@@ -80,7 +113,8 @@ class Trial:
                 if found.wrong.size:
                     stores = None if reply.stores is None else reply.stores[at][item]
                     lines += explain(name, got, want, found, stores, reply.blocks)
-        return lines
+                    is_non_finite |= is_wrongly_non_finite(got, want)
+        return Problem("mismatch", MISMATCH, "\n".join(lines), is_non_finite) if lines else None
 
     def _try(self, draw: Draw, arguments: dict[str, Any], result: Result, explains: bool = False) -> Problem | None:
         definition = self._definition
@@ -89,24 +123,27 @@ class Trial:
         shapes = [[array.shape for array in arrays] for arrays in wanted]
         # From the case itself, so that the command which repeats it runs pipes and cores in the same order.
         seed = zlib.crc32(f"{self._seed} {draw.case}".encode())
-        reply = self._worker.run(Request(definition, arguments, types, shapes, seed, explains))
+        request = Request(definition, arguments, types, shapes, seed, explains)
+        reply = self._worker.run(request)
         result.warnings = {**reply.warnings, **result.warnings}
         problem = reply.problem
-        if reply.outputs is not None:
-            given = [arguments[one.name] for one in definition.inputs if arguments[one.name] is not None]
-            arrays = [array for value in given for array in (value if isinstance(value, list) else [value])]
-            if text := "\n".join(self._judge(reply, wanted, max(map(typical_size, arrays), default=1), result)):
-                problem = (
-                    Problem("mismatch", MISMATCH, text)
-                    if problem is None
-                    else Problem(problem.kind, problem.status, f"{problem.text}\n{text}")
-                )
+        given = [arguments[one.name] for one in definition.inputs if arguments[one.name] is not None]
+        inputs = [array for value in given for array in (value if isinstance(value, list) else [value])]
+        if self._first_elements is None:
+            self._first_elements = max((array.size for array in itertools.chain(inputs, *wanted)), default=0)
+        if reply.outputs is not None and (
+            wrong := self._judge(reply, wanted, max(map(typical_size, inputs), default=1), result)
+        ):
+            lines = [wrong.text] if problem is None else [problem.text, wrong.text]
+            if explains and wrong.is_non_finite:
+                lines += self._worker.trace_non_finite(request) or [_NO_ORIGIN]
+            problem = replace(problem or wrong, text="\n".join(lines), is_non_finite=wrong.is_non_finite)
         self._problems[str(draw.case)] = problem
         return problem
 
     def _shrink(self, result: Result, fixed: Mapping[str, Any]) -> None:
         assert result.first is not None and result.problem is not None
-        kind, uncounted = result.problem.kind, Result("", "")
+        sought, uncounted = result.problem, Result("", "")
         most_runs = len(self._problems) + _MOST_SHRINKING_RUNS
 
         def still_fails(values: dict[str, Any]) -> Case | None:
@@ -116,7 +153,8 @@ class Trial:
             if str(draw.case) not in self._problems:
                 self._try(draw, arguments, uncounted)
             problem = self._problems[str(draw.case)]
-            return draw.case if problem is not None and problem.kind == kind else None
+            is_alike = problem and problem.kind == sought.kind and problem.is_non_finite >= sought.is_non_finite
+            return draw.case if is_alike else None
 
         result.smallest = shrink(result.first, still_fails, fixed)
         if len(self._problems) >= most_runs:
@@ -124,14 +162,12 @@ class Trial:
         known = self._problems[str(result.smallest)]
         result.problem = self._try(*self._draw(result.smallest.values), uncounted, explains=True) or known
 
-    def run(self, count: int, fixed: Mapping[str, Any]) -> Result:
+    def run(self, count: int | None, fixed: Mapping[str, Any]) -> Result:
         result = Result(self._definition.type, types_of(self._definition, self._combination))
         started = time.monotonic()
-        size_count = len(self._draw({})[0].case.sizes)
         passed: list[Case] = []
         names: dict[str, None] = {}
-        for index in range(count):
-            draw, arguments = self._draw(fixed, Plan(self._seed, index, size_count))
+        for index, (draw, arguments) in enumerate(itertools.islice(self._cases(fixed, count is not None), count)):
             names.update(dict.fromkeys(draw.case.values))
             for name in fixed.keys() & draw.case.values.keys():
                 if draw.case.values[name] not in (fixed[name], (fixed[name],)) and index == 0:
@@ -144,8 +180,7 @@ class Trial:
                 passed.append(draw.case)
                 continue
             result.failed += 1
-            # A finding says more than a wrong value does.
-            if result.problem is None or problem.status > result.problem.status:
+            if result.problem is None or _telling(problem) > _telling(result.problem):
                 result.problem, result.first, result.smallest = problem, draw.case, draw.case
             if problem.kind == "timeout":
                 break

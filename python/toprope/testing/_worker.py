@@ -1,7 +1,9 @@
 """Runs operators in another process, which a crash in tiling code or an endless kernel may take with it."""
 
+import contextlib
 import json
 import multiprocessing
+import os
 import signal
 import sys
 import warnings
@@ -20,12 +22,15 @@ from .._status import COMPILE_ERROR, FINDING, MISMATCH, SYSTEM_ERROR, UNIMPLEMEN
 from .._types import numpy_type
 from ._compare import Array, filled
 
+_NON_FINITE = "non-finite"
+
 
 @dataclass(frozen=True)
 class Problem:
     kind: str  # a finding's kind, or mismatch, shape, refused, crash or timeout
     status: int
     text: str
+    is_non_finite: bool = False  # an output has an inf or a NaN where the reference has a number
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Reply:
     outputs: list[list[Array]] | None = None
     problem: Problem | None = None
     warnings: dict[tuple[str, str, int], str] = field(default_factory=dict)  # by kind, file and line
+    non_finite: list[str] = field(default_factory=list)  # the findings of that kind
     blocks: int = 0
     stores: list[list[list[dict[str, Any]]]] | None = None  # for each array of each output
 
@@ -79,6 +85,7 @@ def _take_findings(reply: Reply) -> bool:
     try:
         raise_findings(_runtime.take_findings())
     except KernelError as error:
+        reply.non_finite += [str(finding) for finding in error.findings if finding.kind == _NON_FINITE]
         status = UNIMPLEMENTED if error.kind == "unimplemented" else FINDING
         reply.problem = reply.problem or Problem(error.kind, status, str(error))
         return not any(finding.is_fault for finding in error.findings)
@@ -128,11 +135,13 @@ def _answer(request: Request) -> Reply:
         if isinstance(warning.message, KernelWarning):
             finding = warning.message.finding
             reply.warnings[finding.kind, finding.file, finding.line] = str(finding)
+            reply.non_finite += [str(finding)] * (finding.kind == _NON_FINITE)
     return reply
 
 
-def _serve(connection: Connection, parents_end: Connection, package: Path) -> None:
+def _serve(connection: Connection, parents_end: Connection, package: Path, variables: dict[str, str]) -> None:
     parents_end.close()
+    os.environ.update(variables)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     operators = None
     while True:
@@ -153,7 +162,8 @@ def _serve(connection: Connection, parents_end: Connection, package: Path) -> No
 class Worker:
     """Forked from a process that has not loaded the runtime, so starting again is cheap."""
 
-    def __init__(self, package: Path, seconds: float) -> None:
+    def __init__(self, package: Path, seconds: float, variables: dict[str, str] | None = None) -> None:
+        self._variables = variables or {}
         self._package = package
         self._seconds = seconds
         self._running: tuple[Any, Connection] | None = None
@@ -169,7 +179,8 @@ class Worker:
     def _ask(self, request: Request | None) -> Any:
         if self._running is None:
             ours, theirs = multiprocessing.Pipe()
-            process = multiprocessing.get_context("fork").Process(target=_serve, args=(theirs, ours, self._package))
+            arguments = (theirs, ours, self._package, self._variables)
+            process = multiprocessing.get_context("fork").Process(target=_serve, args=arguments)
             sys.stdout.flush()
             process.start()
             theirs.close()
@@ -203,3 +214,9 @@ class Worker:
     def run(self, request: Request) -> Reply:
         reply: Reply = self._ask(request)
         return reply
+
+    def trace_non_finite(self, request: Request) -> list[str]:
+        """What `toprope check --non-finite` finds. The runtime reads its switches once, so this takes a new process."""
+        variables = {"TOPROPE_CHECK": "1", "TOPROPE_CHECK_NON_FINITE": "1"}
+        with contextlib.closing(Worker(self._package, self._seconds, variables)) as tracer:
+            return tracer.run(request).non_finite
