@@ -68,6 +68,36 @@ def test_names_that_are_not_utf8(tmp_path):
     )
 
 
+ONE = "{ScalarType::INT32, 1}"
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "text"),
+    [
+        ('"key"', '"lambda"', "'lambda' is a keyword of Python"),
+        ("INT16})", "INT16}).DataTypeList({ge::DT_INT32})", "'x' has both DataType and DataTypeList"),
+        ("INT16})", "INT16}).Format({ge::FORMAT_ND}).FormatList({ge::FORMAT_ND})", "has both Format and FormatList"),
+        ("INT16})", "INT16}).DataTypeForBinQuery({ge::DT_INT32})", "lists 2 types, and its DataTypeForBinQuery 1"),
+        ('Follow("x");', 'Follow("x"); Output("z").Follow("y");', "'z' follows \"y\", which is not an earlier input"),
+        (
+            'Follow("x")',
+            f"DataType({{ge::DT_INT32, ge::DT_INT16}}).InitValue({{{ONE}, {ONE}, {ONE}}})",
+            "'y' lists 2 types, and its InitValue 3 values",
+        ),
+        (
+            'Follow("x")',
+            f"DataType({{ge::DT_INT32, ge::DT_INT32}}).InitValue({{{ONE}, {{ScalarType::INT32, 2}}}})",
+            "'y' has one type as entries 1 and 2, and its InitValue differs there",
+        ),
+    ],
+)
+def test_a_definition_that_the_reference_forbids_is_refused(tmp_path, right, wrong, text):
+    project = Project(tmp_path)
+    project.write("op_host/probe.cpp", HOST.replace(right, wrong))
+    result = project.build("--lazy")
+    assert result.returncode == 65 and text in result.stderr, result.stderr
+
+
 def test_a_manifest_that_lacks_a_field_is_damaged(tmp_path):
     assert Project(tmp_path).build("--lazy").returncode == 0
     file = tmp_path / "build_out/vendors/customize/toprope-package.json"

@@ -11,6 +11,7 @@
 #include "compiler/driver.h"
 #include "compiler/linked_files.h"
 #include "compiler/toolchain.h"
+#include "operator_engine/definitions/definition_rules.h"
 #include "project/builder/aclnn_source.h"
 #include "project/builder/in_parallel.h"
 #include "project/builder/kernel.h"
@@ -83,6 +84,7 @@ Json describe(const fs::path& library) {
     Json described = Json::parse(read_file(output));
     if (described["operators"].empty())
         throw Failure(kExitCompileError, "no source in op_host/ registers an operator with OP_ADD");
+    for (const Json& registered : described["operators"]) operators::refuse_broken_definition(registered);
     return described;
 }
 
