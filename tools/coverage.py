@@ -1,112 +1,155 @@
-"""Writes docs/coverage.md from the headers, and drops what they declare from src/compiler/unimplemented.txt.
+"""Writes docs/coverage.md, and drops what the headers declare from src/compiler/unimplemented.txt.
 
 With --check, it only says whether either is out of date.
 """
 
 import re
-import subprocess
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from probes import INCLUDE, Name, declared, run_clang
+from reference import CHIPS, Entry, Statement, all_entries
+
 ROOT = Path(__file__).resolve().parents[1]
-INCLUDE = ROOT / "include"
-# By __NPU_ARCH__: the column's title and __CCE_AICORE__.
-CHIPS = {"2201": ("A2, A3", 220), "2002": ("310P", 200), "3002": ("310B", 300), "3510": ("950", 310)}
-# Families that share names with others, and the headers that must declare theirs.
-OWN_HEADERS = {
-    "Register vector instructions": "toprope/reg/",
-    "Tensor API": "tensor_api",
-    "SIMT: math": "simt",
-    "SIMT: threads, warps and atomics": "simt",
-    "Matmul": "matmul",
-    "Convolution objects": "toprope/conv",
-    "HCCL": "hccl",
-    "Tiling test contexts": "context_builder",
-    "AI CPU": "aicpu",
-}
+COUNTS = ("Tested", "Checked", "Left")
 INTRODUCTION = """# Coverage
 
-How many of the calls in the Ascend C reference (9.1) toprope declares, for each chip that the reference gives them for.
-A name counts once, so a declared call may still lack an overload or a mode: its own page says so, and using it fails by
-name. `./dev format` generates this page from the headers. [Compatibility](compatibility.md) has results for real
+How much of the Ascend C reference (9.1) toprope has. `./dev format` generates this page from
+[the reference as data](../toolkit/share/reference/README.md). [Compatibility](compatibility.md) has results for real
 programs.
+
+A chip's column counts the calls that exist, of those that the reference gives that chip. A call exists if its name
+compiles, in its namespace or class, against that chip's headers. So it may still lack an overload or a mode: its own
+page says so, and using it fails by name.
+
+The last four columns count constraints. A statement counts once for each call of its entry, and a list of all four
+chips does not count.
+
+| Constraints | Are |
+|---|---|
+| Read | The sum of the next three |
+| Tested | Lists of chips, lists of types and rules, which the compiler turns into tests for `toprope check` |
+| Checked | Enforced by the machine, the checker, the runtime or the headers themselves |
+| Left | Not enforced, for the reason on its `left` line, or as the call is missing or its file has no `in` |
 """
 
-Names = dict[str, set[str]]
+Calls = dict[Name, set[str]]  # with their chips
 
 
-def declared_words(arch: str) -> Names:
-    """The identifiers and macros in each of our headers, as one chip's build sees them."""
+def names_of(entry: Entry) -> list[Name]:
+    scope = entry.settings.get("class") or entry.settings.get("namespace", "AscendC")
+    headers = tuple(entry.settings.get("include", "").split())
+    return [Name(call, scope, "class" in entry.settings, headers) for call in entry.calls]
+
+
+def documented_calls(entries: Sequence[Entry]) -> Calls:
+    """A list of chips for the whole call decides. Otherwise its forms' lists add up, and without any it is on all."""
+    calls: dict[tuple[str, str], Name] = {}
+    lists: dict[tuple[Name, bool], set[str]] = defaultdict(set)
+    for entry in entries:
+        for one in names_of(entry):
+            first = calls.setdefault((one.scope, one.name), one)
+            for statement in entry.statements:
+                if statement.keyword == "chips":
+                    lists[first, bool(entry.when)].update(statement.chips)
+    return {one: lists[one, False] or lists[one, True] or set(CHIPS) for one in calls.values()}
+
+
+def column_of(statement: Statement, entry: Entry) -> str:
+    if statement.keyword in ("checked", "left"):
+        return statement.keyword.title()
+    return "Tested" if entry.settings.get("in") else "Left"
+
+
+def count_constraints(entries: Sequence[Entry], existing: Iterable[Name]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    found = {(one.scope, one.name) for one in existing}
+    for entry in entries:
+        for statement in entry.statements:
+            if statement.keyword != "chips" or set(statement.chips) != set(CHIPS):
+                column = column_of(statement, entry)
+                counts.update(column if (one.scope, one.name) in found else "Left" for one in names_of(entry))
+    return counts
+
+
+def row(*cells: object) -> str:
+    return "| " + " | ".join(map(str, cells)) + " |"
+
+
+def row_of_counts(title: str, counts: Counter[str]) -> str:
+    calls = (f"{counts[f'existing {chip}']} of {counts[chip]}" if counts[chip] else "" for chip in CHIPS)
+    return row(title, *calls, sum(counts[column] for column in COUNTS), *(counts[column] for column in COUNTS))
+
+
+def rows_of_gaps(family: str, calls: Calls, existing: dict[str, set[Name]]) -> list[str]:
+    groups: dict[str, set[str]] = defaultdict(set)
+    for one, chips in calls.items():
+        if lacking := [title for chip, title in CHIPS.items() if chip in chips and one not in existing[chip]]:
+            groups[", ".join(lacking)].add(one.name)
+    return [
+        row(family, chips, ", ".join(f"`{name}`" for name in sorted(names))) for chips, names in sorted(groups.items())
+    ]
+
+
+def coverage_page(entries: Sequence[Entry]) -> str:
+    families: dict[str, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        families[entry.settings["family"]].append(entry)
+    calls = {family: documented_calls(own) for family, own in sorted(families.items())}
+
+    def declared_on(chip: str) -> set[Name]:
+        return declared({one for own in calls.values() for one, chips in own.items() if chip in chips}, chip)
+
+    with ThreadPoolExecutor() as pool:
+        existing = dict(zip(CHIPS, pool.map(declared_on, CHIPS), strict=True))
+    table = [row("Family", *CHIPS.values(), "Read", *COUNTS), "|---" * (len(CHIPS) + len(COUNTS) + 2) + "|"]
+    gaps = [row("Family", "Chips", "Names"), "|---|---|---|"]
+    total: Counter[str] = Counter()
+    for family, own in calls.items():
+        counts = count_constraints(families[family], own.keys() & set().union(*existing.values()))
+        counts.update(chip for chips in own.values() for chip in chips)
+        counts.update(f"existing {chip}" for one, chips in own.items() for chip in chips if one in existing[chip])
+        table.append(row_of_counts(family, counts))
+        gaps += rows_of_gaps(family, own, existing)
+        total += counts
+    return "\n".join([INTRODUCTION, *table, row_of_counts("**Total**", total), "", "## Not implemented", "", *gaps, ""])
+
+
+def words_in_headers(chip: str) -> set[str]:
     headers = [path for path in sorted(INCLUDE.rglob("*.h")) if not path.is_relative_to(INCLUDE / "toprope")]
-    flags = [f"-D__NPU_ARCH__={arch}", f"-D__CCE_AICORE__={CHIPS[arch][1]}", f"-I{INCLUDE}"]
-    flags += ["-DASCENDC_CPU_DEBUG", "-D__TOPROPE_OPERATOR__"]
     # A header may refuse a chip with #error, so the status says nothing.
-    text = subprocess.run(
-        ["clang++-19", "-E", "-dD", "-std=c++17", "-ferror-limit=0", *flags, "-xc++", "-"],
-        input="".join(f'#include "{header}"\n' for header in headers),
-        capture_output=True,
-        text=True,
-        check=False,
-    ).stdout
-    words: Names = defaultdict(set)
-    file = ""
+    text = run_clang(chip, ["-E", "-dD"], "".join(f'#include "{header}"\n' for header in headers)).stdout
+    words: set[str] = set()
+    is_ours = False
     for line in text.splitlines():
         if marker := re.match(r'# \d+ "(.*)"', line):
-            file = marker[1].removeprefix(str(INCLUDE)) if marker[1].startswith(str(INCLUDE)) else ""
-        elif file:
-            words[file].update(re.findall(r"[A-Za-z_]\w*", re.sub(r'"(\\.|[^"\\])*"', "", line)))
-    if not words:
-        sys.exit("coverage: clang++-19 could not preprocess the headers")
+            is_ours = marker[1].startswith(str(INCLUDE))
+        elif is_ours:
+            words.update(re.findall(r"[A-Za-z_]\w*", re.sub(r'"(\\.|[^"\\])*"', "", line)))
     return words
 
 
-def documented_names() -> dict[str, Names]:
-    families: dict[str, Names] = defaultdict(lambda: defaultdict(set))
-    for row in (ROOT / "tools/documented_names.tsv").read_text().splitlines()[1:]:
-        family, archs, names = row.split("\t")
-        for arch in archs.split():
-            families[family][arch].update(names.split())
-    return families
-
-
-def coverage_page(words: dict[str, Names]) -> str:
-    table = ["| Family | " + " | ".join(title for title, _ in CHIPS.values()) + " |", "|---" * (len(CHIPS) + 1) + "|"]
-    gaps = []
-    for family, documented in sorted(documented_names().items()):
-        cells = []
-        lacking: dict[str, list[str]] = defaultdict(list)
-        for arch, (title, _) in CHIPS.items():
-            files = [names for file, names in words[arch].items() if OWN_HEADERS.get(family, "") in file]
-            missing = documented[arch].difference(*files)
-            cells.append(f"{len(documented[arch] - missing)} of {len(documented[arch])}" if documented[arch] else "")
-            for name in missing:
-                lacking[name].append(title)
-        table.append(f"| {family} | {' | '.join(cells)} |")
-        groups: dict[str, list[str]] = defaultdict(list)
-        for name, titles in sorted(lacking.items()):
-            groups[", ".join(titles)].append(f"`{name}`")
-        gaps += [f"| {family} | {chips} | {', '.join(names)} |" for chips, names in sorted(groups.items())]
-    return "\n".join(
-        [INTRODUCTION, *table, "", "## Not implemented", "", "| Family | Chips | Names |", "|---|---|---|", *gaps, ""]
-    )
-
-
-def still_unimplemented(listed: str, words: dict[str, Names]) -> str:
-    """A2's headers decide: on that chip, another chip's call should still be named as missing."""
-    declared = set().union(*words["2201"].values())
+def still_unimplemented(listed: str) -> str:
+    """The list has bare words, as compile errors do. A2's headers decide, so that another chip's call stays in it."""
+    words = words_in_headers("2201")
     kept = [
         line
         for line in listed.splitlines()
-        if line not in declared and not (line.startswith("<") and (INCLUDE / line[1:]).is_file())
+        if line not in words and not (line.startswith("<") and (INCLUDE / line[1:]).is_file())
     ]
     return "".join(f"{line}\n" for line in kept)
 
 
 def main() -> int:
-    words = {arch: declared_words(arch) for arch in CHIPS}
     names = ROOT / "src/compiler/unimplemented.txt"
-    wanted = {ROOT / "docs/coverage.md": coverage_page(words), names: still_unimplemented(names.read_text(), words)}
+    try:
+        page = coverage_page(all_entries())
+    except (RuntimeError, ValueError) as error:
+        sys.exit(f"coverage: {error}")
+    wanted = {ROOT / "docs/coverage.md": page, names: still_unimplemented(names.read_text())}
     stale = [path for path, text in wanted.items() if not path.exists() or path.read_text() != text]
     for path in stale:
         if "--check" in sys.argv:

@@ -248,6 +248,8 @@ public:
     OpDef& FormatMatchMode(FormatCheckOption option) { return set("strict_formats", option); }
     OpDef& EnableFallBack() { return self(); }
     OpDef& Comment(CommentSection /*section*/, const char* /*comment*/) { return self(); }
+// These only fail by name, so the coverage table must not find them.
+#if !defined(TOPROPE_WITHOUT_REFUSALS)
 #define TOPROPE_MISSING(name, what)                                                 \
     template <class Never = void>                                                   \
     OpDef& name() {                                                                 \
@@ -258,6 +260,7 @@ public:
     TOPROPE_MISSING(AICPU, "OpDef::AICPU")
     TOPROPE_MISSING(HostCPU, "OpDef::HostCPU")
 #undef TOPROPE_MISSING
+#endif
 
     bool toprope_register() {
         set_json("inputs", OpParamDef::json(inputs_)).set_json("outputs", OpParamDef::json(outputs_));

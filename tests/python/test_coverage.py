@@ -1,0 +1,42 @@
+"""tools/coverage.py, on a table of its own."""
+
+import runpy
+import sys
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parents[2] / "tools"
+sys.path.insert(0, str(TOOLS))
+import reference  # noqa: E402
+
+TABLE = """family Mixed
+in toprope/ascendc/
+namespace AscendC
+call Add GET_TILING_DATA Absent
+    chips 2201 3510
+    checked one thing
+call Add LocalTensor
+    types dst: half
+    left another: a reason
+class AscendC::LocalTensor<float>
+call GetSize Add
+namespace AscendC::RoundMode
+call CAST_RINT
+    chips 2201 2002 3002 3510
+namespace AscendC::Reg
+call RegTensor
+namespace ::
+include no/such/header.h
+call printf
+"""
+
+
+def test_names_are_found_by_compiling_and_statements_count_for_each_call(tmp_path):
+    (tmp_path / "table.txt").write_text(TABLE)
+    coverage_page = runpy.run_path(str(TOOLS / "coverage.py"))["coverage_page"]
+    rows = [row for row in coverage_page(reference.read_entries(tmp_path / "table.txt")).splitlines() if "Mixed" in row]
+    assert rows == [
+        "| Mixed | 5 of 9 | 3 of 6 | 3 of 6 | 6 of 9 | 10 | 4 | 2 | 4 |",
+        "| Mixed | A2, A3, 310P, 310B | `RegTensor` |",
+        "| Mixed | A2, A3, 310P, 310B, 950 | `Add`, `printf` |",
+        "| Mixed | A2, A3, 950 | `Absent` |",
+    ]
