@@ -13,6 +13,7 @@
 #include "base/exit_status.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/python_lines.h"
 #include "base/source_folders.h"
 #include "base/text.h"
 
@@ -27,6 +28,8 @@ const link_map* image_of(const void* address) {
 
 bool is_library_header(std::string_view file) {
     return file.find("/include/toprope/") != std::string_view::npos ||
+           file.find("/torch/include/") != std::string_view::npos ||
+           file.find("/include/torch_npu/") != std::string_view::npos ||
            file.find("/include/c++/") != std::string_view::npos || file.starts_with("/usr/include/");
 }
 
@@ -51,6 +54,7 @@ Place look_up(const void* instruction) {
     if (image == nullptr || image == image_of(reinterpret_cast<const void*>(&image_of))) return {};
     const std::string path = *image->l_name == '\0' ? program_path() : image->l_name;
     if (path.find("/libc.so") != std::string::npos || path.find("/libstdc++.so") != std::string::npos) return {};
+    if (is_python_library(path)) return {};
     const std::string offset = fmt::format("{:#x}", reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
     try {
         const std::string frames = run_process({"addr2line", "--inlines", "-e", path, offset}, Capture::Both).text;
@@ -84,6 +88,10 @@ Place user_place(std::span<const void* const> instructions) {
 
 Place place_of_call(const void* return_address) {
     if (return_address == nullptr) return {};
+    if (const PythonCall* const from_python = python_call_at(return_address)) {
+        const Place native = place_of_call(from_python->return_address);
+        return native.file.empty() ? from_python->line : native;
+    }
     const void* const call = static_cast<const char*>(return_address) - 1;
     return user_place({&call, 1});
 }

@@ -1,5 +1,6 @@
 // toprope/operators.h: named arguments become an OperatorCall.
 #include "operator_engine/executor.h"
+#include "runtime/caller.h"
 #include "toprope/operators.h"
 
 namespace toprope::operators {
@@ -226,6 +227,5 @@ aclnnStatus topropePrepareOperator(const void* library, const char* type, const 
 // The generated functions jump here, so the return address is in the user's code.
 aclnnStatus topropeRunExecutor(const char* call, void* workspace, uint64_t workspaceSize, aclOpExecutor* executor,
                                aclrtStream stream) {
-    return second_phase(call != nullptr ? call : __func__, workspace, workspaceSize, executor, stream,
-                        __builtin_return_address(0));
+    return second_phase(call != nullptr ? call : __func__, workspace, workspaceSize, executor, stream, TOPROPE_CALLER);
 }

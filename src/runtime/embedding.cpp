@@ -15,6 +15,7 @@
 #include "machine/report.h"
 #include "machine/settings.h"
 #include "profile/profiler.h"
+#include "runtime/caller.h"
 #include "runtime/launch.h"
 #include "runtime/memory.h"
 #include "runtime/refusals.h"
@@ -38,8 +39,8 @@ const char* hand_out(const std::vector<Finding>& findings) {
     return handed_out.c_str();
 }
 
-void tell_of_copy(machine::HostBytes dst, machine::HostBytes src, size_t bytes) {
-    machine::observers().tell(machine::HostCopy{{"copy", nullptr, nullptr, 0}, dst, src, bytes});
+void tell_of_copy(machine::HostBytes dst, machine::HostBytes src, size_t bytes, const void* caller) {
+    machine::observers().tell(machine::HostCopy{{"copy", caller, nullptr, 0}, dst, src, bytes});
 }
 
 // The file that the profiler appends to, or none.
@@ -97,7 +98,7 @@ Calls& calls() {
 // The device's copies of a call's arrays. Arrays that overlap on the host share a buffer, and so overlap there too.
 class DeviceCopies {
 public:
-    DeviceCopies() = default;
+    explicit DeviceCopies(const void* caller) : caller_(caller) {}
     DeviceCopies(const DeviceCopies&) = delete;
     DeviceCopies& operator=(const DeviceCopies&) = delete;
     ~DeviceCopies() {
@@ -116,7 +117,7 @@ public:
             machine::Allocation& buffer =
                 *buffers_.emplace_back(calls().buffers.take(static_cast<size_t>(end - begin)));
             if (buffer.bytes != 0) {
-                tell_of_copy({&buffer, buffer.data}, {nullptr, begin}, buffer.bytes);
+                tell_of_copy({&buffer, buffer.data}, {nullptr, begin}, buffer.bytes, caller_);
                 std::memcpy(buffer.data, begin, buffer.bytes);
             }
             for (; copy != after; ++copy) {
@@ -131,7 +132,7 @@ public:
     void download(const char* kernel) const {
         for (const Copy& copy : copies_) {
             if (copy.host.is_writable == 0 || copy.host.bytes == 0) continue;
-            tell_of_copy({nullptr, copy.host.data}, {copy.buffer, copy.data}, copy.host.bytes);
+            tell_of_copy({nullptr, copy.host.data}, {copy.buffer, copy.data}, copy.host.bytes, caller_);
             std::memcpy(copy.host.data, copy.data, copy.host.bytes);
         }
         for (const Copy& copy : copies_) {
@@ -139,8 +140,7 @@ public:
                 std::memcmp(copy.host.data, copy.data, copy.host.bytes) == 0)
                 continue;
             machine::report(
-                {Kind::HostMisuse,
-                 {},
+                {Kind::HostMisuse, machine::python_line(),
                  fmt::format("{} writes to argument {}, which is read-only", kernel, copy.host.parameter + 1),
                  "pass an array that can be written"});
         }
@@ -153,6 +153,7 @@ private:
         char* data = nullptr;
     };
 
+    const void* caller_;
     std::vector<Copy> copies_;
     std::vector<AllocationPtr> buffers_;
 };
@@ -160,7 +161,7 @@ private:
 void call(abi::LaunchRequest request, std::span<const topropeHostArray> arrays) {
     const std::shared_ptr<Stream> stream = request.stream == nullptr ? calls().stream : streams().get(request.stream);
     std::string arguments(request.arguments, request.entry.argument_bytes);
-    DeviceCopies copies;
+    DeviceCopies copies(request.caller);
     copies.upload(arrays, request.entry, arguments.data());
     request.arguments = arguments.data();
     request.stream = stream->handle;
@@ -228,7 +229,8 @@ void topropeHostCopied(void* dst, const void* src, size_t bytes) {
     if (!machine::observers().hears<machine::HostCopy>() || bytes == 0) return;
     const AllocationPtr to = machine::find_allocation(dst);
     const AllocationPtr from = machine::find_allocation(src);
-    tell_of_copy({to.get(), static_cast<const char*>(dst)}, {from.get(), static_cast<const char*>(src)}, bytes);
+    tell_of_copy({to.get(), static_cast<const char*>(dst)}, {from.get(), static_cast<const char*>(src)}, bytes,
+                 TOPROPE_CALLER);
 }
 
 const char* topropeLaunchCounts() { return (handed_out = json_text(launch_counts(), -1)).c_str(); }
@@ -238,13 +240,13 @@ const char* topropeTakeStores() { return (handed_out = check::take_stores()).c_s
 const char* topropeCall(const void* entry, const char* arguments, int64_t blocks, uint64_t dynamic_ub_bytes,
                         aclrtStream stream, const topropeHostArray* arrays, uint32_t array_count) {
     const auto& kernel = *static_cast<const abi::KernelEntry*>(entry);
+    const void* const caller = TOPROPE_CALLER;
     const std::scoped_lock lock(calls().mutex);
     try {
-        call({kernel, arguments, blocks, dynamic_ub_bytes, stream, Site(), false, nullptr}, {arrays, array_count});
+        call({kernel, arguments, blocks, dynamic_ub_bytes, stream, Site(), false, caller}, {arrays, array_count});
     } catch (const Refusal& refusal) {
         machine::fail({refusal.status == ACL_ERROR_RT_PARAM_INVALID ? Kind::BadParameter : Kind::HostMisuse,
-                       {},
-                       fmt::format("{} cannot be launched: {}", kernel.name, refusal.cause)});
+                       machine::python_line(), fmt::format("{} cannot be launched: {}", kernel.name, refusal.cause)});
     }
     return topropeTakeFindings();
 }

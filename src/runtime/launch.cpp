@@ -5,6 +5,7 @@
 #include "machine/core.h"
 #include "machine/grid/launch_spec.h"
 #include "machine/report.h"
+#include "runtime/caller.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
 
@@ -84,6 +85,7 @@ void submit_launch(const abi::LaunchRequest& request) {
     log(Module::Runtime, Level::Info, "launching {} with {} blocks on stream {}", request.entry.name, request.blocks,
         stream->id);
     machine::LaunchSpec spec(request, stream->device, false);
+    if (spec.caller != nullptr) spec.caller = host_caller(spec.caller);
     if (stream->is_captured) return capture_task(*stream, spec.name, [spec](Stream& on) { submit(on, spec); });
     submit(*stream, std::move(spec));
 }

@@ -6,10 +6,11 @@
 #include "machine/gate/events.h"
 #include "machine/grid/launch_spec.h"
 #include "machine/report.h"
+#include "runtime/caller.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
 
-#define TOPROPE_THIS_CALL (toprope::machine::HostOperation{__func__, __builtin_return_address(0), nullptr, 0})
+#define TOPROPE_THIS_CALL (toprope::machine::HostOperation{__func__, TOPROPE_CALLER, nullptr, 0})
 
 namespace toprope::runtime {
 namespace {

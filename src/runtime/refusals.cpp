@@ -10,6 +10,7 @@
 
 #include "acl/acl_rt_compile.h"
 #include "aclnn/acl_meta.h"
+#include "base/python_lines.h"
 #include "base/symbolize.h"
 #include "base/text.h"
 #include "check/checker.h"
@@ -80,6 +81,7 @@ void report_refusal(const char* call, const Refusal& refusal) {
     const bool is_missing = refusal.cause.find("not implemented") != std::string::npos;
     Finding finding{is_missing ? Kind::Unimplemented : Kind::HostMisuse, machine::calling_place(),
                     fmt::format("{} fails with {}: {}", call, refusal.status, refusal.cause)};
+    if (finding.place.file.empty()) finding.place = machine::python_line();
     finding.severity = *severity;
     if (!waiting().is_on) return machine::report(finding);
     const std::scoped_lock lock(waiting().mutex);
@@ -106,14 +108,13 @@ void report_deferred_refusals() {
 
 }  // namespace toprope::runtime
 
-// For pyACL, which returns statuses as C does, and knows the caller's line.
-extern "C" ACL_FUNC_VISIBILITY void topropeReportRefusal(const char* call, const char* file, uint32_t line) {
+// For pyACL, which returns statuses as C does.
+extern "C" ACL_FUNC_VISIBILITY void topropeReportRefusal(const char* call) {
     using namespace toprope::runtime;
     const std::scoped_lock lock(waiting().mutex);
     is_last_deferred = false;
     std::erase_if(waiting().refusals, [&](Deferred& deferred) {
         if (deferred.thread != std::this_thread::get_id() || deferred.call != call) return false;
-        deferred.finding.place = {file, line};
         toprope::machine::report(deferred.finding);
         return true;
     });

@@ -23,7 +23,7 @@ def test_an_ignored_status_of_pyacl_is_a_finding_at_its_line(tmp_path):
 
 def test_so_is_one_in_native_code(tmp_path):
     result = check(tmp_path, START, FREE, FREE)
-    assert result.returncode == 66 and "error: aclrtFree fails with" in result.stderr
+    assert result.returncode == 66 and "script.py:3: error: aclrtFree fails with" in result.stderr
 
 
 def test_what_became_an_exception_is_no_finding(tmp_path):

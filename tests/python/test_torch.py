@@ -1,5 +1,6 @@
 import copy
 import ctypes
+import inspect
 import io
 import subprocess
 from pathlib import Path
@@ -120,6 +121,16 @@ def test_a_tensor_on_the_device_is_not_copied():
     out = torch.zeros(2, dtype=torch.int64, device="npu")[1:]
     toprope.compile(source).where[1](out)
     assert out.item() == out.data_ptr()
+
+
+def test_findings_on_the_host_name_the_lines_of_python():
+    with toprope.checking(), pytest.raises(toprope.KernelError, match="uninitialised") as caught:
+        line = inspect.currentframe().f_lineno
+        unwritten = torch.empty(64, device="npu")
+        doubled = unwritten + unwritten
+        doubled.cpu()
+    lines = {note.line - line for note in caught.value.notes if note.file == __file__}
+    assert 3 in lines and lines <= {1, 2, 3}
 
 
 def test_an_extension_on_streams(extension):

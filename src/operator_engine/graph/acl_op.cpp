@@ -8,6 +8,7 @@
 #include "machine/report.h"
 #include "operator_engine/executor.h"
 #include "operator_engine/graph/model.h"
+#include "runtime/caller.h"
 #include "runtime/context.h"
 #include "runtime/tensor_desc.h"
 
@@ -281,7 +282,7 @@ aclError aclopLoad(const void* model, size_t modelSize) {
 aclError aclopExecute(const char* opType, int numInputs, const aclTensorDesc* const inputDesc[],
                       const aclDataBuffer* const inputs[], int numOutputs, const aclTensorDesc* const outputDesc[],
                       aclDataBuffer* const outputs[], const aclopAttr* attr, aclrtStream stream) {
-    return operator_call(__func__, [&, caller = __builtin_return_address(0)] {
+    return operator_call(__func__, [&, caller = TOPROPE_CALLER] {
         execute(matched(call_of(opType, numInputs, inputDesc, numOutputs, outputDesc, attr)), inputs, outputs, nullptr,
                 stream, caller);
     });
@@ -290,7 +291,7 @@ aclError aclopExecute(const char* opType, int numInputs, const aclTensorDesc* co
 aclError aclopExecuteV2(const char* opType, int numInputs, aclTensorDesc* inputDesc[], aclDataBuffer* inputs[],
                         int numOutputs, aclTensorDesc* outputDesc[], aclDataBuffer* outputs[], aclopAttr* attr,
                         aclrtStream stream) {
-    return operator_call(__func__, [&, caller = __builtin_return_address(0)] {
+    return operator_call(__func__, [&, caller = TOPROPE_CALLER] {
         execute(matched(call_of(opType, numInputs, inputDesc, numOutputs, outputDesc, attr)), inputs, outputs,
                 outputDesc, stream, caller);
     });
@@ -306,7 +307,7 @@ aclError aclopCreateHandle(const char* opType, int numInputs, const aclTensorDes
 
 aclError aclopExecWithHandle(aclopHandle* handle, int numInputs, const aclDataBuffer* const inputs[], int numOutputs,
                              aclDataBuffer* const outputs[], aclrtStream stream) {
-    return operator_call(__func__, [&, caller = __builtin_return_address(0)] {
+    return operator_call(__func__, [&, caller = TOPROPE_CALLER] {
         const Signature& call = required(handle, "handle").call;
         if (numInputs != std::ssize(call.inputs) || numOutputs != std::ssize(call.outputs)) {
             refuse(ACL_ERROR_INVALID_PARAM, "the handle has {} inputs and {} outputs, not {} and {}",
@@ -347,7 +348,7 @@ aclError aclopCompileAndExecute(const char* opType, int numInputs, const aclTens
                                 const aclTensorDesc* const outputDesc[], aclDataBuffer* const outputs[],
                                 const aclopAttr* attr, aclopEngineType /*engineType*/, aclopCompileType compileFlag,
                                 const char* /*opPath*/, aclrtStream stream) {
-    return operator_call(__func__, [&, caller = __builtin_return_address(0)] {
+    return operator_call(__func__, [&, caller = TOPROPE_CALLER] {
         check_registered(compileFlag);
         execute(call_of(opType, numInputs, inputDesc, numOutputs, outputDesc, attr), inputs, outputs, nullptr, stream,
                 caller);
@@ -358,7 +359,7 @@ aclError aclopCompileAndExecuteV2(const char* opType, int numInputs, aclTensorDe
                                   aclDataBuffer* inputs[], int numOutputs, aclTensorDesc* outputDesc[],
                                   aclDataBuffer* outputs[], aclopAttr* attr, aclopEngineType /*engineType*/,
                                   aclopCompileType compileFlag, const char* /*opPath*/, aclrtStream stream) {
-    return operator_call(__func__, [&, caller = __builtin_return_address(0)] {
+    return operator_call(__func__, [&, caller = TOPROPE_CALLER] {
         check_registered(compileFlag);
         execute(call_of(opType, numInputs, inputDesc, numOutputs, outputDesc, attr), inputs, outputs, outputDesc,
                 stream, caller);

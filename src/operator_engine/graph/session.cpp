@@ -6,6 +6,7 @@
 #include "ge/ge_api.h"
 #include "machine/report.h"
 #include "operator_engine/graph/program.h"
+#include "runtime/caller.h"
 #include "runtime/context.h"
 
 namespace toprope::graph {
@@ -161,12 +162,12 @@ Status Session::CompileGraph(uint32_t id) {
 }
 
 Status Session::RunGraph(uint32_t id, const std::vector<Tensor>& inputs, std::vector<Tensor>& outputs) {
-    return run_graph(__func__, *graphs_, id, inputs, outputs, __builtin_return_address(0));
+    return run_graph(__func__, *graphs_, id, inputs, outputs, TOPROPE_CALLER);
 }
 
 Status Session::RunGraphAsync(uint32_t id, const std::vector<Tensor>& inputs, const RunAsyncCallback& callback) {
     std::vector<Tensor> outputs;
-    const Status status = run_graph(__func__, *graphs_, id, inputs, outputs, __builtin_return_address(0));
+    const Status status = run_graph(__func__, *graphs_, id, inputs, outputs, TOPROPE_CALLER);
     if (!callback) return status;
     callback(status, outputs);
     return SUCCESS;

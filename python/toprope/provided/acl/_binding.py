@@ -1,9 +1,6 @@
 """pyACL's convention over the C functions: addresses and handles are integers, and the status comes last."""
 
 import ctypes
-import inspect
-import os
-import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,19 +19,6 @@ _TYPES: dict[str, Any] = {
 }
 
 
-def _report_refusal(name: str) -> None:
-    """A status can be ignored, so the checker makes it a finding at the line that called this package."""
-    folder = os.path.dirname(__file__) + os.sep
-    callers = (
-        frame
-        for frame in traceback.walk_stack(inspect.currentframe())
-        if not frame[0].f_code.co_filename.startswith(folder)
-    )
-    file, line = next(((frame.f_code.co_filename, line) for frame, line in callers), ("", 0))
-    report = _runtime.function("topropeReportRefusal", None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_uint32)
-    report(name.encode(), os.fsencode(file), line)
-
-
 def call(name: str, signature: str, *arguments: Any, result: str = "i") -> Any:
     """`signature` has a letter of _TYPES for each parameter. A capital is an output, which is returned first."""
     types = [_TYPES[letter] if letter.islower() else ctypes.POINTER(_TYPES[letter.lower()]) for letter in signature]
@@ -42,7 +26,8 @@ def call(name: str, signature: str, *arguments: Any, result: str = "i") -> Any:
     values: list[Any] = [next(given) if letter.islower() else _TYPES[letter.lower()]() for letter in signature]
     returned = _runtime.function(name, _TYPES.get(result), *types)(*values)
     if _runtime.is_checking() and (returned != 0 if result == "i" else not returned):
-        _report_refusal(name)
+        # A status can be ignored, so the checker makes it a finding.
+        _runtime.function("topropeReportRefusal", None, ctypes.c_char_p)(name.encode())
     if result == "p":
         return returned or 0
     outputs = [value.value or 0 for letter, value in zip(signature, values, strict=True) if letter.isupper()]
