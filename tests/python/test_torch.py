@@ -123,14 +123,14 @@ def test_a_tensor_on_the_device_is_not_copied():
     assert out.item() == out.data_ptr()
 
 
-def test_findings_on_the_host_name_the_lines_of_python():
-    with toprope.checking(), pytest.raises(toprope.KernelError, match="uninitialised") as caught:
-        line = inspect.currentframe().f_lineno
+def test_findings_on_the_host_name_the_lines_of_python(capfd):
+    line = inspect.currentframe().f_lineno
+    with toprope.checking():
         unwritten = torch.empty(64, device="npu")
-        doubled = unwritten + unwritten
-        doubled.cpu()
-    lines = {note.line - line for note in caught.value.notes if note.file == __file__}
-    assert 3 in lines and lines <= {1, 2, 3}
+        unwritten.cpu()
+    warning = capfd.readouterr().err
+    assert f"{__file__}:{line + 3}: warning: copy reads" in warning
+    assert f"{__file__}:{line + 2}: note: the buffer was allocated here" in warning
 
 
 def test_an_extension_on_streams(extension):

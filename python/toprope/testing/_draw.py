@@ -24,7 +24,7 @@ _MOST_ELEMENTS = 1 << 21  # the product of a case's sizes
 _LONGEST_OF_SEVERAL = 65537
 _ALIGNED = 128
 # Of one input. Sizes alone do not bound it: one may stand for two dimensions, or multiply a constant.
-_LARGEST_INPUT = 1 << 24
+_LARGEST_INPUT = 1 << 23
 _MOST_HALVINGS = 20
 
 
