@@ -26,6 +26,10 @@ def run_clang(chip: str, options: Sequence[str], source: str) -> subprocess.Comp
     return subprocess.run(command, input=source, capture_output=True, text=True, check=False)
 
 
+def _has_header(name: str) -> bool:
+    return not name.endswith(".h") or (INCLUDE / name).is_file()  # the others are the standard library's
+
+
 def _probe(one: Name, number: int) -> str:
     """A using-declaration names a function, a template, a type or a constant alike, and needs no arguments."""
     if not one.is_member:
@@ -40,7 +44,7 @@ def _probe(one: Name, number: int) -> str:
 
 def declared(names: Iterable[Name], chip: str) -> set[Name]:
     """One run of the compiler, in which each name has a line. Those whose lines get no error exist."""
-    probed = sorted(one for one in names if all((INCLUDE / header).is_file() for header in one.headers))
+    probed = sorted(one for one in names if all(map(_has_header, one.headers)))
     headers = dict.fromkeys(["kernel_operator.h", *(header for one in probed for header in one.headers)])
     source = "".join(f'#include "{header}"\n' for header in headers)
     source += "".join(_probe(one, number) for number, one in enumerate(probed, 1))

@@ -1,6 +1,8 @@
 """Findings on the host name the user's line of Python."""
 
+import ctypes
 import inspect
+import subprocess
 import threading
 
 import acl
@@ -8,6 +10,7 @@ import numpy as np
 import pytest
 
 import toprope
+from toprope import _toolkit
 
 DEVICE_TO_HOST = 2
 SOURCE = "__global__ __vector__ void mark(__gm__ int* y) { *y = 1; }"
@@ -74,3 +77,15 @@ def test_a_call_of_a_kernel(checks, blocks, text):
         line = this_line()[1] + 1
         mark[blocks](y)
     assert text in caught.value.message and places(caught.value) == [(__file__, line)]
+
+
+def test_a_launch_through_ctypes(stream, tmp_path):
+    (tmp_path / "mark.asc").write_text(f'extern "C" {SOURCE}')
+    command = [_toolkit.command(), "cc", "-shared", "--launch-functions", "mark.asc", "-o", "mark.so"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    launch, (memory, _) = ctypes.CDLL(str(tmp_path / "mark.so")).aclrtlaunch_mark, acl.rt.malloc(64, 0)
+    with pytest.raises(toprope.KernelError) as caught:
+        _, launched = launch(1, ctypes.c_void_p(stream), ctypes.c_void_p(memory)), this_line()
+        _, freed = acl.rt.free(memory), this_line()
+        acl.rt.synchronize_stream(stream)
+    assert places(caught.value) == [freed, launched]
