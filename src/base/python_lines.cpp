@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 
+#include "base/symbolize.h"
 #include "base/text.h"
 
 namespace toprope::machine {
@@ -111,6 +112,11 @@ Place python_line() {
     python().restore_error(type, value, traceback);
     python().unlock(lock);
     return place;
+}
+
+Place calling_host_place() {
+    const Place native = calling_place();
+    return native.file.empty() ? python_line() : native;
 }
 
 const void* with_python_line(const void* return_address) {

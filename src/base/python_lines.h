@@ -19,6 +19,9 @@ struct PythonCall {
 // lock, so the caller should hold none that another call into toprope takes.
 Place python_line();
 
+// For a call that the host is making now: calling_place, or else python_line.
+Place calling_host_place();
+
 // Stands in for `return_address`, and also keeps the present Python line for place_of_call. It takes that lock too,
 // unless it is given its own result.
 const void* with_python_line(const void* return_address);

@@ -11,7 +11,6 @@
 #include "acl/acl_rt_compile.h"
 #include "aclnn/acl_meta.h"
 #include "base/python_lines.h"
-#include "base/symbolize.h"
 #include "base/text.h"
 #include "check/checker.h"
 #include "machine/report.h"
@@ -79,9 +78,8 @@ void report_refusal(const char* call, const Refusal& refusal) {
     // PyTorch tries an operator in this way. An extension that goes on regardless is refused in the second phase.
     if (waiting().is_on && std::string_view(call).ends_with("GetWorkspaceSize")) return;
     const bool is_missing = refusal.cause.find("not implemented") != std::string::npos;
-    Finding finding{is_missing ? Kind::Unimplemented : Kind::HostMisuse, machine::calling_place(),
+    Finding finding{is_missing ? Kind::Unimplemented : Kind::HostMisuse, machine::calling_host_place(),
                     fmt::format("{} fails with {}: {}", call, refusal.status, refusal.cause)};
-    if (finding.place.file.empty()) finding.place = machine::python_line();
     finding.severity = *severity;
     if (!waiting().is_on) return machine::report(finding);
     const std::scoped_lock lock(waiting().mutex);
