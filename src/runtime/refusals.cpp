@@ -10,7 +10,7 @@
 
 #include "acl/acl_rt_compile.h"
 #include "aclnn/acl_meta.h"
-#include "base/symbolize.h"
+#include "base/python_lines.h"
 #include "base/text.h"
 #include "check/checker.h"
 #include "machine/report.h"
@@ -78,7 +78,7 @@ void report_refusal(const char* call, const Refusal& refusal) {
     // PyTorch tries an operator in this way. An extension that goes on regardless is refused in the second phase.
     if (waiting().is_on && std::string_view(call).ends_with("GetWorkspaceSize")) return;
     const bool is_missing = refusal.cause.find("not implemented") != std::string::npos;
-    Finding finding{is_missing ? Kind::Unimplemented : Kind::HostMisuse, machine::calling_place(),
+    Finding finding{is_missing ? Kind::Unimplemented : Kind::HostMisuse, machine::calling_host_place(),
                     fmt::format("{} fails with {}: {}", call, refusal.status, refusal.cause)};
     finding.severity = *severity;
     if (!waiting().is_on) return machine::report(finding);
@@ -106,14 +106,13 @@ void report_deferred_refusals() {
 
 }  // namespace toprope::runtime
 
-// For pyACL, which returns statuses as C does, and knows the caller's line.
-extern "C" ACL_FUNC_VISIBILITY void topropeReportRefusal(const char* call, const char* file, uint32_t line) {
+// For pyACL, which returns statuses as C does.
+extern "C" ACL_FUNC_VISIBILITY void topropeReportRefusal(const char* call) {
     using namespace toprope::runtime;
     const std::scoped_lock lock(waiting().mutex);
     is_last_deferred = false;
     std::erase_if(waiting().refusals, [&](Deferred& deferred) {
         if (deferred.thread != std::this_thread::get_id() || deferred.call != call) return false;
-        deferred.finding.place = {file, line};
         toprope::machine::report(deferred.finding);
         return true;
     });

@@ -1,5 +1,6 @@
 import copy
 import ctypes
+import inspect
 import io
 import subprocess
 from pathlib import Path
@@ -120,6 +121,16 @@ def test_a_tensor_on_the_device_is_not_copied():
     out = torch.zeros(2, dtype=torch.int64, device="npu")[1:]
     toprope.compile(source).where[1](out)
     assert out.item() == out.data_ptr()
+
+
+def test_findings_on_the_host_name_the_lines_of_python(capfd):
+    line = inspect.currentframe().f_lineno
+    with toprope.checking():
+        unwritten = torch.empty(64, device="npu")
+        unwritten.cpu()
+    warning = capfd.readouterr().err
+    assert f"{__file__}:{line + 3}: warning: copy reads" in warning
+    assert f"{__file__}:{line + 2}: note: the buffer was allocated here" in warning
 
 
 def test_an_extension_on_streams(extension):
