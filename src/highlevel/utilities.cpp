@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "highlevel/call_memory.h"
 #include "highlevel/tensors.h"
 #include "machine/gate/client.h"
 
@@ -94,6 +95,7 @@ void interpolate(const Interpolation& interpolation) {
     constexpr int32_t kBlockLanes = kBlockBytes / sizeof(half);
     library::Scope scope(interpolation.call);
     if (!scope.has_vector_unit()) return;
+    library::CallMemory(interpolation.call).take_temporaries();
     scope.require(interpolation.terms != 0 && interpolation.rows != 0, "takes an hRepeat and a vRepeat of 1 to 255");
     scope.require(interpolation.row_elements >= kLanes || interpolation.rows == 1,
                   "is given a vROffset of {}, and takes 128 or more", interpolation.row_elements);

@@ -59,6 +59,7 @@ struct Elementwise {
     Operand y{};
     Operand z{};
     float parameter = 0;  // Swish's beta, a bound, a factor or a number of terms
+    bool may_spend_source = false;  // isReuseSource
 };
 
 TOPROPE_API void compute(const HighLevelCall& call, Formula formula, const Elementwise& operands);

@@ -35,6 +35,7 @@ struct Softmax {
     uint32_t loop = 0;
     uint32_t mean_parts = 0;
     float alpha = 0;
+    bool is_basic_block = false;  // as the user has promised
 };
 TOPROPE_API void softmax(const HighLevelCall& call, const Softmax& record);
 
@@ -68,6 +69,7 @@ struct Norm {
     float alpha = 1;
     uint32_t channels = 0;
     uint32_t groups = 0;
+    bool may_spend_source = false;  // isReuseSource
 };
 TOPROPE_API void norm(const HighLevelCall& call, const Norm& record);
 
@@ -81,6 +83,7 @@ struct NormGrad {
     AnyTensor mean;
     AnyTensor gamma;
     float epsilon;
+    bool may_spend_x;
 };
 TOPROPE_API void norm_grad(const HighLevelCall& call, const NormGrad& record);
 
@@ -90,6 +93,7 @@ struct NormWeightGrad {
     AnyTensor dbeta;
     AnyTensor normalised;
     AnyTensor dy;
+    bool may_spend_dy;
 };
 TOPROPE_API void norm_weight_grad(const HighLevelCall& call, const NormWeightGrad& record);
 
@@ -105,6 +109,7 @@ struct WelfordUpdate {
     AnyTensor x;
     float weight;
     bool keeps_rest;
+    bool may_spend_x;
 };
 TOPROPE_API void welford_update(const HighLevelCall& call, const WelfordUpdate& record);
 
@@ -133,10 +138,11 @@ struct AxisReduction {
     AnyTensor src;
     Type accumulator;
     bool allows_ragged_rows = false;
+    bool may_spend_source = false;
 };
 TOPROPE_API void reduce_axis(const HighLevelCall& call, const AxisReduction& record);
 TOPROPE_API void reduce_xor_sum(const HighLevelCall& call, const AnyTensor& dst, const AnyTensor& left,
-                                const AnyTensor& right, uint32_t count);
+                                const AnyTensor& right, uint32_t count, bool may_spend_sources);
 
 struct Broadcast {
     AnyTensor dst;
@@ -187,6 +193,7 @@ struct Filter {
     uint32_t rows;
     uint32_t width;
     uint32_t mask_pitch;
+    bool may_spend_mask = true;
 };
 TOPROPE_API void select_by_mask(const HighLevelCall& call, const Filter& record, bool zero_keeps, uint64_t other_bits);
 TOPROPE_API void drop_out(const HighLevelCall& call, const Filter& record, uint32_t mode, float keep_probability);

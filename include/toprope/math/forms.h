@@ -74,6 +74,13 @@ TOPROPE_INLINE void run_with(float parameter, const abi::HighLevelCall& call, Fo
     abi::math::compute(call, formula, record);
 }
 
+template <class T>
+TOPROPE_INLINE void run_reusing(bool may_spend_source, const abi::HighLevelCall& call, Formula formula, uint32_t count,
+                                const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<T>& src,
+                                float parameter = 0) {
+    abi::math::compute(call, formula, {count, given(dst), given(src), {}, {}, parameter, may_spend_source});
+}
+
 }  // namespace toprope::math
 
 #define TOPROPE_ONLY_3510(name, T) \
@@ -112,7 +119,7 @@ TOPROPE_INLINE void run_with(float parameter, const abi::HighLevelCall& call, Fo
 
 #define TOPROPE_UNARY_FORMULA(name, ...)                                                           \
     TOPROPE_COUNTED(name, (__VA_ARGS__), (TOPROPE_DST_SRC), src, TOPROPE_REQUIRE(name, T, Floats); \
-                    run(call, Formula::name, count, dst, src))                                     \
+                    run_reusing(isReuseSource, call, Formula::name, count, dst, src))              \
     TOPROPE_ADDRESSABLE(name)
 
 // The calls of dav-3510 take a configuration with nothing in it but a reserved flag.

@@ -80,7 +80,7 @@ TOPROPE_BUFFERED(Exp,
      std::enable_if_t<!std::is_same_v<decltype(taylorExpandLevel), bool>, int> = 0),
     (TOPROPE_DST_SRC), (uint32_t count),
     TOPROPE_REQUIRE(Exp, T, Floats);
-    run_with(uint8_t{taylorExpandLevel}, call, Formula::Exp, count, dst, src))
+    run_reusing(isReuseSource, call, Formula::Exp, count, dst, src, uint8_t{taylorExpandLevel}))
 
 #define TOPROPE_ONE_BOUND(name)                                                                           \
     TOPROPE_BUFFERED(name, (TOPROPE_REUSE), (TOPROPE_DST_SRC), (toprope::Exactly<T> bound, uint32_t count), \

@@ -14,7 +14,9 @@ void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Loca
                const LocalTensor<T>& src, const LocalTensor<T>& gamma, const LocalTensor<T>& beta,
                TOPROPE_TMP toprope::Exactly<T> epsilon, const LayerNormTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(LayerNorm, T, Floats, Basic);
-    toprope::abi::norm(TOPROPE_NN_CALL(LayerNorm), {TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))});
+    toprope::abi::Norm record{TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))};
+    record.may_spend_source = isReuseSource;
+    toprope::abi::norm(TOPROPE_NN_CALL(LayerNorm), record);
 }
 
 // The second output is the variance where `config` says so, and otherwise the reciprocal of the standard deviation.
@@ -64,6 +66,7 @@ void DeepNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Local
     toprope::abi::Norm record{TOPROPE_NORM(Layer, toprope::nn::norm_shape(tiling))};
     record.residual = toprope::any(gx);
     record.alpha = static_cast<float>(alpha);
+    record.may_spend_source = isReuseSrc;
     toprope::abi::norm(TOPROPE_NN_CALL(DeepNorm), record);
 }
 
@@ -97,6 +100,7 @@ void GroupNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const Loca
     toprope::abi::Norm record{TOPROPE_NORM(Group, {tiling.n * tiling.c, tiling.hwAlignSize, tiling.hw})};
     record.channels = tiling.c;
     record.groups = tiling.g;
+    record.may_spend_source = isReuseSource;
     toprope::abi::norm(TOPROPE_NN_CALL(GroupNorm), record);
 }
 
@@ -111,7 +115,7 @@ void LayerNormGrad(const LocalTensor<T>& dx, const LocalTensor<T>& resForGamma, 
     using toprope::any;
     toprope::abi::norm_grad(TOPROPE_NN_CALL(LayerNormGrad),
                             {toprope::nn::norm_shape(tiling), any(dx), any(resForGamma), any(dy), any(x), any(variance),
-                             any(mean), any(gamma), static_cast<float>(epsilon)});
+                             any(mean), any(gamma), static_cast<float>(epsilon), isReuseSource});
 }
 
 template <class T, bool isReuseSource = false>
@@ -120,7 +124,7 @@ void LayerNormGradBeta(const LocalTensor<T>& dgamma, const LocalTensor<T>& dbeta
     TOPROPE_NN_REQUIRE(LayerNormGradBeta, T, Floats, Basic);
     using toprope::any;
     toprope::abi::norm_weight_grad(TOPROPE_NN_CALL(LayerNormGradBeta), {toprope::nn::norm_shape(tiling), any(dgamma),
-                                                                        any(dbeta), any(resForGamma), any(dy)});
+                                                                        any(dbeta), any(resForGamma), any(dy), isReuseSource});
 }
 
 template <class T, class U, bool isReuseSource = false, const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG>
@@ -135,7 +139,8 @@ void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, c
                                                                   {any(inMean), any(inVariance)},
                                                                   any(x),
                                                                   para.nRec,
-                                                                  config.isInplace});
+                                                                  config.isInplace,
+ isReuseSource});
 }
 
 #define TOPROPE_WELFORD_FINALIZE(counts)                                \

@@ -7,7 +7,7 @@
               bool srcInnerPad, TOPROPE_SITE) {                                                                \
         TOPROPE_NN_REQUIRE(name, T, types, Full);                                                              \
         toprope::nn::reduce<pattern>(TOPROPE_NN_CALL(name), toprope::abi::AxisReduction::Form::form, dst, src, \
-                                     srcShape, srcInnerPad);                                                   \
+                                     srcShape, srcInnerPad, isReuseSource);                                    \
     }
 TOPROPE_REDUCE_AXIS(ReduceSum, Sum, Summed)
 TOPROPE_REDUCE_AXIS(ReduceMean, Mean, Float)
@@ -48,7 +48,7 @@ void ReduceXorSum(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const L
                   TOPROPE_TMP uint32_t count, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(ReduceXorSum, T, Int16, Basic);
     toprope::abi::reduce_xor_sum(TOPROPE_NN_CALL(ReduceXorSum), toprope::any(dst), toprope::any(src0),
-                                 toprope::any(src1), count);
+                                 toprope::any(src1), count, isReuseSource);
 }
 
 #define TOPROPE_BROADCAST(name)                                                                                        \
@@ -130,12 +130,12 @@ void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP
     template <class T, class U, bool isReuseMask = true>                                                        \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, toprope::Exactly<T> src1,                  \
               const LocalTensor<U>& mask, TOPROPE_TMP const SelectWithBytesMaskShapeInfo& info, TOPROPE_SITE) { \
-        toprope::nn::select(TOPROPE_NN_CALL(name), dst, src0, src1, mask, info, true);                          \
+        toprope::nn::select(TOPROPE_NN_CALL(name), dst, src0, src1, mask, info, true, isReuseMask);             \
     }                                                                                                           \
     template <class T, class U, bool isReuseMask = true>                                                        \
     void name(const LocalTensor<T>& dst, toprope::Exactly<T> src0, const LocalTensor<T>& src1,                  \
               const LocalTensor<U>& mask, TOPROPE_TMP const SelectWithBytesMaskShapeInfo& info, TOPROPE_SITE) { \
-        toprope::nn::select(TOPROPE_NN_CALL(name), dst, src1, src0, mask, info, false);                         \
+        toprope::nn::select(TOPROPE_NN_CALL(name), dst, src1, src0, mask, info, false, isReuseMask);            \
     }
 TOPROPE_SELECT_BY_MASK(Select)
 TOPROPE_SELECT_BY_MASK(SelectWithBytesMask)
@@ -156,7 +156,7 @@ template <class T, bool isInitIndex = false, bool isHasfinish = false, bool isRe
           TopKMode topkMode = TopKMode::TOPK_NORMAL, const TopKConfig& config = defaultTopKConfig>
 void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex, const LocalTensor<T>& src,
           const LocalTensor<int32_t>& srcIndex, const LocalTensor<bool>& finish, TOPROPE_TMP int32_t k,
-          const TopkTiling& /*tiling*/, const TopKInfo& info, bool isLargest = true, TOPROPE_SITE) {
+          [[maybe_unused]] const TopkTiling& tiling, const TopKInfo& info, bool isLargest = true, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(TopK, T, Ordered, Basic);
     constexpr bool kSelects = config.algo == TopKAlgo::RADIX_SELECT;
     constexpr bool kIsSmall = topkMode == TopKMode::TOPK_NSMALL;

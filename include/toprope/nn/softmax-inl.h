@@ -1,5 +1,6 @@
 // The softmax family. nn.h includes this twice: with sharedTmpBuffer, and without.
 // The tensors' own types decide, so the first template argument `T` is only there to be named.
+// Documented: in SoftMax and SoftmaxFlashV2, a shape in `config` overrides isBasicBlock.
 
 #define TOPROPE_SOFTMAX(form, is_nz, config)                                                                     \
     toprope::abi::Softmax::Form::form, toprope::nn::softmax_shape(shape, config, src, tiling.srcM, tiling.srcK), \
@@ -14,8 +15,9 @@ template <class T = void, bool isReuseSource = false, bool isBasicBlock = false,
 void SoftMax(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max, const LocalTensor<D>& src,
              TOPROPE_TMP const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
     TOPROPE_REQUIRE_STATE(SoftMax, SoftmaxOnly);
-    toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax),
-                          {TOPROPE_SOFTMAX(Plain, isDataFormatNZ, config), {toprope::any(sum), toprope::any(max)}});
+    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Plain, isDataFormatNZ, config), {toprope::any(sum), toprope::any(max)}};
+    record.is_basic_block = isBasicBlock && config.oriSrcK == 0;
+    toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax), record);
 }
 
 template <class T, bool isReuseSource = false, bool isBasicBlock = false,
@@ -23,7 +25,9 @@ template <class T, bool isReuseSource = false, bool isBasicBlock = false,
 void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const SoftMaxTiling& tiling,
              const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(SoftMax, T, Floats, SoftmaxOnly);
-    toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax), {TOPROPE_SOFTMAX(Plain, false, config)});
+    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Plain, false, config)};
+    record.is_basic_block = isBasicBlock && config.oriSrcK == 0;
+    toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax), record);
 }
 
 template <class T, bool isReuseSource = false, bool isDataFormatNZ = false>
@@ -41,9 +45,9 @@ void SimpleSoftMax(const LocalTensor<D>& dst, const LocalTensor<S>& inSum, const
                    const LocalTensor<D>& src, TOPROPE_TMP const SoftMaxTiling& tiling,
                    const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
     TOPROPE_REQUIRE_STATE(SimpleSoftMax, SoftmaxOnly);
-    toprope::abi::softmax(
-        TOPROPE_NN_CALL(SimpleSoftMax),
-        {TOPROPE_SOFTMAX(Simple, isDataFormatNZ, config), {}, {toprope::any(inSum), toprope::any(inMax)}});
+    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Simple, isDataFormatNZ, config), {}, {toprope::any(inSum), toprope::any(inMax)}};
+    record.is_basic_block = isBasicBlock;
+    toprope::abi::softmax(TOPROPE_NN_CALL(SimpleSoftMax), record);
 }
 
 template <class T = void, bool isReuseSource = false, bool isBasicBlock = false, class D, class S>
@@ -53,10 +57,12 @@ void SoftmaxFlash(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const Lo
                   const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
     TOPROPE_REQUIRE_STATE(SoftmaxFlash, Basic);
     using toprope::nn::any_if;
-    toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxFlash), {TOPROPE_SOFTMAX(Flash, false, {}),
+    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Flash, false, {}),
                                                           {toprope::any(sum), toprope::any(max)},
                                                           {any_if(isUpdate, inSum), any_if(isUpdate, inMax)},
-                                                          any_if(isUpdate, expMax)});
+                                                          any_if(isUpdate, expMax)};
+    record.is_basic_block = isBasicBlock;
+    toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxFlash), record);
 }
 
 template <class T = void, bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false,
@@ -71,6 +77,7 @@ void SoftmaxFlashV2(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const 
                                  {toprope::any(sum), toprope::any(max)},
                                  {any_if(isUpdate, inSum), any_if(isUpdate, inMax)},
                                  any_if(isUpdate, expMax)};
+    record.is_basic_block = isBasicBlock && config.oriSrcK == 0;
     record.has_packed_state = !isDataFormatNZ && config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC;
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxFlashV2), record);
 }
@@ -90,6 +97,7 @@ void SoftmaxFlashV2(const LocalTensor<T>& dst, const LocalTensor<T>& outReduceMa
                                  {any_if(isUpdate, inSum), any_if(isUpdate, inMax)},
                                  any_if(isUpdate, expMax)};
     record.own_max = any_if(isUpdate, outReduceMax);
+    record.is_basic_block = isBasicBlock && config.oriSrcK == 0;
     record.has_packed_state = true;
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxFlashV2), record);
 }
@@ -130,6 +138,7 @@ void SoftmaxGradFront(const LocalTensor<T>& dst, const LocalTensor<T>& grad, con
     TOPROPE_NN_REQUIRE(SoftmaxGradFront, T, Floats, SoftmaxOnly);
     toprope::abi::Softmax record{TOPROPE_SOFTMAX(GradFront, isDataFormatNZ, {})};
     record.grad = toprope::any(grad);
+    record.is_basic_block = isBasicBlock;
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxGradFront), record);
 }
 

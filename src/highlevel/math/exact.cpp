@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "highlevel/math/elementwise_memory.h"
 #include "highlevel/math/lanes.h"
 #include "machine/gate/client.h"
 
@@ -184,6 +185,8 @@ using namespace library::math;
 void compute(const HighLevelCall& call, Exact operation, const Elementwise& operands) {
     const library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
+    library::CallMemory memory(call);
+    use_memory(memory, operation, operands);
     std::vector<machine::TouchedBytes> reads;
     for (const auto& [source, role] :
          {std::pair{&operands.x, "src0"}, std::pair{&operands.y, "src1"}, std::pair{&operands.z, "its last source"}}) {
@@ -210,6 +213,11 @@ void running_sum(const HighLevelCall& call, const RunningSum& sum) {
                   sum.rows, sum.columns);
     scope.require(sum.columns * size_of(sum.src) % kBlockBytes == 0,
                   "is given rows of {} bytes, and takes a multiple of 32", sum.columns * size_of(sum.src));
+    library::CallMemory memory(call);
+    add_operand(memory, library::Use::Write, "dst", sum.dst, uint64_t{sum.rows} * sum.columns);
+    add_operand(memory, library::Use::Read, "src", sum.src, uint64_t{sum.rows} * sum.columns);
+    // No instruction adds along a row, so that takes a transposed copy.
+    memory.take_temporaries(library::Temporaries::one_repeat_of(sum.along_rows ? sum.columns * size_of(sum.src) : 0));
     ChunkEvaluator evaluator(scope, call, sum.columns);
     const auto store = [&](uint64_t row, uint32_t first, const Lanes& values) {
         evaluator.store(sum.dst, row * sum.columns + first, values);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "highlevel/math/elementwise_memory.h"
 #include "highlevel/math/lanes.h"
 
 namespace toprope::library::math {
@@ -381,12 +382,15 @@ void compute(const HighLevelCall& call, Formula formula, const Elementwise& oper
     using namespace library::math;
     library::Scope scope(call);
     if (!scope.has_vector_unit()) return;
+    library::CallMemory memory(call);
+    use_memory(memory, formula, operands);
     ChunkEvaluator evaluator(scope, call, operands.count);
     evaluator.for_each_chunk(operands.count, [&](uint32_t first) {
         const auto load = [&](const Operand& source) { return source ? evaluator.load(source, first) : Lanes(); };
         const Inputs inputs{load(operands.x), load(operands.y), load(operands.z), operands.parameter};
         evaluator.store(operands.dst, first, kFormulas.at(static_cast<size_t>(formula))(inputs));
     });
+    spend_source(memory, formula, operands);
 }
 
 }  // namespace toprope::abi::math

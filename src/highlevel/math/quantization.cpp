@@ -1,4 +1,5 @@
 // Quantising and its inverses. All are one loop over a matrix whose elements share scales and offsets in groups.
+#include "highlevel/math/elementwise_memory.h"
 #include "highlevel/math/lanes.h"
 
 namespace toprope::library::math {
@@ -69,6 +70,20 @@ Rounding supported(Rounding rounding, Type type) {
     return rounding == Rounding::None || rounding > Rounding::Trunc ? Rounding::Even : rounding;
 }
 
+// Documented: quantising goes through half, and a bfloat16_t result of antiquantising through float.
+void use_memory(const abi::HighLevelCall& call, const Scaling& scaling, const Layout& layout) {
+    if (layout.rows == 0) return;
+    CallMemory memory(call);
+    const uint64_t earlier_rows = layout.rows - 1;
+    add_operand(memory, Use::Write, "dst", scaling.dst, earlier_rows * layout.dst_pitch + layout.columns);
+    add_operand(memory, Use::Read, "src", scaling.src, earlier_rows * layout.src_pitch + layout.columns);
+    const bool quantises = abi::bits_of(scaling.dst.type) <= 8;
+    // Assumed: a result that is no wider than its source survives in place, as Cast's does.
+    if (!quantises) memory.keep_apart(scaling.offset_first ? InPlace::Harmful : InPlace::Survived);
+    const bool converts = quantises || (scaling.offset_first && scaling.dst.type == Type::BF16);
+    memory.take_temporaries(Temporaries::one_repeat_of(converts ? uint64_t{layout.columns} * sizeof(half) : 0));
+}
+
 void scale(Scope& scope, const abi::HighLevelCall& call, const Scaling& scaling, const Layout& layout) {
     if (!scope.has_vector_unit()) return;
     for (const auto& [tensor, pitch] :
@@ -77,6 +92,7 @@ void scale(Scope& scope, const abi::HighLevelCall& call, const Scaling& scaling,
                       "is given rows of {} elements, and takes a multiple of {}, which is 32 bytes", pitch,
                       per_block(*tensor));
     }
+    use_memory(call, scaling, layout);
     ChunkEvaluator evaluator(scope, call, layout.columns);
     Parameters scales(evaluator, scaling.scale, layout, scaling.in_half);
     Parameters offsets(evaluator, scaling.offset, layout, scaling.in_half);

@@ -128,6 +128,35 @@ void normalise_groups(Work& work, const abi::Norm& record, const Rows& dst, cons
     }
 }
 
+void keep_results_apart(const CallMemory& memory, const abi::Norm& record) {
+    using enum abi::Norm::Form;
+    if (record.form == Batch || record.form == Group) return;
+    if (record.form == Rms) return memory.keep_apart(InPlace::Harmful, "dst", "gamma");
+    if (record.residual || !record.has_padded_weights) {
+        const InPlace in_place = memory.works_in_registers() ? InPlace::Survived : InPlace::Harmful;
+        if (!record.may_spend_source) memory.keep_apart(in_place, "dst", "src");
+        return;
+    }
+    // The LayerNorm of [B, S, H] allows only that pair.
+    for (const char* result : {"mean", "variance"}) memory.keep_apart(InPlace::Harmful, result);
+    for (const char* source : {"gamma", "beta"}) memory.keep_apart(InPlace::Harmful, "dst", source);
+}
+
+// Documented: a row is never split, and the arithmetic is in float.
+Temporaries row_of_floats(const abi::RowShape& shape) {
+    return {shape.count == 0 ? 0 : uint64_t{shape.width} * sizeof(float)};
+}
+
+Temporaries temporaries_of(const abi::Norm& record) {
+    using enum abi::Norm::Form;
+    return record.form == Layer || record.form == Rms ? row_of_floats(record.shape) : Temporaries{abi::kBlockBytes};
+}
+
+// Documented: isReuseSource takes effect on float only.
+void spend_floats(const Work& work, bool is_allowed, const Rows& source) {
+    if (is_allowed && source.type == Type::F32) work.spend_source(source);
+}
+
 // How many values lie behind each running mean.
 Rows welford_counts(Work& work, const abi::WelfordFinalize& record) {
     if (record.counts) return work.load(work.claim(record.counts, Use::Read, "counts", record.length));
@@ -149,6 +178,7 @@ Rows welford_counts(Work& work, const abi::WelfordFinalize& record) {
 
 namespace toprope::abi {
 
+using namespace library;
 using namespace library::nn;
 
 void norm(const HighLevelCall& call, const Norm& record) {
@@ -158,10 +188,13 @@ void norm(const HighLevelCall& call, const Norm& record) {
     const Rows dst = work.matrix(record.dst, Use::Write, "dst", record.shape);
     const Rows src = work.matrix(record.src, Use::Read, "src", record.shape);
     switch (record.form) {
-        case Norm::Form::Batch: return normalise_batch(work, record, dst, src);
-        case Norm::Form::Group: return normalise_groups(work, record, dst, src);
-        default: return normalise_rows(work, record, dst, src);
+        case Norm::Form::Batch: normalise_batch(work, record, dst, src); break;
+        case Norm::Form::Group: normalise_groups(work, record, dst, src); break;
+        default: normalise_rows(work, record, dst, src);
     }
+    if (work.memory().is_watched()) keep_results_apart(work.memory(), record);
+    work.memory().take_temporaries(temporaries_of(record));
+    spend_floats(work, record.may_spend_source, src);
 }
 
 // With g = dy * gamma and n the normalised x, the documented formula is rstd * (g - mean(g) - (n - mean(n)) * mean(g *
@@ -193,6 +226,8 @@ void norm_grad(const HighLevelCall& call, const NormGrad& record) {
         work.update(Op::Mul, g, rstd);
         work.store(part(dx), g);
     });
+    work.memory().take_temporaries(row_of_floats(shape));
+    spend_floats(work, record.may_spend_x, x);
 }
 
 void norm_weight_grad(const HighLevelCall& call, const NormWeightGrad& record) {
@@ -214,6 +249,8 @@ void norm_weight_grad(const HighLevelCall& call, const NormWeightGrad& record) {
     });
     work.store(dgamma, totals.rows(0, 1));
     work.store(dbeta, totals.rows(1, 1));
+    work.memory().take_temporaries(row_of_floats(shape));
+    spend_floats(work, record.may_spend_dy, dy);
 }
 
 void welford_update(const HighLevelCall& call, const WelfordUpdate& record) {
@@ -227,7 +264,8 @@ void welford_update(const HighLevelCall& call, const WelfordUpdate& record) {
     const Rows variance = work.claim(record.out.variance, Use::Write, "outputVariance", length);
     const Rows old_mean = work.claim(record.in.mean, Use::Read, "inputMean", length);
     const Rows old_variance = work.claim(record.in.variance, Use::Read, "inputVariance", length);
-    const Rows x = work.load(work.claim(record.x, Use::Read, "inputX", shape.width));
+    const Rows given = work.claim(record.x, Use::Read, "inputX", shape.width);
+    const Rows x = work.load(given);
     const Rows before = work.result(Op::Sub, x, old_mean);
     const Rows step = work.result(Op::Muls, before, record.weight);
     work.apply(Op::Add, mean.columns(0, x.width), old_mean, step);
@@ -236,6 +274,12 @@ void welford_update(const HighLevelCall& call, const WelfordUpdate& record) {
     work.apply(Op::Add, variance.columns(0, x.width), old_variance, step);
     work.move(mean.columns(x.width, length - x.width), old_mean.columns(x.width, length - x.width));
     work.move(variance.columns(x.width, length - x.width), old_variance.columns(x.width, length - x.width));
+    work.memory().keep_apart(InPlace::Survived);
+    // With isReuseSource, the source may be all the room that it needs.
+    work.memory().take_temporaries(Temporaries::one_repeat_of(record.may_spend_x ? 0 : x.bytes()));
+    // Documented: Ascend310P ignores it.
+    if (record.may_spend_x && machine::client::this_core(call.site).architecture->row_calls != RowCalls::Basic)
+        spend_floats(work, true, given);
 }
 
 void welford_finalize(const HighLevelCall& call, const WelfordFinalize& record) {
@@ -255,6 +299,8 @@ void welford_finalize(const HighLevelCall& call, const WelfordFinalize& record) 
     const Rows variance = work.result(Op::Muls, work.reduce_rows(Combine::Sum, terms), record.variance_scale);
     work.store(work.claim(record.out.mean, Use::Write, "outputMean", 1), mean);
     work.store(work.claim(record.out.variance, Use::Write, "outputVariance", 1), variance);
+    work.memory().keep_apart(work.memory().works_in_registers() ? InPlace::Survived : InPlace::Harmful);
+    work.memory().take_temporaries(Temporaries::one_repeat_of(means.bytes()));
 }
 
 }  // namespace toprope::abi

@@ -44,6 +44,12 @@ Rows packed_mask(Work& work, const abi::Filter& record, uint32_t width, uint32_t
     return packed;
 }
 
+// Documented: the chip closes the gaps between a mask's rows within the user's tensor.
+void spend_padded_mask(const Work& work, const abi::Filter& record, uint32_t width) {
+    if (record.may_spend_mask && record.rows > 1 && record.mask_pitch != width)
+        work.memory().spend_source(record.mask.span.ref, uint64_t{record.rows} * width * size_of(record.mask.type));
+}
+
 // One bit for each element. Only whether it is zero matters, which the conversions keep.
 abi::Ref compare_with_zero(Work& work, const Rows& mask, abi::Comparison comparison) {
     const uint32_t bytes = size_of(mask.type);
@@ -82,6 +88,7 @@ void select(const Work& work, const Rows& dst, const Rows& src, const abi::Ref& 
 
 namespace toprope::abi {
 
+using namespace library;
 using namespace library::nn;
 
 void reduce_axis(const HighLevelCall& call, const AxisReduction& record) {
@@ -96,7 +103,8 @@ void reduce_axis(const HighLevelCall& call, const AxisReduction& record) {
     const Type stored = wraps ? Type::I32 : record.src.type;
     const Rows dst =
         work.claim(record.dst, Use::Write, "dst", record.keeps_rows ? shape.count : shape.width).as(stored);
-    const Rows src = work.load(work.matrix(record.src, Use::Read, "src", shape).columns(0, shape.width).as(stored),
+    const Rows given = work.matrix(record.src, Use::Read, "src", shape);
+    const Rows src = work.load(given.columns(0, shape.width).as(stored),
                                wraps ? stored : working_type(work, record.accumulator, record.form));
     const Op op = lane_op(record.form);
     const Combine combine = op == Op::Max ? Combine::Max : op == Op::Min ? Combine::Min : Combine::Sum;
@@ -106,11 +114,18 @@ void reduce_axis(const HighLevelCall& call, const AxisReduction& record) {
     if (record.form == Form::Mean)
         work.update(Op::Muls, results, 1.0F / static_cast<float>(record.keeps_rows ? shape.width : shape.count));
     work.store(dst, results);
+    work.memory().keep_apart(InPlace::Survived);
+    // Documented for Mean: a wider accType takes a converted copy.
+    const bool widens = size_of(record.accumulator) > size_of(record.src.type);
+    work.memory().take_temporaries(Temporaries::one_repeat_of(widens ? uint64_t{shape.width} * sizeof(float) : 0));
+    // What one instruction reduces leaves no partial results.
+    const bool takes_steps = record.keeps_rows ? shape.width * size_of(stored) > kRepeatBytes : shape.count > 2;
+    if (record.may_spend_source && takes_steps) work.spend_source(given);
 }
 
 // Documented: the sum saturates, as the last conversion does.
 void reduce_xor_sum(const HighLevelCall& call, const AnyTensor& dst, const AnyTensor& left, const AnyTensor& right,
-                    uint32_t count) {
+                    uint32_t count, bool may_spend_sources) {
     Work work(call);
     if (!work.has_vector_unit()) return;
     work.require(count != 0, "is given a calCount of 0");
@@ -120,6 +135,11 @@ void reduce_xor_sum(const HighLevelCall& call, const AnyTensor& dst, const AnyTe
     work.update(Op::Not, different);
     work.update(Op::And, different, work.result(Op::Or, a, b));
     work.store(work.claim(dst, Use::Write, "dst", 1), work.reduce_packed(Combine::Sum, work.load(different)));
+    work.memory().keep_apart(InPlace::Harmful);
+    work.memory().take_temporaries(Temporaries::one_repeat_of(may_spend_sources ? 0 : a.bytes()));
+    if (!may_spend_sources) return;
+    work.spend_source(a);
+    work.spend_source(b);
 }
 
 void select_by_mask(const HighLevelCall& call, const Filter& record, bool zero_keeps, uint64_t other_bits) {
@@ -133,6 +153,9 @@ void select_by_mask(const HighLevelCall& call, const Filter& record, bool zero_k
     const Rows src = work.claim(record.src, Use::Read, "src", count);
     const Rows mask = packed_mask(work, record, record.width, record.mask_pitch);
     select(work, dst, src, compare_with_zero(work, mask, zero_keeps ? Comparison::EQ : Comparison::NE), other_bits);
+    // Documented: the mask is converted to half and compared.
+    work.memory().take_temporaries(Temporaries::one_repeat_of(count * sizeof(half)));
+    spend_padded_mask(work, record, record.width);
 }
 
 void drop_out(const HighLevelCall& call, const Filter& record, uint32_t mode, float keep_probability) {
@@ -166,6 +189,8 @@ void drop_out(const HighLevelCall& call, const Filter& record, uint32_t mode, fl
     select(work, kept, src, bits, 0);
     work.update(Op::Muls, kept, 1 / keep_probability);
     if (type != dst.type) work.store(dst, kept);
+    work.memory().take_temporaries();
+    if (mode == PaddedBits) spend_padded_mask(work, record, record.width / 8);
 }
 
 }  // namespace toprope::abi

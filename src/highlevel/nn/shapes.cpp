@@ -127,6 +127,7 @@ void permute_axes(const Work& work, const abi::Permutation& record) {
 
 namespace toprope::abi {
 
+using namespace library;
 using namespace library::nn;
 
 void broadcast(const HighLevelCall& call, const Broadcast& record) {
@@ -157,6 +158,10 @@ void broadcast(const HighLevelCall& call, const Broadcast& record) {
                  "is given a row of {} bytes to repeat, and on this chip takes a multiple of 32",
                  src.width * size_of(src.type));
     work.move(dst, src, std::move(axes));
+    work.memory().keep_apart(InPlace::Survived);
+    // Documented: a column is first spread to a block for each row, with Brcb, which writes whole repeats.
+    const bool spreads = record.rank == 2 && from[0] > 1 && from[1] == 1 && to[1] > block_of(src.type);
+    work.memory().take_temporaries({spreads ? kRepeatBytes : 0});
 }
 
 void pad(const HighLevelCall& call, const Padding& record) {
@@ -175,6 +180,7 @@ void pad(const HighLevelCall& call, const Padding& record) {
     work.move(dst.columns(record.left, shape.pitch), work.matrix(record.src, Use::Read, "src", shape));
     work.fill(dst.columns(0, record.left), record.value_bits);
     work.fill(dst.columns(record.left + width, record.right), record.value_bits);
+    work.memory().take_temporaries();
 }
 
 // Documented: leftPad has no effect.
@@ -188,6 +194,7 @@ void unpad(const HighLevelCall& call, const Padding& record) {
     const uint32_t width = shape.pitch - record.right;
     work.move(work.matrix(record.dst, Use::Write, "dst", {shape.count, width, width}),
               work.matrix(record.src, Use::Read, "src", shape));
+    work.memory().take_temporaries();
 }
 
 void permute(const HighLevelCall& call, const Permutation& record) {
@@ -212,8 +219,13 @@ void permute(const HighLevelCall& call, const Permutation& record) {
                 .c_str(),
             kTilingRemedy);
     }
-    if (rank == 4) return permute_heads(work, record);
-    permute_axes(work, record);
+    if (rank == 4)
+        permute_heads(work, record);
+    else
+        permute_axes(work, record);
+    if (is_late) work.memory().keep_apart(InPlace::Harmful);
+    // Documented: the scenarios with heads transpose twice, through a temporary.
+    work.memory().take_temporaries({rank == 4 ? kRepeatBytes : 0});
 }
 
 // Documented: NCDHW pads each plane of H * W to 32 bytes. Assumed: padding in the result is zero.
@@ -249,6 +261,8 @@ void tile_channels(const HighLevelCall& call, const ChannelTiling& record) {
         }
         work.move(dst.columns(to, 0), src.columns(from, 0), std::move(axes));
     }
+    work.memory().keep_apart(InPlace::Harmful);
+    work.memory().take_temporaries(Temporaries::one_repeat_of(src.bytes()));
 }
 
 }  // namespace toprope::abi

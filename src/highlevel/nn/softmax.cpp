@@ -142,11 +142,38 @@ void check_flash_v3(const Work& work, const abi::Softmax& record) {
     work.require(!record.in.mean || record.loop >= 1, "is given a loopCnt of 0, and takes 1 or more");
 }
 
+// The chip then takes a path that knows no other shapes. Shipped operators pass rows of any length from 2048 up.
+void check_basic_block(const Work& work, const abi::Softmax& record) {
+    constexpr uint32_t kTooLong = 2048;
+    namespace client = machine::client;
+    const abi::HighLevelCall& call = work.call();
+    // Documented: Ascend310B ignores it.
+    if (record.is_nz || client::this_core(call.site).architecture->row_calls == abi::RowCalls::SoftmaxOnly) return;
+    const abi::RowShape& shape = record.shape;
+    const uint32_t shortest = abi::kRepeatBytes / size_of(record.src.type);
+    const bool is_whole = shape.count % 8 == 0 && shape.pitch % kFloatLanes == 0 && shape.pitch >= shortest;
+    if (is_whole && shape.pitch < kTooLong) return;
+    const auto describe = [&] {
+        return fmt::format("{} is given isBasicBlock and {} rows of {} elements; a basic block has a multiple of 8 "
+                           "rows, each a multiple of 64 from {} to below {}",
+                           call.name, shape.count, shape.pitch, shortest, kTooLong);
+    };
+    client::note_misuse(Kind::BadParameter, is_whole ? Severity::Warning : Severity::Error, call.site, describe,
+                        "pass false for this shape, which is often the last tile's");
+}
+
+// Documented: all but SimpleSoftMax keep the partial results of their reductions.
+Temporaries temporaries_of(const abi::Softmax& record) {
+    if (record.form == Form::Simple || record.shape.count == 0) return {};
+    return Temporaries::one_repeat_of(uint64_t{record.shape.width} * sizeof(float));
+}
+
 }  // namespace
 }  // namespace toprope::library::nn
 
 namespace toprope::abi {
 
+using namespace library;
 using namespace library::nn;
 
 void softmax(const HighLevelCall& call, const Softmax& record) {
@@ -158,6 +185,9 @@ void softmax(const HighLevelCall& call, const Softmax& record) {
     work.in_batches(record.shape.count, record.shape.pitch, [&](uint32_t first, uint32_t taken) {
         (record.grad ? gradient : forward)(work, record, user.rows(first, taken));
     });
+    if (record.is_basic_block && work.memory().is_watched()) check_basic_block(work, record);
+    if (record.form == Softmax::Form::Log) work.memory().keep_apart(InPlace::Harmful);
+    work.memory().take_temporaries(temporaries_of(record));
 }
 
 bool adjust_softmax(const HighLevelCall& call, const AdjustSoftmax& record) {

@@ -139,6 +139,7 @@ void rank_rows(const abi::Ranking& record, const Ranked& user) {
 
 namespace toprope::abi {
 
+using namespace library;
 using namespace library::nn;
 
 void sort_pairs(const HighLevelCall& call, const AnyTensor& pairs, const AnyTensor& scores, const AnyTensor& indices,
@@ -162,6 +163,8 @@ void sort_pairs(const HighLevelCall& call, const AnyTensor& pairs, const AnyTens
         merge_runs(work, merged, sorted, run);
         sorted = merged;
     }
+    // A merge cannot work in place. Shipped operators pass the scores' own buffer, which is free by then.
+    if (call.temporary) work.memory().take_temporaries({.least_bytes = dst.bytes(), .may_overlay_operands = true});
 }
 
 void split_pairs(const HighLevelCall& call, const AnyTensor& scores, const AnyTensor& indices, const AnyTensor& pairs,
@@ -201,6 +204,9 @@ void rank(const HighLevelCall& call, const Ranking& record) {
     const uint64_t passes = 1 + (std::bit_width(steps_in(user.src.pitch, kRun) - 1) + 1) / 2;
     work.operate(reads, writes, machine::work::SortedRecords{passes * user.src.count * user.src.pitch}, trace,
                  [&] { rank_rows(record, user); });
+    work.memory().keep_apart(InPlace::Survived);
+    // Documented: a whole row is sorted, as pairs.
+    work.memory().take_temporaries({user.src.count == 0 ? 0 : uint64_t{user.src.pitch} * kPairBytes});
 }
 
 }  // namespace toprope::abi

@@ -111,6 +111,7 @@ Rows Work::claim(const AnyTensor& tensor, Use use, const char* role, uint64_t el
         machine::client::check_bounds({tensor.span.ref, abi::Space::UB, role, elements * size_of(tensor.type)},
                                       use == Use::Read ? "reads" : "writes", call_.name, call_.site);
     }
+    memory_.add_operand(use, role, tensor.span.ref, elements * size_of(tensor.type));
     const auto width = static_cast<uint32_t>(elements);
     return {tensor.span.ref, tensor.type, 1, width, width};
 }

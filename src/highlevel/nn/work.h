@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "highlevel/call_memory.h"
 #include "highlevel/tensors.h"
 #include "machine/gate/client.h"
 #include "toprope/abi/nn.h"
@@ -37,6 +38,7 @@ struct Rows {
     }
 
     explicit operator bool() const { return type != Type::None; }
+    uint64_t bytes() const { return uint64_t{count} * pitch * size_of(type); }  // in ND
     abi::Ref at(uint64_t element) const { return {ref.data + element * size_of(type), ref.owner}; }
     Rows rows(uint32_t first, uint32_t taken) const {
         return *this ? Rows{at(uint64_t{first} * pitch), type, taken, width, pitch, tile_pitch} : Rows{};
@@ -52,14 +54,15 @@ struct Axis {
     uint64_t src_step;
 };
 
-enum class Use : uint8_t { Read, Write };
-
 // A "column" below holds one value for each row, as the chip's library does: a block of 8 equal floats.
 class Work : public Scope {
 public:
-    explicit Work(const abi::HighLevelCall& call) : Scope(call), call_(call) {}
+    explicit Work(const abi::HighLevelCall& call) : Scope(call), call_(call), memory_(call_) {}
 
     const abi::HighLevelCall& call() const { return call_; }
+    // Its operands are the tensors that have been claimed.
+    const CallMemory& memory() const { return memory_; }
+    void spend_source(const Rows& source) const { memory_.spend_source(source.ref, source.bytes()); }
 
     // The user's tensors, after checking that they are aligned and large enough. An absent one gives absent rows.
     Rows claim(const AnyTensor& tensor, Use use, const char* role, uint64_t elements) const;
@@ -117,6 +120,7 @@ private:
     void convert(const Rows& dst, const Rows& src) const;
 
     abi::HighLevelCall call_;
+    mutable CallMemory memory_;
 };
 
 }  // namespace toprope::library::nn

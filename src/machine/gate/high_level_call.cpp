@@ -14,18 +14,6 @@ using machine::Core;
 
 void set_ub_end(Core& core, uint32_t end) { core.local.ub_bytes = core.local[Space::UB].end = end; }
 
-// Assumed: whatever else the chip's library does with the buffer, it overwrites the start.
-void use_temporary(Core& core, const HighLevelCall& call) {
-    const uint64_t bytes = std::min(call.temporary.span.bytes, kRepeatBytes);
-    machine::TouchedBytes start{.ref = call.temporary.span.ref,
-                                .space = Space::UB,
-                                .role = "sharedTmpBuffer",
-                                .bytes = bytes,
-                                .use = machine::TouchedBytes::Use::Scratch};
-    if (machine::issue_on(CoreKind::Vector, Pipe::V, call.name, call.site) != nullptr)
-        machine::perform(core, {call.name, call.site, Pipe::V, {}, {&start, 1}}, [] {});
-}
-
 }  // namespace
 
 Composite::Composite(const HighLevelCall& call) : call_(call) {
@@ -36,7 +24,6 @@ Composite::Composite(const HighLevelCall& call) : call_(call) {
     counter_mode_ = std::exchange(core.registers[Register::CounterMode], 0);
     std::memcpy(mask_, &core.registers.mask, sizeof mask_);
     if (outer_ != nullptr) return;
-    if (call.temporary && core.kind == CoreKind::Vector) use_temporary(core, call);
     core.enclosing_call = &call_;
     set_ub_end(core, machine::kScratchBegin + kScratchBytes);
 }
