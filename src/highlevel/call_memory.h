@@ -1,5 +1,5 @@
-// What a high-level call does to UB on the chip, beyond its results. Our own temporaries lie outside UB, so this changes
-// no byte: it tells the observers, and costs a test of a flag while there are none.
+// What a high-level call does to UB on the chip, beyond its results. Our own temporaries lie outside UB, so this
+// changes no byte: it tells the observers, and costs a test of a flag while there are none.
 #pragma once
 
 #include <array>
@@ -55,8 +55,12 @@ private:
         const char* role;
         Use use;
 
-        bool overlaps(const char* other, uint64_t length) const { return data < other + length && other < data + bytes; }
-        bool holds(const Operand& other) const { return data <= other.data && other.data + other.bytes <= data + bytes; }
+        bool overlaps(const char* other, uint64_t length) const {
+            return data < other + length && other < data + bytes;
+        }
+        bool holds(const Operand& other) const {
+            return data <= other.data && other.data + other.bytes <= data + bytes;
+        }
     };
     static constexpr size_t kMostOperands = 12;
 

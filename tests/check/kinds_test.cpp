@@ -113,6 +113,7 @@ INSTANTIATE_TEST_SUITE_P(Cube950, Kinds, testing::ValuesIn(cases_in("cube_950"))
 INSTANTIATE_TEST_SUITE_P(Waits950, Kinds, testing::ValuesIn(cases_in("waits_950")), name_of);
 INSTANTIATE_TEST_SUITE_P(Simt, Kinds, testing::ValuesIn(cases_in("simt")), name_of);
 INSTANTIATE_TEST_SUITE_P(Misuse, Kinds, testing::ValuesIn(cases_in("misuse")), name_of);
+INSTANTIATE_TEST_SUITE_P(HighLevel, Kinds, testing::ValuesIn(cases_in("high_level")), name_of);
 INSTANTIATE_TEST_SUITE_P(Values, Kinds, testing::ValuesIn(cases_in("uninitialized")), name_of);
 INSTANTIATE_TEST_SUITE_P(Host, Kinds, testing::ValuesIn(cases_in("host_misuse")), name_of);
 

@@ -58,7 +58,7 @@ struct Elementwise {
     Operand x;
     Operand y{};
     Operand z{};
-    float parameter = 0;  // Swish's beta, a bound, a factor or a number of terms
+    float parameter = 0;            // Swish's beta, a bound, a factor or a number of terms
     bool may_spend_source = false;  // isReuseSource
 };
 

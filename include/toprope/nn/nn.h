@@ -14,8 +14,14 @@ void reduce(const abi::HighLevelCall& call, abi::AxisReduction::Form form, const
                   "a reduction's pattern is Pattern::Reduce::AR or RA");
     constexpr uint32_t kBlock = abi::kBlockBytes / sizeof(T);
     const uint32_t pitch = is_padded ? (shape[1] + kBlock - 1) / kBlock * kBlock : shape[1];
-    abi::reduce_axis(call,
-                     {form, {shape[0], pitch, shape[1]}, kKeepsRows, any(dst), any(src), type_of<T>(), kIsExtended, may_spend_source});
+    abi::reduce_axis(call, {form,
+                            {shape[0], pitch, shape[1]},
+                            kKeepsRows,
+                            any(dst),
+                            any(src),
+                            type_of<T>(),
+                            kIsExtended,
+                            may_spend_source});
 }
 
 template <class T, class U>
@@ -24,8 +30,9 @@ void select(const abi::HighLevelCall& call, const AscendC::LocalTensor<T>& dst, 
             bool zero_keeps, bool may_spend_mask) {
     TOPROPE_NN_REQUIRE(Select, T, Floats, Basic);
     TOPROPE_NN_REQUIRE(Select, U, Masks, Basic);
-    abi::select_by_mask(call, {any(dst), any(src), any(mask), info.firstAxis, info.srcLastAxis, info.maskLastAxis, may_spend_mask},
-                        zero_keeps, to_bits(other));
+    abi::select_by_mask(
+        call, {any(dst), any(src), any(mask), info.firstAxis, info.srcLastAxis, info.maskLastAxis, may_spend_mask},
+        zero_keeps, to_bits(other));
 }
 
 // Both of the algorithms are stable, so they give one result.
@@ -137,7 +144,8 @@ constexpr uint32_t GetSortOffset(uint32_t position) {
 
 // Assumed: scores need no preparing on these chips, so `concat` becomes another name for `src`.
 template <class T>
-void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>& /*tmp*/, [[maybe_unused]] int32_t repeatTime) {
+void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>& /*tmp*/,
+            [[maybe_unused]] int32_t repeatTime) {
     TOPROPE_REQUIRE_PAIRS(Concat);
     concat = src;
 }

@@ -123,8 +123,9 @@ void LayerNormGradBeta(const LocalTensor<T>& dgamma, const LocalTensor<T>& dbeta
                        const LocalTensor<T>& dy, TOPROPE_TMP const LayerNormGradBetaTiling& tiling, TOPROPE_SITE) {
     TOPROPE_NN_REQUIRE(LayerNormGradBeta, T, Floats, Basic);
     using toprope::any;
-    toprope::abi::norm_weight_grad(TOPROPE_NN_CALL(LayerNormGradBeta), {toprope::nn::norm_shape(tiling), any(dgamma),
-                                                                        any(dbeta), any(resForGamma), any(dy), isReuseSource});
+    toprope::abi::norm_weight_grad(
+        TOPROPE_NN_CALL(LayerNormGradBeta),
+        {toprope::nn::norm_shape(tiling), any(dgamma), any(dbeta), any(resForGamma), any(dy), isReuseSource});
 }
 
 template <class T, class U, bool isReuseSource = false, const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG>
@@ -140,7 +141,7 @@ void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance, c
                                                                   any(x),
                                                                   para.nRec,
                                                                   config.isInplace,
- isReuseSource});
+                                                                  isReuseSource});
 }
 
 #define TOPROPE_WELFORD_FINALIZE(counts)                                \

@@ -15,7 +15,8 @@ template <class T = void, bool isReuseSource = false, bool isBasicBlock = false,
 void SoftMax(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const LocalTensor<S>& max, const LocalTensor<D>& src,
              TOPROPE_TMP const SoftMaxTiling& tiling, const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
     TOPROPE_REQUIRE_STATE(SoftMax, SoftmaxOnly);
-    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Plain, isDataFormatNZ, config), {toprope::any(sum), toprope::any(max)}};
+    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Plain, isDataFormatNZ, config),
+                                 {toprope::any(sum), toprope::any(max)}};
     record.is_basic_block = isBasicBlock && config.oriSrcK == 0;
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftMax), record);
 }
@@ -45,7 +46,8 @@ void SimpleSoftMax(const LocalTensor<D>& dst, const LocalTensor<S>& inSum, const
                    const LocalTensor<D>& src, TOPROPE_TMP const SoftMaxTiling& tiling,
                    const SoftMaxShapeInfo& shape = {}, TOPROPE_SITE) {
     TOPROPE_REQUIRE_STATE(SimpleSoftMax, SoftmaxOnly);
-    toprope::abi::Softmax record{TOPROPE_SOFTMAX(Simple, isDataFormatNZ, config), {}, {toprope::any(inSum), toprope::any(inMax)}};
+    toprope::abi::Softmax record{
+        TOPROPE_SOFTMAX(Simple, isDataFormatNZ, config), {}, {toprope::any(inSum), toprope::any(inMax)}};
     record.is_basic_block = isBasicBlock;
     toprope::abi::softmax(TOPROPE_NN_CALL(SimpleSoftMax), record);
 }
@@ -58,9 +60,9 @@ void SoftmaxFlash(const LocalTensor<D>& dst, const LocalTensor<S>& sum, const Lo
     TOPROPE_REQUIRE_STATE(SoftmaxFlash, Basic);
     using toprope::nn::any_if;
     toprope::abi::Softmax record{TOPROPE_SOFTMAX(Flash, false, {}),
-                                                          {toprope::any(sum), toprope::any(max)},
-                                                          {any_if(isUpdate, inSum), any_if(isUpdate, inMax)},
-                                                          any_if(isUpdate, expMax)};
+                                 {toprope::any(sum), toprope::any(max)},
+                                 {any_if(isUpdate, inSum), any_if(isUpdate, inMax)},
+                                 any_if(isUpdate, expMax)};
     record.is_basic_block = isBasicBlock;
     toprope::abi::softmax(TOPROPE_NN_CALL(SoftmaxFlash), record);
 }

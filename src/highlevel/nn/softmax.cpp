@@ -154,9 +154,10 @@ void check_basic_block(const Work& work, const abi::Softmax& record) {
     const bool is_whole = shape.count % 8 == 0 && shape.pitch % kFloatLanes == 0 && shape.pitch >= shortest;
     if (is_whole && shape.pitch < kTooLong) return;
     const auto describe = [&] {
-        return fmt::format("{} is given isBasicBlock and {} rows of {} elements; a basic block has a multiple of 8 "
-                           "rows, each a multiple of 64 from {} to below {}",
-                           call.name, shape.count, shape.pitch, shortest, kTooLong);
+        return fmt::format(
+            "{} is given isBasicBlock and {} rows of {} elements; a basic block has a multiple of 8 "
+            "rows, each a multiple of 64 from {} to below {}",
+            call.name, shape.count, shape.pitch, shortest, kTooLong);
     };
     client::note_misuse(Kind::BadParameter, is_whole ? Severity::Warning : Severity::Error, call.site, describe,
                         "pass false for this shape, which is often the last tile's");
