@@ -92,10 +92,15 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, 
                                                      localWorkSpaceSize);
 }
 
-// The name that some kernels use for the same.
-template <class... Options>
-constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(const SoftMaxShapeInfo& shape, Options... options) {
+// The name that some kernels use for the same, with the shape or with its two lengths.
+template <class Shape = SoftMaxShapeInfo, class... Options, std::enable_if_t<std::is_class_v<Shape>, int> = 0>
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(const Shape& shape, Options... options) {
     return SoftMaxFlashV2TilingFunc(shape, options...);
+}
+
+template <class... Options>
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t srcM, uint32_t srcK, Options... options) {
+    return SoftMaxFlashV2TilingFunc({srcM, srcK, srcM, srcK}, options...);
 }
 
 template <class T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr>
