@@ -124,6 +124,8 @@ Command pass_flags(const Options& options, Side side, bool is_ascend_c, bool kee
     append(flags, {plugin_setting("ascend_c", "1"), plugin_setting("side", std::string(1, static_cast<char>(side))),
                    plugin_setting("address_spaces", options.has_address_spaces() ? "1" : "0"),
                    plugin_setting("host_code", keeps_host_code ? "1" : "0")});
+    // Shipped host code reads variables that only an `#if __NPU_ARCH__` sets, and survives the vendor's build.
+    if (side == Side::Host) flags.emplace_back("-ftrivial-auto-var-init=zero");
     // What one pass leaves unused, the other may use.
     if (side != Side::Both) {
         append(flags, {"-Wno-unused-function", "-Wno-unused-const-variable", "-Wno-unused-private-field",
