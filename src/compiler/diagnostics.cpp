@@ -10,6 +10,7 @@
 
 #include "base/exit_status.h"
 #include "base/text.h"
+#include "compiler/chip_lists.h"
 #include "compiler/explanations.h"
 #include "compiler/passes.h"
 #include "compiler/tokens.h"
@@ -64,6 +65,21 @@ std::optional<std::string> unimplemented_name(const Message& message, const Toke
     return std::nullopt;
 }
 
+// A name that only other chips have is the user's mistake, whether or not toprope implements it there.
+bool explain_other_chip(Message& message, const Tokens& tokens, const Architecture& chip) {
+    for (const std::string_view lead : kMissingNameLeads) {
+        const std::string_view name = quoted_after(message.text, lead);
+        // The table also has words such as `size`, which any program may misspell.
+        const bool is_vendors = name.starts_with("asc_") || message.text.find("namespace 'AscendC") != kAbsent ||
+                                unimplemented_name(message, tokens);
+        const std::optional<std::string> others = !name.empty() && is_vendors ? other_chips_with(name, chip) : std::nullopt;
+        if (!others) continue;
+        message.text = fmt::format("{} does not exist on {}, only on {}", name, chip.name, *others);
+        return true;
+    }
+    return false;
+}
+
 struct MacroUse {
     std::string name;
     Place place;
@@ -100,7 +116,8 @@ std::optional<std::string> move_to_macro(Message& message, const std::vector<Mac
 
 }  // namespace
 
-Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::set<std::string>& shown) {
+Diagnosis diagnose(std::string_view messages, std::string_view compiled, const Architecture* chip,
+                   std::set<std::string>& shown) {
     const auto says = [&](std::string_view text) { return messages.find(text) != kAbsent; };
     const bool is_usage =
         says("error: unknown argument") || says("error: unsupported option") || says("error: invalid value '");
@@ -124,7 +141,9 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::se
         if (group.front().label == "error" || group.front().text.starts_with("error: ")) explain_invention(group);
         Message& head = group.front();
         std::optional<std::string> name;
-        if (head.label == "error") {
+        if (head.label == "error" && chip != nullptr && explain_other_chip(head, tokens, *chip)) {
+            group.resize(1);
+        } else if (head.label == "error") {
             name = move_to_macro(head, macros);
             if (!name) name = unimplemented_name(head, tokens);
         }

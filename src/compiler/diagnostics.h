@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/chip.h"
+
 namespace toprope::compiler {
 
 struct Diagnosis {
@@ -12,7 +14,7 @@ struct Diagnosis {
     int failure_status;  // what to exit with, if clang failed
 };
 
-// `compiled` is the text that clang was given, or empty if that was the user's own file.
-Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::set<std::string>& shown);
+// `compiled` is the text that clang was given, or empty if that was the user's own file. `chip` may be null.
+Diagnosis diagnose(std::string_view messages, std::string_view compiled, const Architecture* chip, std::set<std::string>& shown);
 
 }  // namespace toprope::compiler

@@ -14,13 +14,13 @@ ToolRun run_tool(const Command& command, bool is_verbose) {
     return {command, run_process(command, Capture::Errors)};
 }
 
-std::string show(std::span<const ToolRun> runs) {
+std::string show(std::span<const ToolRun> runs, const Architecture* chip) {
     std::set<std::string> shown;
     std::string warnings;
     int status = 0;
     for (const ToolRun& run : runs) {
         if (run.result.status != 0) refuse_if_no_room(run.result.text);
-        const Diagnosis diagnosis = diagnose(run.result.text, run.compiled, shown);
+        const Diagnosis diagnosis = diagnose(run.result.text, run.compiled, chip, shown);
         fmt::print(stderr, "{}", diagnosis.text);
         warnings += diagnosis.text;
         if (run.result.signal != 0) {

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "base/chip.h"
 #include "base/process.h"
 
 namespace toprope::compiler {
@@ -16,7 +17,7 @@ struct ToolRun {
 ToolRun run_tool(const Command& command, bool is_verbose);
 
 // Several passes over one source say much the same, which is shown once. Returns the warnings, or throws a Failure.
-std::string show(std::span<const ToolRun> runs);
+std::string show(std::span<const ToolRun> runs, const Architecture* chip = nullptr);
 
 // Throws a Failure if the messages tell of a full disk, which clang takes for a crash of its own.
 void refuse_if_no_room(std::string_view messages);

@@ -116,7 +116,7 @@ std::string Steps::compile(const Input& source, const Translation& translation, 
     const std::vector<ToolRun> runs = passes.run(output);
     if (options_.hides_errors && std::ranges::any_of(runs, [](const ToolRun& run) { return run.result.status != 0; }))
         throw HiddenErrors();
-    std::string warnings = show(runs);
+    std::string warnings = show(runs, options_.chip->architecture);
     if (passes.objects().empty() || options_.goal == Goal::SyntaxCheck) return warnings;
     // The system's linker starts faster, and knows only the system's CPU.
     const TemporaryDirectory folder(scratch_.path());

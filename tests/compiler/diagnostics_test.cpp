@@ -92,6 +92,14 @@ TEST_F(Diagnostics, UnimplementedNamesAreNamed) {
     EXPECT_THAT(compile("#include \"hccl/hccl.h\"\n"), Fails(kNotImplemented, "the header hccl/hccl.h"));
 }
 
+TEST_F(Diagnostics, ANameOfAnotherChipIsTheUsersMistake) {
+    const Outcome outcome = compile_kernel("AscendC::LoadDataUnzip(1);\nasc_syncthreads();\nAscendC::Reg::MaskReg m;");
+    EXPECT_THAT(outcome, Fails(kDoesNotCompile, "error: LoadDataUnzip does not exist on dav-2201, only on dav-2002"));
+    EXPECT_THAT(outcome.err, HasSubstr("error: asc_syncthreads does not exist on dav-2201, only on dav-3510"));
+    EXPECT_THAT(outcome.err, HasSubstr("error: Reg does not exist on dav-2201, only on dav-3510"));
+    EXPECT_THAT(compile("int a = num_threads;\n"), Fails(kDoesNotCompile, "undeclared identifier 'num_threads'"));
+}
+
 // The compiler's own complaint is about the macro's arguments, or about what follows it.
 TEST_F(Diagnostics, UnimplementedMacrosAreNamed) {
     EXPECT_THAT(compile("struct Pair {\n    SK_BIND(Pair, 1, 4);\n};\n"),

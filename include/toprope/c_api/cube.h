@@ -60,6 +60,14 @@ TOPROPE_C_CUBE((), asc_copy_l12bt,
                    toprope::abi::Type::F32, converts != 0 ? toprope::abi::Type::F16 : toprope::abi::Type::F32,
                    toprope::kBiasUnitBytes}))
 
+TOPROPE_C_CUBE((template <class T, class U>), asc_copy_l12l0c,
+               (__cc__ T * dst, const __cbuf__ U* src, uint16_t bursts, uint16_t length, uint16_t src_gap,
+                uint16_t dst_gap),
+               static_assert(std::is_same_v<T, U>, "asc_copy_l12l0c between two types is not implemented yet");
+               using namespace toprope::abi; execute(PieceCopy{
+                   call, site, toprope::raw(dst), toprope::raw(src), bursts, length* kBlockBytes,
+                   (uint64_t{length} + src_gap) * kBlockBytes, (uint64_t{length} + dst_gap) * kBlockBytes}))
+
 #define TOPROPE_C_WINDOWS(name, to, from)                                                                           \
     TOPROPE_C_CUBE(                                                                                                 \
         (template <class T>), name,                                                                                 \

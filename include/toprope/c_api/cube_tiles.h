@@ -159,14 +159,6 @@ TOPROPE_C_CUBE((template <class T>), asc_copy_l12l0b_trans,
                                               {first, repeats, src_stride, dst_gap, dst_fractal_gap, src_fractal_gap},
                                               site))
 
-TOPROPE_C_CUBE((template <class T, class U>), asc_copy_l12l0c,
-               (__cc__ T * dst, const __cbuf__ U* src, uint16_t bursts, uint16_t length, uint16_t src_gap,
-                uint16_t dst_gap),
-               static_assert(std::is_same_v<T, U>, "asc_copy_l12l0c between two types is not implemented yet");
-               using namespace toprope::abi; execute(PieceCopy{
-                   call, site, toprope::raw(dst), toprope::raw(src), bursts, length* kBlockBytes,
-                   (uint64_t{length} + src_gap) * kBlockBytes, (uint64_t{length} + dst_gap) * kBlockBytes}))
-
 TOPROPE_C_CUBE((), asc_copy_l12ub,
                (__ubuf__ void* dst, const __cbuf__ void* src, bool is_second, uint16_t bursts, uint16_t length,
                 uint16_t src_gap, uint16_t dst_gap),

@@ -70,8 +70,7 @@ TOPROPE_INLINE void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& sr
     } else if constexpr (std::is_same_v<T, U>) {
         DataCopy(dst, src, params, site);
     } else {
-        toprope::abi::unimplemented(
-            "DataCopy with DataCopyEnhancedParams between two types, other than from CO1 on Ascend310P,", site);
+        toprope::abi::refuse("DataCopy with DataCopyEnhancedParams converts only from CO1 on Ascend310P", site);
     }
 }
 

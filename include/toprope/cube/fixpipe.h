@@ -183,6 +183,8 @@ TOPROPE_INLINE void set_quant_mode(abi::ResultStore& store, uint64_t mode) {
     constexpr Type kPairs[][2] = {{Type::I32, Type::F16},    {Type::F32, Type::I8},   {Type::I32, Type::I8},
                                   {Type::F32, Type::F8E4M3}, {Type::F32, Type::HiF8}, {Type::I32, Type::BF16},
                                   {Type::F32, Type::F16},    {Type::F32, Type::BF16}, {Type::F32, Type::F32}};
+    if (mode > VREQ8 && !kChip.converts_results_freely)
+        abi::refuse("this value of quantPre does not exist on this chip, whose last is VREQ8", store.site);
     if (mode > VQF322F32_PRE) abi::unimplemented("this value of quantPre", store.site);
     if (mode == NoQuant) return;
     if (mode < DEQF16) {
@@ -272,8 +274,10 @@ TOPROPE_INLINE void fixpipe(const abi::Ref& dst, const abi::Ref& src, const abi:
 
 // For the stores that are configured by calls of their own.
 TOPROPE_INLINE void read_store_registers(abi::ResultStore& store) {
-    const uint64_t matrices = abi::read_register(abi::CubeRegister::Matrices, store.site);
+    using Layout = abi::ResultStore::Layout;
     store.scale = abi::read_register(abi::CubeRegister::Scale, store.site);
+    if (store.layout != Layout::Rows && store.layout != Layout::Columns) return;
+    const uint64_t matrices = abi::read_register(abi::CubeRegister::Matrices, store.site);
     store.matrices = static_cast<uint16_t>(matrices);
     store.src_matrix_stride = static_cast<uint16_t>(matrices >> 16U) * kMatrixStrideRows;
     store.dst_matrix_stride = matrices >> 32U;
@@ -283,7 +287,10 @@ template <class T, class U>
 TOPROPE_INLINE void copy_result(const char* name, const abi::Ref& dst, const abi::Ref& src,
                                 const AscendC::DataCopyCO12DstParams& params, Site site) {
     using AscendC::CO2Layout;
-    if (params.clipReluPre != 0 || params.eltWiseOp != 0 || params.reluPre > 1)
+    const bool has_later_stage = params.clipReluPre != 0 || params.eltWiseOp != 0;
+    if (has_later_stage && !(kChip.has_fixpipe && kChip.has_combined_cores))
+        abi::refuse("clipReluPre and eltWiseOp exist only on Ascend310B", site);
+    if (has_later_stage || params.reluPre > 1)
         abi::unimplemented("a copy from L0C with clipReluPre, eltWiseOp or a reluPre above 1", site);
     const auto layout = result_layout(params.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ, params.channelSplit);
     abi::ResultStore store = result_store<T, U>(name, dst, src, params, layout, site);

@@ -385,9 +385,12 @@ TOPROPE_INLINE void SetLoadDataPaddingValue(T value, TOPROPE_SITE) {
 }
 
 TOPROPE_INLINE void SetLoadDataRepeat(const LoadDataRepeatParam& params, TOPROPE_SITE) {
-    toprope::abi::write_register(
-        toprope::abi::CubeRegister::LoadRepeat,
-        toprope::abi::load_repeat(params.repeatStride, params.repeatTime, params.repeatMode, params.dstStride), site);
+    // Documented: along a row, Ascend310B's stride counts two blocks.
+    const int blocks = toprope::kChip.has_combined_cores && params.repeatMode != 0 ? 2 : 1;
+    toprope::abi::write_register(toprope::abi::CubeRegister::LoadRepeat,
+                                 toprope::abi::load_repeat(static_cast<uint16_t>(params.repeatStride * blocks),
+                                                           params.repeatTime, params.repeatMode, params.dstStride),
+                                 site);
 }
 
 template <class T, class U = T>

@@ -117,7 +117,7 @@ template <class T>
 TOPROPE_INLINE void load_tiles(const char* name, const abi::Ref& dst, const abi::Ref& src,
                                const AscendC::LoadData2DParamsV2& params, Site site) {
     static_assert(sizeof(T) <= sizeof(uint32_t), "LoadData takes elements of at most 32 bits");
-    if (!kChip.has_tile_loads) abi::unimplemented("LoadData with LoadData2DParamsV2, other than on Ascend950,", site);
+    if (!kChip.has_tile_loads) abi::refuse("LoadData2DParamsV2 exists only on Ascend950: use LoadData2DParams", site);
     abi::execute(abi::TileLoad{name, site, dst, src, type_of<T>(), params.mStep, params.kStep, params.srcStride,
                                params.dstStride, params.ifTranspose, params.mStartPosition, params.kStartPosition});
 }

@@ -237,18 +237,18 @@ TOPROPE_INLINE void Arange(S& dst, U first, TOPROPE_SITE) {
 }
 
 template <ReduceType type = ReduceType::SUM, class T = DefaultType, class U = DefaultType,
-          MaskMergeMode = MaskMergeMode::ZEROING, class S, class V>
+          MaskMergeMode mode = MaskMergeMode::ZEROING, class S, class V>
 TOPROPE_INLINE void Reduce(S& dst, const V& src, const MaskReg& mask, TOPROPE_SITE) {
     plumbing::unary<plumbing::Op::Reduce>({"Reduce", site}, {plumbing::number(type)}, dst, src, &mask);
 }
 
-template <ReduceType type = ReduceType::SUM, class T = DefaultType, MaskMergeMode = MaskMergeMode::ZEROING, class S,
+template <ReduceType type = ReduceType::SUM, class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class S,
           class V>
 TOPROPE_INLINE void ReduceDataBlock(S& dst, const V& src, const MaskReg& mask, TOPROPE_SITE) {
     plumbing::unary<plumbing::Op::ReduceBlocks>({"ReduceDataBlock", site}, {plumbing::number(type)}, dst, src, &mask);
 }
 
-template <PairReduce = PairReduce::SUM, class T = DefaultType, MaskMergeMode = MaskMergeMode::ZEROING, class U>
+template <PairReduce = PairReduce::SUM, class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class U>
 TOPROPE_INLINE void PairReduceElem(U& dst, const U& src, const MaskReg& mask, TOPROPE_SITE) {
     plumbing::unary<plumbing::Op::ReducePairs>({"PairReduceElem", site}, {plumbing::number(ReduceType::SUM)}, dst, src,
                                                &mask);

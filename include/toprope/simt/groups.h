@@ -152,6 +152,8 @@ struct thread_block {
     static dim3 group_index() { return blockIdx; }
     static dim3 dim_threads() { return blockDim; }
     static dim3 group_dim() { return blockDim; }
+
+    bool has_scratch = false;  // which tiles of several warps need
 };
 
 inline thread_block this_thread_block() { return {}; }
@@ -160,7 +162,7 @@ template <unsigned int MaxBlockSize>
 thread_block this_thread_block(block_tile_memory<MaxBlockSize>& /*scratch*/, TOPROPE_SITE) {
     if (thread_block::size() > MaxBlockSize)
         toprope::abi::simt::refuse("the number of threads", thread_block::size(), "at most block_tile_memory's", site);
-    return {};
+    return {true};
 }
 
 struct coalesced_group : toprope::simt::LaneGroup {

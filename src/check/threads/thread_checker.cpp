@@ -277,7 +277,8 @@ void ThreadChecker::flush() {
     races_.finish_vector_work();
 }
 
-// Only a warning: values are not followed through a thread, and many kernels load padding that they never use.
+// A read is only a warning: values are not followed through a thread, and many kernels load padding that they never
+// use. An atomic update always keeps what it found.
 void ThreadChecker::check_defined(const Stretch& stretch) {
     const Mark& mark = stretch.mark;
     if (!mark.is_first || !mark.is_shared || (mark.use != Use::Read && mark.use != Use::Accumulate)) return;
@@ -295,7 +296,8 @@ void ThreadChecker::check_defined(const Stretch& stretch) {
             finding.notes.push_back(origin.note());
             return finding;
         };
-        findings_.add(Kind::Uninitialized, source.where, origin.where, describe, Severity::Warning);
+        findings_.add(Kind::Uninitialized, source.where, origin.where, describe,
+                      mark.use == Use::Read ? Severity::Warning : Severity::Error);
     };
     definedness_.for_each_undefined(stretch.allocation, stretch.bytes, warn);
 }

@@ -116,6 +116,8 @@ void copy_to_table(const Record& record, const CopyInstruction& copy, Space spac
                      (is_bias ? written : 0) + static_cast<uint64_t>(copy.dst_gap) * unit,
                      is_bias ? 64U : 128U};
     if (src.span_bytes() == 0) return;
+    Refusals(*core, copy.name, copy.site)
+        .report_overlap("for the fixpipe buffer, dstGap runs from start to start", dst.bytes, {dst.count, dst.pitch});
     const auto trace = [&](Flow& flow) {
         if (!widens) return trace_pieces(flow, dst, src);
         for (uint32_t index = 0; index < src.count; ++index) {
@@ -176,6 +178,14 @@ public:
                 add(advanced(target(matrix), block * block_pitch_), 1, copy_.rows, row_pitch_);
         }
         return regions;
+    }
+
+    void report_overlap(const Refusals& call) const {
+        constexpr const char* kRemedy =
+            "make dstNzC0Stride at least nValue * dstNzNStride, and dstNzMatrixStride the elements of a whole matrix";
+        const Steps matrices{copy_.matrices, uint64_t{copy_.dst_matrix_stride} * copy_.element_bytes};
+        if (copy_.packs_rows) return call.report_overlap(kRemedy, copy_.rows * row_pitch_, matrices);
+        call.report_overlap(kRemedy, kBlockBytes, {copy_.rows, row_pitch_}, {blocks_, block_pitch_}, matrices);
     }
 
     // `shift` leads from this core's addresses to those of the core that receives the copy.
@@ -339,9 +349,9 @@ void execute(TOPROPE_BORROWED const PieceCopy& copy) {
     const Space to = is_load ? Space::L1 : Space::L0C;
     call.check_bounds({copy.dst, to, "its destination", 0}, "writes");
     const uint64_t padded = uint64_t{copy.left_pad_bytes} + copy.bytes + copy.right_pad_bytes;
-    if (copy.pieces > 1 && copy.dst_pitch < padded)
-        call.warn("writes its bursts over each other",
-                  "its strides run from the start of one burst to that of the next");
+    call.report_overlap("its strides run from the start of one burst to that of the next", padded,
+                        {copy.pieces, copy.dst_pitch}, {loops.inner, loops.inner_dst_stride},
+                        {loops.outer, loops.outer_dst_stride});
     std::vector<TouchedBytes> reads;
     std::vector<TouchedBytes> writes;
     for (uint64_t round = 0; round < uint64_t{loops.outer} * loops.inner; ++round) {
@@ -392,6 +402,7 @@ void execute(TOPROPE_BORROWED const NdToNz& copy) {
     const bool has_many_blocks = uint64_t{copy.columns} * copy.element_bytes > kBlockBytes;
     call.require("dstNzC0Stride", copy.dst_block_stride, has_many_blocks ? 1 : 0, kMost);
     call.require("dstNzNStride", copy.dst_row_stride, copy.rows > 1 && !copy.packs_rows ? 1 : 0, kMost);
+    if (to == Space::L1) machine::NzCopy(copy).report_overlap(call);
     if (is_direct) return machine::NzCopy(copy).run(core, pipe, from, to);
 
     std::vector<TouchedBytes> read =
@@ -487,9 +498,11 @@ void execute(TOPROPE_BORROWED const ConstantFill& fill) {
     call.require("blockNum", fill.length, 0, kMost);
     call.require("dstGap", fill.gap, 0, kMost);
     const uint32_t unit = space == Space::L1 ? kBlockBytes : kFractalBytes;
-    TouchedBytes dst{
-        fill.dst, space, "dst", uint64_t{fill.length} * unit, fill.repeats, (uint64_t{fill.length} + fill.gap) * unit,
-        unit};
+    // Documented: the chips without a fixpipe ignore the length and the gap, and fill a fractal at each repeat.
+    const bool fills_fractals = !core.architecture->has_fixpipe && core.enclosing_call == nullptr;
+    const uint64_t bytes = fills_fractals ? kFractalBytes : uint64_t{fill.length} * unit;
+    const uint64_t gap = fills_fractals ? 0 : uint64_t{fill.gap} * unit;
+    TouchedBytes dst{fill.dst, space, "dst", bytes, fill.repeats, bytes + gap, unit};
     if (dst.span_bytes() == 0) return;
     call.allow_overrun(dst);
     machine::perform(core, {fill.name, fill.site, pipe, {}, {&dst, 1}}, [&] {

@@ -94,6 +94,7 @@ public:
             call_.refuse(fmt::format("does not convert {} to {} on this route", machine::name_of(src_.type),
                                      machine::name_of(dst_.type)));
         if (copy_.windows != nullptr) return load_windows();
+        if (call_.is_checked()) check_shapes();
         if (dst_.is_image || src_.is_image) flatten_images();
         // A result's fractals never turn, and the right operand is the left one's twin.
         const bool is_twin = to_ == Space::L0B || (from_ != Space::L0C && to_ != Space::L0A && !is_nd(dst_) &&
@@ -154,6 +155,30 @@ private:
                      "name the element type or C0 in MakeFrameLayout");
     }
     void require_fractals(const LayoutView& view) const { require_fractals(view, kBlockBits / bits_of(view.type)); }
+
+    void check_shapes() const {
+        if (dst_.is_image || src_.is_image) return check_images();
+        const int64_t given = size_of(src_.batch);
+        if (from_ == Space::L1 && to_ != Space::Fixpipe && given != size_of(dst_.batch)) {
+            call_.report(fmt::format("is given a batch of {} in L1, and one of {} in {}", given, size_of(dst_.batch),
+                                     machine::name_of(to_)),
+                         "pass a Slice, so that both have as many matrices");
+        }
+        const auto has_fractals = [](const LayoutView& view) {
+            return view.type != Type::F8E8M0 && (is_nz(view) || is_nz(transposed(view)));
+        };
+        if (from_ == Space::Global && to_ == Space::L1 && has_fractals(src_) && given > 1 && size_of(dst_.batch) > 1)
+            call_.report("takes no batch of NZ or ZN matrices from global memory", "copy them one by one");
+        if (copy_.store != nullptr && copy_.store->receiver == ResultStore::Receiver::BothByColumns && is_nz(dst_))
+            call_.report("takes no DUAL_DST_SPLIT_N with a destination in NZ", "split by rows, or store in ND");
+    }
+
+    void check_images() const {
+        if (from_ == Space::Global && src_.is_image && !is_nz(src_) && src_.images.outer > 1)
+            call_.report("changes the format of one feature map at a time", "slice the tensors so that N is 1");
+        if (copy_.store != nullptr && copy_.store->conversion >= Conversion::Scaled && !is_nz(dst_))
+            call_.report("does not quantise into NHWC or NCHW", "store in NC1HWC0");
+    }
 
     void flatten_images() {
         if (dst_.images.outer != 1 || src_.images.outer != 1) {

@@ -138,6 +138,8 @@ void execute(TOPROPE_BORROWED const FractalLoad& load) {
     const int64_t dst_pitch = (int64_t{load.dst_fractal_gap} + 1) * kFractalBytes;
     warn_of_gap(core, call, load);
     const uint64_t repeat_pitch = (uint64_t{load.dst_gap} + 1) * kFractalBytes;
+    call.report_overlap("dstGap must step over the fractals that dstFracGap places, or dstFracGap over the repeats",
+                        kFractalBytes, {load.repeats, repeat_pitch}, {fractals, static_cast<uint64_t>(dst_pitch)});
     const uint64_t back = load.descends ? uint64_t{load.repeats - 1} * load.src_stride : 0;
     if (back > load.first) call.refuse(fmt::format("counts down from startIndex = {} to below zero", load.first));
     const auto read = [&](uint32_t fractal) {

@@ -1,6 +1,7 @@
 // Fixpipe: a result leaves L0C, and is converted on the way.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstring>
 
 #include "machine/report.h"
@@ -42,6 +43,16 @@ public:
             offset_.push_back(static_cast<int32_t>((word >> 37U & 0x1FFU) ^ 0x100U) - 0x100);
             lowest_.push_back((word >> 46U & 1U) != 0 ? INT8_MIN : 0);
         }
+    }
+
+    void check_factors(const Refusals& call, uint32_t columns) const {
+        const auto is_taken = [](float factor) { return factor == 0 || std::isnormal(factor); };
+        const std::span used(factor_.data(), columns);
+        const auto wrong = std::ranges::find_if_not(used, is_taken);
+        if (wrong == used.end() && is_taken(slope_.value_or(0))) return;
+        call.report(fmt::format("is given a factor of {}, and takes no infinite, NaN or subnormal one",
+                                wrong != used.end() ? *wrong : slope_.value_or(0)),
+                    "the low 32 bits of a quantisation word are the bits of a float, not its value");
     }
 
     machine::simd::Scales view() const {
@@ -145,10 +156,39 @@ public:
         if (by_columns_) call_.require("srcNzC0Stride", store_.src_row_stride, 1, UINT16_MAX);
         const uint32_t matrices = is_plain_ ? store_.matrices : 1;
         if (matrices > 1 && is_limited) call_.require("srcNdStride", store_.src_matrix_stride / kFractalLines, 0, 512);
+        if (call_.is_checked() && matrices != 0) check_layout(matrices);
+        // Fixpipe leaves its own count in the register.
+        if (is_plain_) machine::cube_unit(core_).has_described_matrices = true;
         for (uint32_t matrix = 0; matrix < matrices; ++matrix) run(matrix);
     }
 
 private:
+    void check_layout(uint32_t matrices) const {
+        const TouchedBytes first = target(0, 0);
+        const bool accumulates = space_ == Space::Global && machine::stores_atomically(core_);
+        const machine::Steps lines{is_plain_ ? first.count : panels_.size(),
+                                   is_plain_ ? first.pitch : store_.dst_stride * store_.stride_unit_bytes};
+        if (!accumulates) {
+            call_.report_overlap("dstStride must span a whole line of the result, and dstNdStride a whole matrix",
+                                 first.bytes, lines, {matrices, store_.dst_matrix_stride * size_});
+        }
+        const bool has_flags = store_.unit_flag != UnitFlag::Off;
+        if (by_columns_ && has_flags && store_.src_row_stride != 1)
+            call_.report("takes a unitFlag only if srcNzC0Stride is 1", "order it after Mmad with HardEvent::M_FIX");
+        if (is_plain_) return;
+        const uint32_t width = std::min(panels_.front().columns, kFractalLines);
+        if (store_.columns % width != 0) {
+            call_.report(fmt::format("keeps NZ with nSize = {}, and takes a multiple of {}", store_.columns, width),
+                         "round nSize up; only a store in rows or columns takes any size");
+        }
+        if (width != kFractalLines && has_flags && !core_.architecture->has_combined_cores)
+            call_.report("cannot both split channels and take a unitFlag", "order it after Mmad with HardEvent::M_FIX");
+        if (space_ == Space::Global && reinterpret_cast<uintptr_t>(store_.dst.data) % kBlockBytes != 0) {
+            call_.report("stores NZ at a global address that is not a multiple of 32 bytes",
+                         "only a store in rows takes any address", Kind::Misaligned);
+        }
+    }
+
     void run(uint64_t matrix) {
         const bool has_table = store_.conversion == Conversion::ScaledByColumn;
         TouchedBytes reads[] = {{advanced(store_.src, matrix * store_.src_matrix_stride * kResultLineBytes), Space::L0C,
@@ -241,6 +281,9 @@ private:
         if (converted.size() < needed) converted.resize(needed);
         std::optional<ScaleTable> table;
         if (store_.conversion >= Conversion::Scaled || store_.leaks) table.emplace(core_, store_, words);
+        // Under a seed, the words of padding columns are random.
+        if (table && call_.is_checked() && (words == nullptr || core_.schedule.chance() == nullptr))
+            table->check_factors(call_, store_.columns);
         const machine::simd::Scales scales = table ? table->view() : machine::simd::Scales{};
         std::vector<TouchedBytes> writes;
         for (const Panel& panel : panels_) {

@@ -13,6 +13,30 @@ using abi::Space;
 using abi::UnitFlag;
 using Mark = CubeUnit::Mark;
 
+namespace {
+
+// Whether a run of inner steps meets a copy of itself that starts `distance` bytes away.
+bool meets(uint64_t bytes, Steps inner, uint64_t distance) {
+    const uint64_t below = inner.count > 1 ? std::min(distance / inner.pitch, inner.count - 1) : 0;
+    return distance - below * inner.pitch < bytes ||
+           (below + 1 < inner.count && (below + 1) * inner.pitch - distance < bytes);
+}
+
+bool overlaps(uint64_t bytes, Steps inner, Steps middle, Steps outer) {
+    if (inner.count > 1 && inner.pitch < bytes) return true;
+    for (uint64_t far = 0; far < outer.count; ++far) {
+        for (uint64_t near = far == 0 ? 1 : 0; near < middle.count; ++near) {
+            const uint64_t one = far * outer.pitch;
+            const uint64_t other = near * middle.pitch;
+            if (meets(bytes, inner, one + other) || meets(bytes, inner, std::max(one, other) - std::min(one, other)))
+                return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
 CubeUnit& cube_unit(Core& core) {
     if (!core.cube) core.cube = std::make_shared<CubeUnit>();
     return *core.cube;
@@ -55,6 +79,18 @@ void Refusals::refuse(std::string_view problem, std::string remedy, Kind kind) c
 void Refusals::warn(std::string_view problem, std::string remedy, Kind kind) const {
     if (should_warn(core_, site_))
         machine::warn(core_, kind, site_, fmt::format("{} {}", name_, problem), std::move(remedy));
+}
+
+void Refusals::report(std::string_view problem, std::string remedy, Kind kind) const {
+    if (!is_checked()) return;
+    note_misuse(core_, kind, site_, [&] {
+        return Finding{kind, place_of(site_), fmt::format("{} {}", name_, problem), std::move(remedy)};
+    });
+}
+
+void Refusals::report_overlap(const char* remedy, uint64_t bytes, Steps inner, Steps middle, Steps outer) const {
+    if (is_checked() && overlaps(bytes, inner, middle, outer))
+        report("writes parts of its destination over each other, in an order that the chip leaves open", remedy);
 }
 
 void Refusals::refuse_range(const char* field, uint64_t value, uint64_t least, uint64_t most) const {
@@ -168,9 +204,22 @@ void Refusals::empty_units(const TouchedBytes& region, UnitFlag flag) const {
 
 namespace toprope::abi {
 
-void write_register(CubeRegister which, uint64_t value, Site site) { machine::core_at(site).registers[which] = value; }
+void write_register(CubeRegister which, uint64_t value, Site site) {
+    machine::Core& core = machine::core_at(site);
+    core.registers[which] = value;
+    if (which == CubeRegister::Matrices) machine::cube_unit(core).has_described_matrices = true;
+}
 
-uint64_t read_register(CubeRegister which, Site site) { return machine::core_at(site).registers[which]; }
+uint64_t read_register(CubeRegister which, Site site) {
+    machine::Core& core = machine::core_at(site);
+    if (which == CubeRegister::Matrices && has_space(core, Space::L0C) &&
+        !machine::cube_unit(core).has_described_matrices) {
+        machine::Refusals(core, "a copy from L0C", site)
+            .report("changes NZ to rows or columns, and nothing has set the number of matrices",
+                    "call SetFixpipeNz2ndFlag first, or asc_set_l0c_copy_params or asc_set_l0c2gm_nz2nd in the C API");
+    }
+    return core.registers[which];
+}
 
 CopyLoops& l1_copy_loops(Site site) { return machine::core_at(site).registers.l1_copy_loops; }
 

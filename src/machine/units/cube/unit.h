@@ -20,6 +20,7 @@ struct CubeUnit {
     std::vector<uint8_t> sparse_indices;  // a byte for every four of L0B
 
     bool has_used_scales = false;
+    bool has_described_matrices = false;  // of a store in rows
 };
 
 CubeUnit& cube_unit(Core& core);
@@ -48,6 +49,12 @@ inline uint32_t address_of(const Core& core, const abi::Ref& ref) {
     return core.offset_of(ref.data) % abi::kSpaceStride;
 }
 
+// One of the nested loops in which an instruction writes.
+struct Steps {
+    uint64_t count = 1;
+    uint64_t pitch = 0;  // bytes
+};
+
 // Faults, in the name of the user's call, with its parameters.
 class Refusals {
 public:
@@ -59,6 +66,12 @@ public:
     // The problem follows the call's name.
     [[noreturn]] void refuse(std::string_view problem, std::string remedy = {}, Kind kind = Kind::BadParameter) const;
     void warn(std::string_view problem, std::string remedy, Kind kind = Kind::BadParameter) const;
+
+    // For a mistake that changes the result, and that the chip does not stop at. Only a checker hears of it.
+    void report(std::string_view problem, std::string remedy, Kind kind = Kind::BadParameter) const;
+    bool is_checked() const { return !core_.observers.empty() && core_.enclosing_call == nullptr; }
+    // Documented: the chip gives no order to the writes of one instruction. `bytes` are written at each step.
+    void report_overlap(const char* remedy, uint64_t bytes, Steps inner, Steps middle = {}, Steps outer = {}) const;
 
     // A high-level call is not held to the widths of an instruction's fields.
     void require(const char* field, uint64_t value, uint64_t least, uint64_t most) const {

@@ -54,6 +54,21 @@ public:
         return static_cast<uint64_t>((top + top_) / step(load_.down) * across_ + (left + left_) / step(load_.across));
     }
 
+    // A load may end inside a fractal only at the matrix's edge. `row` and `block` are where its last one starts.
+    void check_extent(const Refusals& call, uint64_t row, uint64_t block) const {
+        constexpr const char* kRemedy = "round it up; only a load that reaches the matrix's edge takes any length";
+        if (bits_ < 32 && load_.rows % kFractalLines != 0 && static_cast<int64_t>(row + kFractalLines) < count_)
+            call.report(fmt::format("is given mExtension = {}, and takes a multiple of 16", load_.rows), kRemedy);
+        const uint32_t line = kBlockBits / bits_;
+        if (load_.columns % line != 0 && (block + 1) * line < load_.channels * taps_)
+            call.report(fmt::format("is given kExtension = {}, and takes a multiple of {}", load_.columns, line),
+                        kRemedy);
+        if (boundary_ != 0 && load_.src.data >= l1_ + boundary_) {
+            call.report(fmt::format("starts at L1 byte {}, and the boundary is {}", load_.src.data - l1_, boundary_),
+                        "a boundary of 0 opens all of L1");
+        }
+    }
+
     machine::work::WindowLoads work_of(uint64_t fractals) const { return {fractals, step(load_.across), across_}; }
 
     // Adds what these rows and blocks of the matrix come from.
@@ -328,6 +343,8 @@ void load_windows(Core& core, const WindowLoad& load, uint64_t repeat) {
         call.refuse(
             fmt::format("is given kStartPt = {}, and takes a multiple of {}", load.first_column, kBlockBits / bits));
     call.check_bounds({load.src, Space::L1, "src", 0}, "reads");
+    if (call.is_checked())
+        windows.check_extent(call, placement.row_of(placement.groups() - 1), placement.block_of(placement.blocks() - 1));
     std::vector<TouchedBytes> reads = placement.reads(windows);
     TouchedBytes dst = placement.written();
     if (dst.count > 1 && dst.pitch == 0)

@@ -7,6 +7,7 @@
 #include "machine/simd/kernels.h"
 #include "machine/units/integers.h"
 #include "machine/units/reg/function.h"
+#include "machine/units/reg/rules.h"
 #include "toprope/language/small_floats.h"
 
 namespace toprope::machine::reg {
@@ -565,6 +566,7 @@ namespace toprope::abi::reg {
 
 void execute(TOPROPE_BORROWED const Instruction& instruction) {
     machine::Core& core = machine::core_at(instruction.call.site);
+    if (!core.observers.empty()) machine::reg::check_arithmetic(core, instruction);
     const auto describe = [&] {
         return machine::Instruction{instruction.call.name,
                                     instruction.call.site,

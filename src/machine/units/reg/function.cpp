@@ -5,6 +5,7 @@
 
 #include "machine/gate/gate.h"
 #include "machine/pipes/order.h"
+#include "machine/units/reg/rules.h"
 
 namespace toprope::machine::reg {
 
@@ -62,7 +63,8 @@ void begin_function(Site site) {
     machine::reg::Function& running = function();
     running.core = machine::issue_on(CoreKind::Vector, Pipe::V, "a vector function", site);
     running.site = site;
-
+    running.awaits_squeezed_store = false;
+    running.held_back.clear();
     running.unordered.clear();
     shortcuts = {};
     machine::Core* const core = running.core;
@@ -74,7 +76,9 @@ void begin_function(Site site) {
 void end_function() {
     shortcuts = {};
     machine::Core* const core = std::exchange(function().core, nullptr);
-    if (core != nullptr) machine::reg::note_end(*core, function().site);
+    if (core == nullptr) return;
+    machine::reg::check_function_end(*core);
+    machine::reg::note_end(*core, function().site);
 }
 
 void order_stores_before_loads() { function().unordered.clear(); }

@@ -24,10 +24,18 @@ struct Stored {
     NamedSite call;
 };
 
+struct HeldBack {
+    const abi::reg::Unaligned* rest;  // only to tell them apart
+    uint32_t bytes;
+    NamedSite call;
+};
+
 struct Function {
     Core* core = nullptr;  // null outside a function
     Site site;
     uint32_t squeezed_bytes = 0;
+    bool awaits_squeezed_store = false;
+    std::vector<HeldBack> held_back;
     std::vector<Stored> unordered;  // since the last barrier; kept only while the core is watched
 };
 

@@ -9,6 +9,7 @@
 #include "machine/pipes/order.h"
 #include "machine/report.h"
 #include "machine/units/reg/function.h"
+#include "machine/units/reg/rules.h"
 
 namespace toprope::machine::reg {
 namespace {
@@ -317,6 +318,7 @@ void store(Core& core, const Access& access) {
         for (uint32_t block = 0; block < kBlocks; ++block)
             put(uint64_t{block} * access.block_stride * kBlockBytes, block * kBlockBytes, kBlockBytes);
     } else if (access.pattern == Pattern::Indexed) {
+        if (!core.observers.empty()) check_scatter(core, access);
         choose_lanes(width);
         const Row indices(access.other);
         const uint32_t step = width == 1 ? 2 : 1;  // Documented: of bytes, only every other one is scattered.
@@ -359,6 +361,7 @@ void append(NamedSite call, char* address, const Image& image, uint32_t bytes, c
     }
     std::memcpy(rest.bytes + rest.count, image.row.at(whole), bytes - whole);
     rest.count += bytes - whole;
+    note_held_back(*core, call, rest);
     count_store(*core, call);
 }
 
@@ -417,6 +420,7 @@ void store_mask_unaligned(NamedSite call, char* address, const Mask& mask, uint3
 
 void store_squeezed(NamedSite call, char* base, Operand value, Unaligned& rest) {
     const uint32_t bytes = std::exchange(machine::reg::function().squeezed_bytes, 0);
+    machine::reg::function().awaits_squeezed_store = false;
     uint64_t& offset = machine::core_at(call.site).registers[Register::GatheredCount];
     store_unaligned(call, base + offset, value, bytes, rest);
     offset += bytes;
@@ -426,6 +430,7 @@ void store_rest(NamedSite call, Unaligned& rest) {
     Core* const core = issue(call);
     if (core == nullptr) return;
     machine::reg::write_bytes(*core, call, rest.address, rest.bytes, std::exchange(rest.count, 0), 1);
+    machine::reg::note_held_back(*core, call, rest);
     machine::reg::count_store(*core, call);
 }
 
