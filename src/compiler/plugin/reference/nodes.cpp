@@ -33,12 +33,14 @@ Expr* Nodes::member(Expr* object, llvm::StringRef name) const {
     clang::CXXRecordDecl* const type = object != nullptr ? object->getType()->getAsCXXRecordDecl() : nullptr;
     if (type == nullptr || !type->hasDefinition()) return nullptr;
     for (clang::FieldDecl* field : type->fields()) {
-        if (field->getName() != name) continue;
-        return clang::MemberExpr::Create(ast_, object, false, where_, {}, {}, field,
-                                         clang::DeclAccessPair::make(field, clang::AS_public),
-                                         {field->getDeclName(), where_}, nullptr, field->getType().getNonReferenceType(),
-                                         clang::VK_LValue, clang::OK_Ordinary, clang::NOUR_None);
+        if (field->getName() != name && !field->isAnonymousStructOrUnion()) continue;
+        Expr* const part = clang::MemberExpr::Create(
+            ast_, object, false, where_, {}, {}, field, clang::DeclAccessPair::make(field, clang::AS_public),
+            {field->getDeclName(), where_}, nullptr, field->getType().getNonReferenceType(), clang::VK_LValue,
+            clang::OK_Ordinary, clang::NOUR_None);
+        if (Expr* const found = field->isAnonymousStructOrUnion() ? member(part, name) : part) return found;
     }
+    if (auto* const shared = type->lookup(&ast_.Idents.get(name)).find_first<clang::VarDecl>()) return variable(*shared);
     for (clang::CXXBaseSpecifier& base : type->bases()) {
         const clang::CXXCastPath path{&base};
         Expr* const part = clang::ImplicitCastExpr::Create(ast_, base.getType(), clang::CK_UncheckedDerivedToBase,
@@ -64,7 +66,8 @@ Expr* Nodes::element(Expr* array, Expr* index) const {
 Expr* Nodes::number(Expr* object) const {
     if (object == nullptr) return nullptr;
     if (object->getType()->isIntegralOrEnumerationType()) return widened(loaded(object));
-    if (object->getType()->isPointerType()) return cast(clang::CK_PointerToIntegral, ast_.LongTy, loaded(object));
+    if (object->getType()->isPointerType() || object->getType()->isArrayType())
+        return cast(clang::CK_PointerToIntegral, ast_.LongTy, loaded(object));
     const clang::CXXRecordDecl* const type = object->getType()->getAsCXXRecordDecl();
     return type != nullptr && type->getName() == "Narrow" ? number(member(object, "value_")) : nullptr;
 }
