@@ -108,6 +108,7 @@ INSTANTIATE_TEST_SUITE_P(Pipes, Kinds, testing::ValuesIn(cases_in("pipe_races"))
 INSTANTIATE_TEST_SUITE_P(PipesByHand, Kinds, testing::ValuesIn(cases_in("pipe_races", Sync::Manual)), name_of);
 INSTANTIATE_TEST_SUITE_P(Cores, Kinds, testing::ValuesIn(cases_in("core_races")), name_of);
 INSTANTIATE_TEST_SUITE_P(CrossCore, Kinds, testing::ValuesIn(cases_in("cross_core")), name_of);
+INSTANTIATE_TEST_SUITE_P(Registers, Kinds, testing::ValuesIn(cases_in("registers")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube, Kinds, testing::ValuesIn(cases_in("cube")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube950, Kinds, testing::ValuesIn(cases_in("cube_950")), name_of);
 INSTANTIATE_TEST_SUITE_P(Waits950, Kinds, testing::ValuesIn(cases_in("waits_950")), name_of);

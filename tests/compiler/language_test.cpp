@@ -42,6 +42,13 @@ TEST_F(Language, OtherChipsHaveTheirOwnCallsAndSizes) {
     EXPECT_THAT(run(command + "--npu-arch=dav-3510"), Prints("Ascend950PR_9589 248: 4 8 13"));
 }
 
+TEST_F(Language, CubeFieldsCountInTheChipsOwnUnits) {
+    const std::string command = "cd " + shell_path(kPrograms) + " && toprope check cube_units.asc ";
+    EXPECT_THAT(run(command), Prints("sum 48"));                        // 16 * (1 + 2)
+    EXPECT_THAT(run(command + "--soc Ascend310B1"), Prints("sum 64"));  // 16 * (1 + 3)
+    EXPECT_THAT(run(command + "--soc Ascend310P3"), Prints("sum 96"));  // 32 * 3
+}
+
 TEST_F(Language, TheDeprecatedGemmRunsOnItsOwnChipOnly) {
     const std::string command = "cd " + shell_path(kPrograms) + " && toprope check gemm.asc ";
     EXPECT_THAT(run(command + "--soc Ascend310P3"), Prints("0 0 0 "));
