@@ -72,7 +72,8 @@ bool explain_other_chip(Message& message, const Tokens& tokens, const Architectu
         // The table also has words such as `size`, which any program may misspell.
         const bool is_vendors = name.starts_with("asc_") || message.text.find("namespace 'AscendC") != kAbsent ||
                                 unimplemented_name(message, tokens);
-        const std::optional<std::string> others = !name.empty() && is_vendors ? other_chips_with(name, chip) : std::nullopt;
+        const std::optional<std::string> others =
+            !name.empty() && is_vendors ? other_chips_with(name, chip) : std::nullopt;
         if (!others) continue;
         message.text = fmt::format("{} does not exist on {}, only on {}", name, chip.name, *others);
         return true;

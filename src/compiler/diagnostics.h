@@ -15,6 +15,7 @@ struct Diagnosis {
 };
 
 // `compiled` is the text that clang was given, or empty if that was the user's own file. `chip` may be null.
-Diagnosis diagnose(std::string_view messages, std::string_view compiled, const Architecture* chip, std::set<std::string>& shown);
+Diagnosis diagnose(std::string_view messages, std::string_view compiled, const Architecture* chip,
+                   std::set<std::string>& shown);
 
 }  // namespace toprope::compiler

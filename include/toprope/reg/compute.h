@@ -242,8 +242,8 @@ TOPROPE_INLINE void Reduce(S& dst, const V& src, const MaskReg& mask, TOPROPE_SI
     plumbing::unary<plumbing::Op::Reduce>({"Reduce", site}, {plumbing::number(type)}, dst, src, &mask);
 }
 
-template <ReduceType type = ReduceType::SUM, class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class S,
-          class V>
+template <ReduceType type = ReduceType::SUM, class T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING,
+          class S, class V>
 TOPROPE_INLINE void ReduceDataBlock(S& dst, const V& src, const MaskReg& mask, TOPROPE_SITE) {
     plumbing::unary<plumbing::Op::ReduceBlocks>({"ReduceDataBlock", site}, {plumbing::number(type)}, dst, src, &mask);
 }

@@ -144,7 +144,9 @@ Expr* Condition::property(llvm::StringRef name, const Operand& of) {
     Expr* const bits = nodes_.literal(bits_of(ast, of.element_type()));
     if (name == "bits") return bits;
     if (name == "at")
-        return nodes_.number(of.type->isPointerType() || of.type->isArrayType() ? of.object : nodes_.member(nodes_.member(of.object, "ref_"), "data"));
+        return nodes_.number(of.type->isPointerType() || of.type->isArrayType()
+                                 ? of.object
+                                 : nodes_.member(nodes_.member(of.object, "ref_"), "data"));
     if (name == "position") {
         Expr* const position = nodes_.member(of.object, "position_");
         if (position != nullptr) enumerations_.push_back(position->getType()->castAs<clang::EnumType>()->getDecl());

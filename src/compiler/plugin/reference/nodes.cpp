@@ -40,7 +40,8 @@ Expr* Nodes::member(Expr* object, llvm::StringRef name) const {
             clang::OK_Ordinary, clang::NOUR_None);
         if (Expr* const found = field->isAnonymousStructOrUnion() ? member(part, name) : part) return found;
     }
-    if (auto* const shared = type->lookup(&ast_.Idents.get(name)).find_first<clang::VarDecl>()) return variable(*shared);
+    if (auto* const shared = type->lookup(&ast_.Idents.get(name)).find_first<clang::VarDecl>())
+        return variable(*shared);
     for (clang::CXXBaseSpecifier& base : type->bases()) {
         const clang::CXXCastPath path{&base};
         Expr* const part = clang::ImplicitCastExpr::Create(ast_, base.getType(), clang::CK_UncheckedDerivedToBase,
@@ -87,7 +88,8 @@ Expr* Nodes::choice(Expr* condition, Expr* yes, Expr* no) const {
 }
 
 Expr* Nodes::call(llvm::StringRef name, llvm::ArrayRef<Expr*> arguments) const {
-    auto* const function = ast_.getTranslationUnitDecl()->lookup(&ast_.Idents.get(name)).find_first<clang::FunctionDecl>();
+    auto* const function =
+        ast_.getTranslationUnitDecl()->lookup(&ast_.Idents.get(name)).find_first<clang::FunctionDecl>();
     Expr* const pointer =
         cast(clang::CK_FunctionToPointerDecay, ast_.getPointerType(function->getType()), variable(*function));
     return clang::CallExpr::Create(ast_, pointer, arguments, function->getReturnType(), clang::VK_PRValue, where_, {});

@@ -344,7 +344,8 @@ void load_windows(Core& core, const WindowLoad& load, uint64_t repeat) {
             fmt::format("is given kStartPt = {}, and takes a multiple of {}", load.first_column, kBlockBits / bits));
     call.check_bounds({load.src, Space::L1, "src", 0}, "reads");
     if (call.is_checked())
-        windows.check_extent(call, placement.row_of(placement.groups() - 1), placement.block_of(placement.blocks() - 1));
+        windows.check_extent(call, placement.row_of(placement.groups() - 1),
+                             placement.block_of(placement.blocks() - 1));
     std::vector<TouchedBytes> reads = placement.reads(windows);
     TouchedBytes dst = placement.written();
     if (dst.count > 1 && dst.pitch == 0)

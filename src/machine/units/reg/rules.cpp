@@ -59,7 +59,8 @@ void check_scatter(Core& core, const abi::reg::Access& access) {
     const auto clash = std::ranges::adjacent_find(
         stored, [](const auto& one, const auto& next) { return one.first == next.first && one.second != next.second; });
     if (clash == stored.end()) return;
-    report(core, access.call, fmt::format("stores different values at index {}, and the chip keeps any one", clash->first),
+    report(core, access.call,
+           fmt::format("stores different values at index {}, and the chip keeps any one", clash->first),
            "make the indices unique, or mask the repeated ones out");
 }
 
