@@ -208,6 +208,8 @@ void write_register(CubeRegister which, uint64_t value, Site site) {
     machine::Core& core = machine::core_at(site);
     core.registers[which] = value;
     if (which == CubeRegister::Matrices) machine::cube_unit(core).has_described_matrices = true;
+    if (which == CubeRegister::LoadPadding) core.observers.tell(machine::ModeSet{machine::Mode::LoadPadding, site});
+    if (which == CubeRegister::LoadBoundary) core.observers.tell(machine::ModeSet{machine::Mode::LoadBoundary, site});
 }
 
 uint64_t read_register(CubeRegister which, Site site) {
