@@ -131,6 +131,7 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, const A
     const std::vector<MacroUse> macros = unimplemented_macros(tokens);
     Diagnosis diagnosis{"", is_usage ? kExitUsage : kExitCompileError};
     bool has_error = false;
+    bool has_foreign_name = false;
     std::set<std::string> missing;
     std::tuple<std::string, uint32_t, size_t> guessed;
     for (std::vector<Message>& group : group_with_notes(messages)) {
@@ -142,7 +143,8 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, const A
         if (group.front().label == "error" || group.front().text.starts_with("error: ")) explain_invention(group);
         Message& head = group.front();
         std::optional<std::string> name;
-        if (head.label == "error" && chip != nullptr && explain_other_chip(head, tokens, *chip)) {
+        const bool is_foreign = head.label == "error" && chip != nullptr && explain_other_chip(head, tokens, *chip);
+        if (is_foreign) {
             group.resize(1);
         } else if (head.label == "error") {
             name = move_to_macro(head, macros);
@@ -153,10 +155,12 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, const A
             head.text = fmt::format("{} is valid Ascend C that toprope does not implement yet [unimplemented]", *name);
             group.resize(1);
         }
-        if (!name) explain(group, tokens);
+        if (!name && !is_foreign) explain(group, tokens);
+        has_foreign_name |= is_foreign;
         has_error |= group.front().label == "error";
         // What follows a missing name is mostly its echo.
         if (diagnosis.failure_status == kExitUnimplemented && (!name || !missing.insert(*name).second)) continue;
+        if (has_foreign_name && (!is_foreign || !missing.insert(group.front().text).second)) continue;
         const Message& lead = group.front();
         if (!shown.insert(fmt::format("{}:{}:{}", lead.place.file, lead.place.line, lead.text)).second) continue;
         for (const Message& message : group) diagnosis.text += render(message, compiled);

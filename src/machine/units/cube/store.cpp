@@ -156,22 +156,20 @@ public:
         if (by_columns_) call_.require("srcNzC0Stride", store_.src_row_stride, 1, UINT16_MAX);
         const uint32_t matrices = is_plain_ ? store_.matrices : 1;
         if (matrices > 1 && is_limited) call_.require("srcNdStride", store_.src_matrix_stride / kFractalLines, 0, 512);
-        if (call_.is_checked() && matrices != 0) check_layout(matrices);
+        if (call_.is_checked() && matrices != 0) check_layout();
         // Fixpipe leaves its own count in the register.
         if (is_plain_) machine::cube_unit(core_).has_described_matrices = true;
         for (uint32_t matrix = 0; matrix < matrices; ++matrix) run(matrix);
     }
 
 private:
-    void check_layout(uint32_t matrices) const {
+    void check_layout() const {
         const TouchedBytes first = target(0, 0);
         const bool accumulates = space_ == Space::Global && machine::stores_atomically(core_);
         const machine::Steps lines{is_plain_ ? first.count : panels_.size(),
                                    is_plain_ ? first.pitch : store_.dst_stride * store_.stride_unit_bytes};
-        if (!accumulates) {
-            call_.report_overlap("dstStride must span a whole line of the result, and dstNdStride a whole matrix",
-                                 first.bytes, lines, {matrices, store_.dst_matrix_stride * size_});
-        }
+        // Each matrix is an instruction of its own here, so those that overlap show as a race.
+        if (!accumulates) call_.report_overlap("dstStride must span a whole line of the result", first.bytes, lines);
         const bool has_flags = store_.unit_flag != UnitFlag::Off;
         if (by_columns_ && has_flags && store_.src_row_stride != 1)
             call_.report("takes a unitFlag only if srcNzC0Stride is 1", "order it after Mmad with HardEvent::M_FIX");
