@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -70,8 +71,9 @@ bool explain_other_chip(Message& message, const Tokens& tokens, const Architectu
     for (const std::string_view lead : kMissingNameLeads) {
         const std::string_view name = quoted_after(message.text, lead);
         // The table also has words such as `size`, which any program may misspell.
+        const bool is_plain_word = !name.empty() && std::islower(static_cast<unsigned char>(name.front())) != 0;
         const bool is_vendors = name.starts_with("asc_") || message.text.find("namespace 'AscendC") != kAbsent ||
-                                unimplemented_name(message, tokens);
+                                (!is_plain_word && unimplemented_name(message, tokens));
         const std::optional<std::string> others =
             !name.empty() && is_vendors ? other_chips_with(name, chip) : std::nullopt;
         if (!others) continue;
@@ -149,6 +151,7 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, const A
         } else if (head.label == "error") {
             name = move_to_macro(head, macros);
             if (!name) name = unimplemented_name(head, tokens);
+            if (name && chip != nullptr && other_chips_with(*name, *chip)) name.reset();
         }
         if (name) {
             if (!has_error) diagnosis.failure_status = kExitUnimplemented;
