@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <set>
 #include <tuple>
@@ -10,6 +11,7 @@
 
 #include "base/exit_status.h"
 #include "base/text.h"
+#include "compiler/chip_lists.h"
 #include "compiler/explanations.h"
 #include "compiler/passes.h"
 #include "compiler/tokens.h"
@@ -64,6 +66,23 @@ std::optional<std::string> unimplemented_name(const Message& message, const Toke
     return std::nullopt;
 }
 
+// A name that only other chips have is the user's mistake, whether or not toprope implements it there.
+bool explain_other_chip(Message& message, const Tokens& tokens, const Architecture& chip) {
+    for (const std::string_view lead : kMissingNameLeads) {
+        const std::string_view name = quoted_after(message.text, lead);
+        // The table also has words such as `size`, which any program may misspell.
+        const bool is_plain_word = !name.empty() && std::islower(static_cast<unsigned char>(name.front())) != 0;
+        const bool is_vendors = name.starts_with("asc_") || message.text.find("namespace 'AscendC") != kAbsent ||
+                                (!is_plain_word && unimplemented_name(message, tokens));
+        const std::optional<std::string> others =
+            !name.empty() && is_vendors ? other_chips_with(name, chip) : std::nullopt;
+        if (!others) continue;
+        message.text = fmt::format("{} does not exist on {}, only on {}", name, chip.name, *others);
+        return true;
+    }
+    return false;
+}
+
 struct MacroUse {
     std::string name;
     Place place;
@@ -100,7 +119,8 @@ std::optional<std::string> move_to_macro(Message& message, const std::vector<Mac
 
 }  // namespace
 
-Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::set<std::string>& shown) {
+Diagnosis diagnose(std::string_view messages, std::string_view compiled, const Architecture* chip,
+                   std::set<std::string>& shown) {
     const auto says = [&](std::string_view text) { return messages.find(text) != kAbsent; };
     const bool is_usage =
         says("error: unknown argument") || says("error: unsupported option") || says("error: invalid value '");
@@ -113,6 +133,7 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::se
     const std::vector<MacroUse> macros = unimplemented_macros(tokens);
     Diagnosis diagnosis{"", is_usage ? kExitUsage : kExitCompileError};
     bool has_error = false;
+    bool has_foreign_name = false;
     std::set<std::string> missing;
     std::tuple<std::string, uint32_t, size_t> guessed;
     for (std::vector<Message>& group : group_with_notes(messages)) {
@@ -124,19 +145,25 @@ Diagnosis diagnose(std::string_view messages, std::string_view compiled, std::se
         if (group.front().label == "error" || group.front().text.starts_with("error: ")) explain_invention(group);
         Message& head = group.front();
         std::optional<std::string> name;
-        if (head.label == "error") {
+        const bool is_foreign = head.label == "error" && chip != nullptr && explain_other_chip(head, tokens, *chip);
+        if (is_foreign) {
+            group.resize(1);
+        } else if (head.label == "error") {
             name = move_to_macro(head, macros);
             if (!name) name = unimplemented_name(head, tokens);
+            if (name && chip != nullptr && other_chips_with(*name, *chip)) name.reset();
         }
         if (name) {
             if (!has_error) diagnosis.failure_status = kExitUnimplemented;
             head.text = fmt::format("{} is valid Ascend C that toprope does not implement yet [unimplemented]", *name);
             group.resize(1);
         }
-        if (!name) explain(group, tokens);
+        if (!name && !is_foreign) explain(group, tokens);
+        has_foreign_name |= is_foreign;
         has_error |= group.front().label == "error";
         // What follows a missing name is mostly its echo.
         if (diagnosis.failure_status == kExitUnimplemented && (!name || !missing.insert(*name).second)) continue;
+        if (has_foreign_name && (!is_foreign || !missing.insert(group.front().text).second)) continue;
         const Message& lead = group.front();
         if (!shown.insert(fmt::format("{}:{}:{}", lead.place.file, lead.place.line, lead.text)).second) continue;
         for (const Message& message : group) diagnosis.text += render(message, compiled);

@@ -18,6 +18,7 @@ foreach(name mutants mixed pipe_races core_races cross_core cube misuse uninitia
         scalar_cache leftovers non_finite)
     checked_program(${name} on)
 endforeach()
+checked_program(registers on --npu-arch=dav-3510)
 checked_program(simt on --enable-simt)
 checked_program(cube_950 on --npu-arch=dav-3510)
 checked_program(waits_950 on --npu-arch=dav-3510)

@@ -115,6 +115,7 @@ INSTANTIATE_TEST_SUITE_P(Cache, Kinds, testing::ValuesIn(cases_in("scalar_cache"
 INSTANTIATE_TEST_SUITE_P(Leftovers, Kinds, testing::ValuesIn(cases_in("leftovers")), name_of);
 INSTANTIATE_TEST_SUITE_P(NonFinite, Kinds, testing::ValuesIn(cases_in("non_finite")), name_of);
 INSTANTIATE_TEST_SUITE_P(CrossCore, Kinds, testing::ValuesIn(cases_in("cross_core")), name_of);
+INSTANTIATE_TEST_SUITE_P(Registers, Kinds, testing::ValuesIn(cases_in("registers")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube, Kinds, testing::ValuesIn(cases_in("cube")), name_of);
 INSTANTIATE_TEST_SUITE_P(Cube950, Kinds, testing::ValuesIn(cases_in("cube_950")), name_of);
 INSTANTIATE_TEST_SUITE_P(Waits950, Kinds, testing::ValuesIn(cases_in("waits_950")), name_of);
