@@ -15,7 +15,8 @@ void toprope_break_constraint(const char* message, const char* remedy, int64_t i
                               int64_t line, const char* names, ...) noexcept {
     machine::Core* const core = machine::running_core;
     if (core == nullptr) return;
-    const auto skipped_by = core->kind == abi::CoreKind::Cube ? abi::ConstrainedCores::Vector : abi::ConstrainedCores::Cube;
+    const auto skipped_by =
+        core->kind == abi::CoreKind::Cube ? abi::ConstrainedCores::Vector : abi::ConstrainedCores::Cube;
     if (core->is_mixed && static_cast<abi::ConstrainedCores>(cores) == skipped_by) return;
     const auto* const path = reinterpret_cast<const char*>(file);
     const Site site = path == nullptr ? Site::of_call(__builtin_return_address(0))
@@ -29,7 +30,10 @@ void toprope_break_constraint(const char* message, const char* remedy, int64_t i
         const char* separator = "; here ";
         for (const std::string_view name : split(names, '\n')) {
             if (name.empty()) continue;
-            finding.message += fmt::format("{}{} is {}", std::exchange(separator, ", "), name, va_arg(values, int64_t));
+            // The way to a field of the object is ours, and only its name is the user's.
+            const std::string_view shown = name.starts_with("this.") ? name.substr(name.rfind('.') + 1) : name;
+            finding.message +=
+                fmt::format("{}{} is {}", std::exchange(separator, ", "), shown, va_arg(values, int64_t));
         }
         return finding;
     };
