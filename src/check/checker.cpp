@@ -67,13 +67,21 @@ bool Checker::is_on() { return is_installed; }
 void Checker::switch_to(bool is_wanted) {
     if (std::exchange(is_installed, is_wanted) == is_wanted) return;
     toprope_is_checking = is_wanted;
-    static auto* const checker = new Checker;
-    if (!is_wanted) return machine::observers().remove(checker);
+    if (!is_wanted) return machine::observers().remove(&instance());
     for (const machine::AllocationPtr& allocation : machine::live_allocations()) {
         on(machine::Allocated{*allocation});
         GlobalShadow::of(*allocation).define_and_store({0, allocation->bytes}, 0);
     }
-    machine::observers().add(*checker);
+    machine::observers().add(instance());
+}
+
+Checker& Checker::instance() {
+    static auto* const checker = new Checker;
+    return *checker;
+}
+
+bool Checker::knows_finished(const void* stream, uint64_t ticket) {
+    return !is_installed || instance().host_order_.host_knows(stream, ticket);
 }
 
 void Checker::on(const machine::LaunchBegan& launch) {
@@ -87,12 +95,8 @@ void Checker::on(const machine::Allocated& fresh) {
 
 void Checker::use(const HostOperation& operation, Allocation& allocation, const Interval& bytes, bool writes,
                   bool frees) {
-    constexpr uint64_t kLongestRun = uint64_t{1} << 31U;
     StreamUse use{operation.name, Where(operation.caller), operation.stream, operation.ticket};
-    for (uint64_t begin = bytes.begin; begin < bytes.end; begin += kLongestRun) {
-        (writes ? use.writes : use.reads)
-            .push_back(single_access(begin, std::min(kLongestRun, bytes.end - begin), 1, {}));
-    }
+    if (bytes.size() != 0) (writes ? use.writes : use.reads).push_back(Footprint::of(bytes));
     host_order_.use(allocation, std::move(use), frees);
 }
 

@@ -11,6 +11,8 @@ public:
     static bool is_on();
     // While nothing runs. Memory that was allocated before counts as written.
     static void switch_to(bool is_wanted);
+    // False only if it is on, and the host has not waited for that task.
+    static bool knows_finished(const void* stream, uint64_t ticket);
 
     void on(const machine::LaunchBegan& launch);
     static void on(const machine::Allocated& fresh);
@@ -25,6 +27,8 @@ public:
     void on(const machine::HostSynchronised& wait) { host_order_.host_synchronised(wait.stream, wait.ticket); }
 
 private:
+    static Checker& instance();
+
     void use(const machine::HostOperation& operation, machine::Allocation& allocation, const Interval& bytes,
              bool writes, bool frees = false);
 

@@ -5,6 +5,7 @@
 #include "check/constraints/constraint_checker.h"
 #include "check/races/last_stores.h"
 #include "check/threads/thread_checker.h"
+#include "machine/grid/cooperation.h"
 #include "machine/units/scalar/pointer_hooks.h"
 
 namespace toprope::check {
@@ -42,6 +43,15 @@ public:
 
     void on(const machine::Claimed& claim) { names_.declare(claim.begin, claim.end, claim.site); }
 
+    void on(const machine::AllCoresMet& barrier) {
+        if (barrier.cores > 1) note_wait_for_other_blocks();
+    }
+
+    void on(const machine::SignalsReceived& received) {
+        const auto is_from_afar = [&](const machine::Signal& signal) { return signal.sender.block != core_->block; };
+        if (std::ranges::any_of(received.signals, is_from_afar)) note_wait_for_other_blocks();
+    }
+
     void on(const machine::BlockEnded& /*end*/) {
         if (std::vector<Finding> findings = findings_.take(); !findings.empty()) {
             for (Finding& finding : findings) finding.context = "on " + machine::describe(*core_);
@@ -61,6 +71,10 @@ private:
     static Pool& pool() {
         static auto* const instance = new Pool;
         return *instance;
+    }
+
+    void note_wait_for_other_blocks() {
+        if (!launch_->needs_all_blocks_ && !machine::is_in_batch_mode()) launch_->needs_all_blocks_ = true;
     }
 
     LaunchChecker* launch_ = nullptr;
@@ -98,16 +112,22 @@ void LaunchChecker::on(const machine::LaunchEnded& end) {
         finding.context = fmt::format("in {}", spec_.name);
         machine::report(finding);
     }
-    tell_host_order();
+    tell_host_order(end.shape);
 }
 
-void LaunchChecker::tell_host_order() {
+void LaunchChecker::tell_host_order(abi::KernelShape shape) {
+    const Where where = spec_.caller != nullptr ? Where(spec_.caller) : Where(spec_.site);
+    if (needs_all_blocks_) {
+        host_order_.ran_with_barriers(
+            {spec_.name, where, spec_.device, spec_.blocks * shape.cube_cores, spec_.blocks * shape.vector_cores},
+            spec_.stream, spec_.ticket);
+    }
     auto run = races_.accesses.runs.begin();
     for (const auto& [serial, allocation] : races_.used) {
-        StreamUse use{spec_.name, spec_.caller != nullptr ? Where(spec_.caller) : Where(spec_.site), spec_.stream,
-                      spec_.ticket};
-        for (; run != races_.accesses.runs.end() && run->allocation == allocation.get(); ++run)
-            (run->writes ? use.writes : use.reads).push_back(run->run);
+        StreamUse use{spec_.name, where, spec_.stream, spec_.ticket};
+        for (; run != races_.accesses.runs.end() && run->allocation == allocation.get(); ++run) {
+            if (run->run.bytes != 0) (run->writes ? use.writes : use.reads).push_back(Footprint::of(run->run));
+        }
         host_order_.use(*allocation, std::move(use));
     }
 }

@@ -22,12 +22,13 @@ public:
 private:
     class CoreChecks;
 
-    void tell_host_order();
+    void tell_host_order(abi::KernelShape shape);
 
     const machine::LaunchSpec& spec_;
     HostOrder& host_order_;
     LaunchValues values_;
     LaunchRaces races_;
+    std::atomic<bool> needs_all_blocks_{false};  // to run at once, and is not in batch mode
     std::mutex mutex_;
     std::map<CoreId, std::vector<Finding>> findings_;
     Findings of_launch_;

@@ -43,6 +43,8 @@ std::string start_of(const Tokens& tokens, const DeviceFunction& kernel, const R
         if (tokens[at] != "__schedmode__") continue;
         text += fmt::format(R"( static_assert({0} == 0 || {0} == 1, "__schedmode__ takes 0 or 1");)",
                             tokens.spelling(at + 1, tokens.after(at + 1)));
+        text += fmt::format(" if ({} == 1) ::toprope::abi::declare_batch_mode();",
+                            tokens.spelling(at + 1, tokens.after(at + 1)));
     }
     const char* const twin = options.has_twins ? "toprope_kernel_use(true)" : "nullptr";
     if (shape.empty()) text += fmt::format(" ::toprope::abi::infer_kernel_shape(toprope_kernel_use(false), {});", twin);

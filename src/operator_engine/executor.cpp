@@ -21,7 +21,7 @@ public:
         : workspace(static_cast<char*>(workspace_start)),
           stream(handle),
           caller(return_address),
-          queue_(runtime::stream_named(handle)) {}
+          queue_(runtime::stream_for_task(handle)) {}
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
 
@@ -86,6 +86,19 @@ constexpr uint64_t kAlignmentBytes = 512;
 constexpr size_t kShapeWords = 9;
 constexpr uint64_t kRankMask = 0x7FFFFFFF;
 
+// As if it were marked __schedmode__(1).
+abi::KernelEntry in_batch_mode(const abi::KernelEntry& kernel) {
+    abi::KernelEntry marked = kernel;
+    marked.callee = &kernel;
+    marked.callee_bytes = sizeof kernel;
+    marked.invoke = [](const void* callee, const char* arguments) {
+        const auto& inner = *static_cast<const abi::KernelEntry*>(callee);
+        abi::declare_batch_mode();
+        inner.invoke(inner.callee, arguments);
+    };
+    return marked;
+}
+
 struct Launch {
     const Operator* op;
     OperatorCall call;
@@ -117,8 +130,9 @@ struct Launch {
                    "the kernel {} must take {} addresses: the inputs, the outputs, the workspace and the tiling",
                    kernel.name, arguments.size());
         }
-        abi::launch({kernel, reinterpret_cast<const char*>(arguments.data()), plan.blocks, plan.dynamic_ub_bytes,
-                     run.stream, Site(), false, run.caller, plan.tiling_key, system});
+        abi::launch({plan.is_batch ? in_batch_mode(kernel) : kernel, reinterpret_cast<const char*>(arguments.data()),
+                     plan.blocks, plan.dynamic_ub_bytes, run.stream, Site(), false, run.caller, plan.tiling_key,
+                     system});
         if (shapes != nullptr) read_shapes(run, reinterpret_cast<const uint64_t*>(shapes));
     }
 

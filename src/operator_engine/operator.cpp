@@ -272,6 +272,7 @@ Plan Operator::prepare(const OperatorCall& call) const {
     plan.blocks = state.blocks;
     plan.dynamic_ub_bytes = state.dynamic_ub_bytes;
     for (const size_t bytes : std::span(state.workspaces, state.workspace_count)) plan.workspace_bytes += bytes;
+    plan.is_batch = state.schedule_mode == 1;
     plan.needs_initial_values = state.needs_atomic;
     plan.kernel = &kernel_for(plan.combination, plan.tiling_key);
     return plan;

@@ -29,6 +29,7 @@ struct Plan {
     uint32_t dynamic_ub_bytes = 0;
     uint64_t workspace_bytes = 0;  // the system's part included
     bool needs_initial_values = false;
+    bool is_batch = false;
     const abi::KernelEntry* kernel = nullptr;  // null when there is nothing to compute
 };
 

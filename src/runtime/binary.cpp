@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "base/files.h"
+#include "runtime/context.h"
 #include "runtime/launch.h"
-#include "runtime/stream.h"
 
 namespace toprope::runtime {
 namespace {
@@ -19,6 +19,7 @@ struct Binary {
 
 struct Function {
     abi::KernelEntry entry;
+    aclrtBinHandle binary;
 };
 
 struct Arguments {
@@ -50,6 +51,13 @@ struct Tables {
 Tables& tables() {
     static auto* const instance = new Tables;
     return *instance;
+}
+
+abi::KernelEntry entry_of(aclrtFuncHandle handle) {
+    const std::shared_ptr<Function> function = tables().functions.get(handle);
+    if (!tables().binaries.find(function->binary))
+        refuse(ACL_ERROR_RT_INVALID_HANDLE, "the binary of {} has been unloaded", function->entry.name);
+    return function->entry;
 }
 
 // It is never unloaded: tasks in flight and reports still point into it.
@@ -85,6 +93,7 @@ aclError aclrtBinaryLoadFromData(const void* data, size_t bytes, const aclrtBina
     return acl_call(__func__, [&] {
         aclrtBinHandle& result = required(binary, "binHandle");
         const std::string_view content(&required(static_cast<const char*>(data), "data"), bytes);
+        if (bytes == 0) refuse(ACL_ERROR_INVALID_PARAM, "the length is 0");
         // The file stays open, so that its name is never another's and reports can read its line tables.
         const int file = memfd_create("toprope-binary", MFD_CLOEXEC);
         const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), file);
@@ -111,6 +120,7 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* kernelName, a
         if (symbol == nullptr) refuse(ACL_ERROR_RT_PARAM_INVALID, "{} has no kernel named {}", found->path, kernelName);
         const auto function_found = std::make_shared<Function>();
         reinterpret_cast<void (*)(abi::KernelEntry*)>(symbol)(&function_found->entry);
+        function_found->binary = binary;
         result = tables().functions.add(function_found);
     });
 }
@@ -118,7 +128,7 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* kernelName, a
 aclError aclrtKernelArgsInit(aclrtFuncHandle function, aclrtArgsHandle* arguments) {
     return acl_call(__func__, [&] {
         aclrtArgsHandle& result = required(arguments, "argsHandle");
-        const abi::KernelEntry entry = tables().functions.get(function)->entry;
+        const abi::KernelEntry entry = entry_of(function);
         result = tables().arguments.add(
             std::make_shared<Arguments>(Arguments{entry, std::vector<char>(entry.argument_bytes)}));
     });
@@ -153,10 +163,11 @@ aclError aclrtKernelArgsFinalize(aclrtArgsHandle arguments) {
 }
 
 aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_t blocks, aclrtStream stream,
-                                     aclrtLaunchKernelCfg* /*config*/, aclrtArgsHandle arguments, void* /*reserved*/) {
+                                     aclrtLaunchKernelCfg* /*config*/, aclrtArgsHandle arguments, void* reserved) {
     return acl_call(__func__, [&, caller = __builtin_return_address(0)] {
+        if (reserved != nullptr) refuse(ACL_ERROR_INVALID_PARAM, "reserve must be null");
         const std::shared_ptr<Arguments> list = tables().arguments.get(arguments);
-        if (list->entry.callee != tables().functions.get(function)->entry.callee)
+        if (list->entry.callee != entry_of(function).callee)
             refuse(ACL_ERROR_RT_PARAM_INVALID, "the arguments were made for {}", list->entry.name);
         if (!list->is_final) refuse(ACL_ERROR_RT_PARAM_INVALID, "call aclrtKernelArgsFinalize first");
         launch(list->entry, list->bytes.data(), blocks, stream, caller);
@@ -166,10 +177,15 @@ aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_t blocks, 
 aclError aclrtLaunchKernel(aclrtFuncHandle function, uint32_t blocks, const void* arguments, size_t bytes,
                            aclrtStream stream) {
     return acl_call(__func__, [&, caller = __builtin_return_address(0)] {
-        const abi::KernelEntry entry = tables().functions.get(function)->entry;
+        const abi::KernelEntry entry = entry_of(function);
         if (bytes < entry.argument_bytes || (arguments == nullptr && bytes != 0)) {
             refuse(ACL_ERROR_RT_PARAM_INVALID, "{} takes {} bytes of arguments, not {}", entry.name,
                    entry.argument_bytes, bytes);
+        }
+        if (const machine::AllocationPtr home = machine::find_allocation(arguments);
+            entry.argument_bytes != 0 && (!home || home->device != &current_device())) {
+            report_misuse("aclrtLaunchKernel is given arguments that are not in this device's memory",
+                          "copy them to memory from aclrtMalloc, or use aclrtLaunchKernelWithConfig");
         }
         settle_streams();  // the arguments lie in device memory, and a copy may be on its way there
         launch(entry, arguments, blocks, stream, caller);
@@ -179,7 +195,7 @@ aclError aclrtLaunchKernel(aclrtFuncHandle function, uint32_t blocks, const void
 aclError aclrtLaunchKernelWithArgsArray(void* function, uint32_t blocks, aclrtStream stream,
                                         aclrtLaunchKernelCfg* /*config*/, void** arguments) {
     return acl_call(__func__, [&, caller = __builtin_return_address(0)] {
-        const abi::KernelEntry entry = tables().functions.get(function)->entry;
+        const abi::KernelEntry entry = entry_of(function);
         Arguments list{entry, std::vector<char>(entry.argument_bytes)};
         for (uint32_t index = 0; index < entry.parameter_count; ++index)
             list.set(index, (&required(arguments, "args"))[index], entry.parameters[index].bytes);

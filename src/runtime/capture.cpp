@@ -8,7 +8,9 @@
 
 #include "base/exit_status.h"
 #include "base/outputs.h"
+#include "check/checker.h"
 #include "runtime/context.h"
+#include "runtime/limits.h"
 
 namespace toprope::runtime {
 
@@ -33,6 +35,8 @@ struct Capture {
 };
 
 namespace {
+
+constexpr aclError kModelRunning = 107037;
 
 std::mutex captures_mutex;
 std::atomic<int> open_count{0};
@@ -109,6 +113,16 @@ std::shared_ptr<Capture> finished(aclmdlRI handle) {
     return capture;
 }
 
+// Whether a real device would refuse depends on timing, so this waits, and the checker looks for the missing order.
+void await_last_run(const Capture& capture) {
+    if (!check::Checker::knows_finished(capture.last_stream->handle, capture.last_ticket)) {
+        report_misuse(fmt::format("aclmdlRIDestroy destroys a model that may still be running, which fails with {}",
+                                  kModelRunning),
+                      "call aclrtSynchronizeStream first");
+    }
+    capture.last_stream->synchronize(capture.last_ticket);
+}
+
 void check_mode(aclmdlRICaptureMode mode) {
     if (mode > ACL_MODEL_RI_CAPTURE_MODE_RELAXED)
         refuse(ACL_ERROR_RT_PARAM_INVALID, "the mode is {}; it must be 0 to 2", static_cast<int>(mode));
@@ -159,6 +173,15 @@ void refuse_if_captured(const Stream& stream) {
         refuse(ACL_ERROR_RT_STREAM_CAPTURED, "the stream is being captured: call aclmdlRICaptureEnd first");
 }
 
+void refuse_if_any_is_captured(const void* context) {
+    if (open_count == 0) return;
+    const std::scoped_lock lock(captures_mutex);
+    for (const std::shared_ptr<Capture>& capture : open_captures()) {
+        if (capture->lanes.front()->context == context)
+            refuse(ACL_ERROR_RT_STREAM_CAPTURED, "a stream is being captured: call aclmdlRICaptureEnd first");
+    }
+}
+
 void refuse_if_unsafe() {
     if (open_count == 0 || thread_mode == ACL_MODEL_RI_CAPTURE_MODE_RELAXED) return;
     const std::scoped_lock lock(captures_mutex);
@@ -180,7 +203,9 @@ using namespace toprope::runtime;
 
 aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode) {
     return locked_call(__func__, [&] {
-        const std::shared_ptr<Stream> found = stream_named(stream);
+        const std::shared_ptr<Stream> found = stream_for_task(stream);
+        if (!limits_of(found->device).captures_streams)
+            refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "an {} cannot capture streams", found->device.chip.name);
         refuse_if_captured(*found);
         check_mode(mode);
         const auto capture = std::make_shared<Capture>();
@@ -227,9 +252,8 @@ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* modelRI) {
         }
         for (std::shared_ptr<Stream>& other : std::span(capture->lanes).subspan(1)) {
             const bool saturates = other->saturates;
-            other = std::make_shared<Stream>(other->context, other->device, false);
+            other = create_stream(other->context, other->device, false);
             other->saturates = saturates;
-            streams().add(other->handle, other);
         }
         result = capture->handle;
     });
@@ -237,7 +261,7 @@ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* modelRI) {
 
 aclError aclmdlRIExecuteAsync(aclmdlRI modelRI, aclrtStream stream) {
     return locked_call(__func__, [&] {
-        const std::shared_ptr<Stream> found = stream_named(stream);
+        const std::shared_ptr<Stream> found = stream_for_task(stream);
         refuse_if_captured(*found);
         run(*finished(modelRI), found);
     });
@@ -280,7 +304,7 @@ aclError aclmdlRIDestroy(aclmdlRI modelRI) {
         const std::shared_ptr<Capture> capture = finished(modelRI);
         captures().remove(modelRI);
         lock.unlock();
-        if (capture->last_stream) capture->last_stream->synchronize(capture->last_ticket);
+        if (capture->last_stream) await_last_run(*capture);
         for (const std::shared_ptr<Stream>& own : std::span(capture->lanes).subspan(1)) destroy_stream(*own);
         for (const auto& release : capture->releases) release();
     });

@@ -25,6 +25,7 @@ void capture_wait(Stream& stream, const CaptureMark& mark);
 void release_after_use(Stream& stream, std::function<void()> release);
 
 void refuse_if_captured(const Stream& stream);
+void refuse_if_any_is_captured(const void* context);
 // For the calls that touch memory at once, which most captures forbid.
 void refuse_if_unsafe();
 

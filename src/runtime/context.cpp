@@ -3,6 +3,7 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/files.h"
 #include "base/input.h"
@@ -10,6 +11,9 @@
 #include "base/text.h"
 #include "machine/report.h"
 #include "machine/settings.h"
+#include "runtime/capture.h"
+#include "runtime/host_function.h"
+#include "runtime/limits.h"
 
 namespace toprope::runtime {
 namespace {
@@ -25,6 +29,7 @@ struct Process {
     bool was_finalised = false;
     std::optional<int32_t> default_device;
     std::map<int32_t, Primary> primaries;
+    std::set<int32_t> released;
     Handles<Context> contexts{"context", ACL_ERROR_RT_CONTEXT_NULL};
 };
 
@@ -62,49 +67,42 @@ machine::Device& visible_device(int64_t device) {
 
 std::shared_ptr<Context> create_context(int32_t device, bool is_primary) {
     journal_count(&Tally::starts);
-    auto context = std::make_shared<Context>(Context{new_handle(), visible_device(device), is_primary, nullptr});
-    context->default_stream = std::make_shared<Stream>(context->handle, context->device, true);
-    streams().add(context->default_stream->handle, context->default_stream);
+    auto context = std::make_shared<Context>(visible_device(device), is_primary);
+    context->default_stream = context->add_stream(true);
     process().contexts.add(context->handle, context);
+    const std::scoped_lock lock(process().mutex);
+    process().released.erase(device);
     return context;
 }
 
 void destroy_context(const Context& context) {
-    for (const std::shared_ptr<Stream>& stream : streams().all()) {
-        if (stream->context == context.handle) destroy_stream(*stream);
-    }
+    for (const std::shared_ptr<Stream>& stream : context.streams.all()) destroy_stream(*stream);
     process().contexts.remove(context.handle);
 }
 
 void set_device(int32_t device) {
     const std::scoped_lock lock(process().mutex);
     visible_device(device);
-    Primary& primary = process().primaries[device];
-    if (!primary.context) primary.context = create_context(device, true);
+    if (!process().primaries.contains(device))
+        process().primaries.emplace(device, Primary{create_context(device, true)});
+    Primary& primary = process().primaries.at(device);
     ++primary.users;
     current_handle = primary.context->handle;
     log_event(fmt::format("device {} is an {}, simulated on this CPU", device, primary.context->device.chip.name));
 }
 
-void reset_device(int32_t device, bool whoever_uses_it) {
-    std::unique_lock lock(process().mutex);
-    visible_device(device);
-    const auto found = process().primaries.find(device);
-    if (found == process().primaries.end() || (--found->second.users > 0 && !whoever_uses_it)) return;
-    const std::shared_ptr<Context> context = found->second.context;
-    process().primaries.erase(found);
-    lock.unlock();
-    destroy_context(*context);
+void refuse_unless_reset(int32_t device, bool whoever_uses_it) {
+    if (!reset_device(device, whoever_uses_it))
+        refuse(ACL_ERROR_RT_CONTEXT_NULL, "device {} has been reset already, and not set since", device);
 }
 
 void synchronize_device(int32_t timeout) {
     const Deadline deadline = deadline_in(timeout);
-    const machine::Device& device = current_context()->device;
-    for (const std::shared_ptr<Stream>& stream : streams().all()) {
-        if (&stream->device == &device && !stream->synchronize(stream->last_ticket(), deadline)) {
-            refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the device is still busy after {} ms", timeout);
-        }
-    }
+    refuse_in_host_function(nullptr);
+    const std::shared_ptr<Context> context = current_context();
+    refuse_if_any_is_captured(context->handle);
+    if (!synchronize_streams(context->device, deadline))
+        refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the device is still busy after {} ms", timeout);
 }
 
 // Only the default device means anything here. The rest sets up dumps and profilers that run on the chip.
@@ -127,6 +125,17 @@ std::optional<int32_t> default_device_in(const char* path) {
 
 }  // namespace
 
+std::shared_ptr<Stream> Context::add_stream(bool is_default) {
+    const std::scoped_lock lock(process().mutex);
+    if (const uint32_t most = limits_of(device).most_streams; streams_on(device) >= most) {
+        refuse(ACL_ERROR_RT_NO_STREAM_RESOURCE, "an {} has at most {} streams, each context's default one included",
+               device.chip.name, most);
+    }
+    std::shared_ptr<Stream> stream = create_stream(handle, device, is_default);
+    streams.add(stream->handle, stream);
+    return stream;
+}
+
 std::shared_ptr<Context> current_context() {
     if (std::shared_ptr<Context> context = process().contexts.find(current_handle)) return context;
     const std::scoped_lock lock(process().mutex);
@@ -145,6 +154,39 @@ machine::Device& current_device() {
 
 std::shared_ptr<Stream> stream_named(aclrtStream handle) {
     return handle == nullptr ? current_context()->default_stream : streams().get(handle);
+}
+
+std::shared_ptr<Stream> stream_for_task(aclrtStream handle) {
+    std::shared_ptr<Stream> stream = stream_named(handle);
+    // Which thread runs a host function, and so which context it has, varies.
+    if (!warn_in_host_function("puts a task on a stream")) refuse_if_of_another_context(*stream);
+    return stream;
+}
+
+void refuse_if_of_another_context(const Stream& stream) {
+    const std::shared_ptr<Context> context = current_context();
+    if (stream.context == context->handle) return;
+    if (&stream.device != &context->device) {
+        refuse(ACL_ERROR_RT_STREAM_CONTEXT,
+               "the stream is of device {0}, and this thread is on device {1}: call aclrtSetDevice({0}) first",
+               stream.device.id, context->device.id);
+    }
+    refuse(ACL_ERROR_RT_STREAM_CONTEXT,
+           "the stream was created in another context than this thread's: call aclrtSetCurrentContext first");
+}
+
+bool reset_device(int32_t device, bool whoever_uses_it) {
+    std::unique_lock lock(process().mutex);
+    visible_device(device);
+    const auto found = process().primaries.find(device);
+    if (found == process().primaries.end()) return !process().released.contains(device);
+    if (--found->second.users > 0 && !whoever_uses_it) return true;
+    const std::shared_ptr<Context> context = found->second.context;
+    process().primaries.erase(found);
+    process().released.insert(device);
+    lock.unlock();
+    destroy_context(*context);
+    return true;
 }
 
 }  // namespace toprope::runtime
@@ -199,11 +241,11 @@ aclError aclrtSetDevice(int32_t deviceId) {
 }
 
 aclError aclrtResetDevice(int32_t deviceId) {
-    return acl_call(__func__, [&] { reset_device(deviceId, false); });
+    return acl_call(__func__, [&] { refuse_unless_reset(deviceId, false); });
 }
 
 aclError aclrtResetDeviceForce(int32_t deviceId) {
-    return acl_call(__func__, [&] { reset_device(deviceId, true); });
+    return acl_call(__func__, [&] { refuse_unless_reset(deviceId, true); });
 }
 
 aclError aclrtGetDevice(int32_t* deviceId) {

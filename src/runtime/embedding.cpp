@@ -163,8 +163,7 @@ void call(abi::LaunchRequest request, std::span<const topropeHostArray> arrays) 
     DeviceCopies copies;
     copies.upload(arrays, request.entry, arguments.data());
     request.arguments = arguments.data();
-    request.stream = stream->handle;
-    submit_launch(request);
+    submit_launch(request, *stream);
     stream->synchronize(stream->last_ticket());
     // What a kernel that was cut short has stored varies from run to run, so the arrays are left as they were.
     if (!machine::holds_fault()) copies.download(request.entry.name);

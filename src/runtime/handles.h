@@ -45,10 +45,11 @@ public:
         return object;
     }
 
-    void remove(const void* handle) {
+    // Returns whether it was there.
+    bool remove(const void* handle) {
         std::shared_ptr<T> destroyed_outside_the_lock = find(handle);
         const std::scoped_lock lock(mutex_);
-        objects_.erase(handle);
+        return objects_.erase(handle) != 0;
     }
 
     std::vector<std::shared_ptr<T>> all() const {

@@ -78,14 +78,15 @@ LaunchCounts launch_counts() {
     return counter().counts;
 }
 
-void submit_launch(const abi::LaunchRequest& request) {
+void submit_launch(const abi::LaunchRequest& request) { submit_launch(request, *stream_for_task(request.stream)); }
+
+void submit_launch(const abi::LaunchRequest& request, Stream& stream) {
     check_blocks(request);
-    const std::shared_ptr<Stream> stream = stream_named(request.stream);
     log(Module::Runtime, Level::Info, "launching {} with {} blocks on stream {}", request.entry.name, request.blocks,
-        stream->id);
-    machine::LaunchSpec spec(request, stream->device, false);
-    if (stream->is_captured) return capture_task(*stream, spec.name, [spec](Stream& on) { submit(on, spec); });
-    submit(*stream, std::move(spec));
+        stream.id);
+    machine::LaunchSpec spec(request, stream.device, false);
+    if (stream.is_captured) return capture_task(stream, spec.name, [spec](Stream& on) { submit(on, spec); });
+    submit(stream, std::move(spec));
 }
 
 }  // namespace toprope::runtime

@@ -3,11 +3,14 @@
 
 #include <cstring>
 
+#include "base/symbolize.h"
 #include "machine/gate/events.h"
 #include "machine/grid/launch_spec.h"
 #include "machine/report.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
+#include "runtime/host_function.h"
+#include "runtime/limits.h"
 
 #define TOPROPE_THIS_CALL (toprope::machine::HostOperation{__func__, __builtin_return_address(0), nullptr, 0})
 
@@ -28,6 +31,7 @@ aclError allocate_into(const HostOperation& call, void** address, size_t bytes, 
     return acl_call(call.name, [&] {
         void*& result = required(address, "the pointer to the address");
         if (bytes == 0) refuse(ACL_ERROR_INVALID_PARAM, "the size is 0");
+        warn_in_host_function("allocates memory");
         if (kind == MemoryKind::Device) current_context();
         result = new_memory(bytes, kind, call.caller);
     });
@@ -42,6 +46,7 @@ void free_memory(const HostOperation& call, void* address, MemoryKind kind) {
                kAllocators.at(static_cast<size_t>(kind)));
     }
     if (allocation->freed) refuse(ACL_ERROR_RT_PARAM_INVALID, "{} has been freed already", address);
+    warn_in_host_function("frees memory");
     settle_streams();
     machine::observers().tell(machine::Freeing{call, *allocation});
     machine::release(allocation, call.caller);
@@ -108,11 +113,25 @@ struct Transfer {
     }
 
     void submit(aclrtStream handle) {
-        const std::shared_ptr<Stream> stream = stream_named(handle);
+        const std::shared_ptr<Stream> stream = stream_for_task(handle);
         if (!stream->is_captured) return submit_to(*stream);
         if (dst.is_pageable() || src.is_pageable())
             refuse(ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC, "a captured copy needs host memory from aclrtMallocHost");
-        capture_task(*stream, call.name, [transfer = *this](Stream& on) { Transfer(transfer).submit_to(on); });
+        capture_task(*stream, call.name, [transfer = *this](Stream& on) { Transfer(transfer).replay_on(on); });
+    }
+
+    // A capture keeps addresses, and not the bytes.
+    void replay_on(Stream& stream) {
+        for (const Side* side : {&dst, &src}) {
+            if (!side->allocation || !side->allocation->freed) continue;
+            report_misuse(
+                Finding{Kind::UseAfterFree, machine::place_of_call(call.caller),
+                        fmt::format("this captured {} {} a {}-byte buffer that is freed before the model runs",
+                                    call.name, side == &dst ? "writes" : "reads", side->allocation->bytes),
+                        "keep the memory that captured tasks use until aclmdlRIDestroy"}
+                    .with_note(machine::place_of_call(side->allocation->freed_by), "freed here"));
+        }
+        submit_to(stream);
     }
 
     void submit_to(Stream& stream) {
@@ -143,7 +162,13 @@ Transfer copy_of(const HostOperation& call, void* dst, size_t dst_pitch, const v
 }
 
 Transfer plane_of(const HostOperation& call, void* dst, size_t dst_pitch, const void* src, size_t src_pitch,
-                  size_t width, size_t height, aclrtMemcpyKind kind) {
+                  size_t width, size_t height, aclrtMemcpyKind kind, bool may_stay_on_device) {
+    if (kind != ACL_MEMCPY_HOST_TO_DEVICE && kind != ACL_MEMCPY_DEVICE_TO_HOST &&
+        (kind != ACL_MEMCPY_DEVICE_TO_DEVICE || !may_stay_on_device)) {
+        refuse(ACL_ERROR_INVALID_PARAM, "the kind of copy is {}; on this chip it takes HOST_TO_DEVICE{}",
+               static_cast<int>(kind),
+               may_stay_on_device ? ", DEVICE_TO_HOST or DEVICE_TO_DEVICE" : " or DEVICE_TO_HOST");
+    }
     if (width == 0 || height == 0) refuse(ACL_ERROR_INVALID_PARAM, "the width and the height must not be 0");
     check_fits(width, dst_pitch, "dpitch");
     check_fits(width, src_pitch, "spitch");
@@ -167,7 +192,14 @@ void submit_copy(Transfer transfer, aclrtMemcpyKind kind, aclrtStream stream) {
 
 Transfer fill_of(const HostOperation& call, void* address, size_t room, int32_t value, size_t count) {
     check_fits(count, room, "maxCount");
-    return {call, side_of(address, 0, count, 1, "the address"), {}, count, 1, value};
+    const Side filled = side_of(address, 0, count, 1, "the address");
+    if (filled.is_pageable()) {
+        report_misuse(
+            fmt::format("{} is given host memory that ACL did not allocate, for which its effect is undefined",
+                        call.name),
+            "use memset, or allocate with aclrtMallocHost");
+    }
+    return {call, filled, {}, count, 1, value};
 }
 
 // GmAlloc and GmFree return no status.
@@ -230,8 +262,11 @@ aclError aclrtMallocAlign32(void** address, size_t bytes, aclrtMemMallocPolicy /
     return allocate_into(TOPROPE_THIS_CALL, address, bytes, MemoryKind::Device);
 }
 
-aclError aclrtMallocCached(void** address, size_t bytes, aclrtMemMallocPolicy /*policy*/) {
-    return allocate_into(TOPROPE_THIS_CALL, address, bytes, MemoryKind::Device);
+aclError aclrtMallocCached(void** address, size_t bytes, aclrtMemMallocPolicy policy) {
+    if (policy <= ACL_MEM_MALLOC_NORMAL_ONLY || policy == ACL_MEM_MALLOC_HUGE1G_ONLY ||
+        policy > ACL_MEM_MALLOC_HUGE1G_ONLY_P2P)
+        return allocate_into(TOPROPE_THIS_CALL, address, bytes, MemoryKind::Device);
+    return acl_call(__func__, [] { refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "it takes no P2P policy"); });
 }
 
 aclError aclrtMallocHost(void** address, size_t bytes) {
@@ -272,14 +307,22 @@ aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t cou
 aclError aclrtMemcpy2d(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t height,
                        aclrtMemcpyKind kind) {
     return acl_call(__func__, [&, call = TOPROPE_THIS_CALL] {
-        plane_of(call, dst, dstPitch, src, srcPitch, width, height, kind).run_now();
+        plane_of(call, dst, dstPitch, src, srcPitch, width, height, kind, false).run_now();
     });
 }
 
 aclError aclrtMemcpy2dAsync(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t height,
                             aclrtMemcpyKind kind, aclrtStream stream) {
     return acl_call(__func__, [&, call = TOPROPE_THIS_CALL] {
-        submit_copy(plane_of(call, dst, dstPitch, src, srcPitch, width, height, kind), kind, stream);
+        constexpr size_t kMostWidth = 5'000'000;
+        constexpr size_t kMostHeight = size_t{5} << 20U;
+        if (width > kMostWidth || height > kMostHeight) {
+            refuse(ACL_ERROR_INVALID_PARAM, "the width and the height are {} and {}; the most are {} and {}", width,
+                   height, kMostWidth, kMostHeight);
+        }
+        const bool may_stay_on_device = limits_of(current_device()).has_full_stream_calls;
+        submit_copy(plane_of(call, dst, dstPitch, src, srcPitch, width, height, kind, may_stay_on_device), kind,
+                    stream);
     });
 }
 

@@ -1,4 +1,7 @@
 // ACL's helpers for number types.
+#include <algorithm>
+#include <cmath>
+
 #include "acl/acl_base.h"
 #include "machine/simd/kernels.h"
 
@@ -14,12 +17,19 @@ To convert(From from, toprope::abi::Type to_type, toprope::abi::Type from_type) 
 
 }  // namespace
 
+// Documented: the exponent of infinity and NaN is taken as an ordinary one.
 float aclFloat16ToFloat(aclFloat16 value) {
+    constexpr aclFloat16 kExponent = 0x7C00;
+    constexpr aclFloat16 kDoubling = 0x0400;
+    if ((value & kExponent) == kExponent) return 2 * aclFloat16ToFloat(value - kDoubling);
     return convert<float>(value, toprope::abi::Type::F32, toprope::abi::Type::F16);
 }
 
+// Documented: it saturates, and NaN gives the largest value.
 aclFloat16 aclFloatToFloat16(float value) {
-    return convert<aclFloat16>(value, toprope::abi::Type::F16, toprope::abi::Type::F32);
+    constexpr float kLargest = 65504;
+    return convert<aclFloat16>(std::isnan(value) ? kLargest : std::clamp(value, -kLargest, kLargest),
+                               toprope::abi::Type::F16, toprope::abi::Type::F32);
 }
 
 size_t aclDataTypeSize(aclDataType type) {

@@ -36,6 +36,8 @@ std::optional<Severity> severity_of(std::string_view call, const Refusal& refusa
         case ACL_ERROR_RT_CONTEXT_NULL:
             // This is how a library asks whether the thread has a device yet.
             if (is_one_of(call, {"aclrtGetDevice", "aclrtGetCurrentContext"})) return std::nullopt;
+            // The device has been released already, which is what the program wants.
+            if (call.starts_with("aclrtResetDevice")) return Severity::Warning;
             break;
         // These depend on the machine or on its files. If the program goes on regardless, a later call is refused.
         case ACL_ERROR_RT_INVALID_DEVICEID:
@@ -85,6 +87,15 @@ void report_refusal(const char* call, const Refusal& refusal) {
     const std::scoped_lock lock(waiting().mutex);
     waiting().refusals.push_back({std::this_thread::get_id(), call, std::move(finding)});
     is_last_deferred = true;
+}
+
+void report_misuse(const Finding& finding) {
+    if (check::Checker::is_on()) machine::report(finding);
+}
+
+void report_misuse(std::string message, std::string remedy, Severity severity) {
+    if (!check::Checker::is_on()) return;
+    machine::report({Kind::HostMisuse, machine::calling_place(), std::move(message), std::move(remedy), {}, severity});
 }
 
 void defer_refusals() {

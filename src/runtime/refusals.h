@@ -4,6 +4,7 @@
 #include <string>
 
 #include "acl/acl.h"
+#include "base/finding.h"
 
 namespace toprope::runtime {
 
@@ -13,6 +14,9 @@ struct Refusal {
 };
 
 void report_refusal(const char* call, const Refusal& refusal);
+// For what the reference forbids, and the runtime lets pass. Only the checker reports it.
+void report_misuse(const Finding& finding);
+void report_misuse(std::string message, std::string remedy, Severity severity = Severity::Error);
 
 // For Python, where a status becomes an exception: a refusal waits, and is no finding if its message is asked for.
 void defer_refusals();

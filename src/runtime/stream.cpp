@@ -1,28 +1,49 @@
 #include "runtime/stream.h"
 
-#include <pthread.h>
-
 #include <cstdlib>
-#include <thread>
 #include <utility>
 
 #include "machine/gate/events.h"
 #include "machine/grid/launch_spec.h"
 #include "machine/report.h"
 #include "machine/settings.h"
+#include "runtime/stream_workers.h"
 
 namespace toprope::runtime {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kDoze = 250us;
-constexpr int kDozesBeforeSleep = 80;
 // A host that submits faster than the stream runs is held back, as it is when the chip's queue is full.
 constexpr size_t kMostQueuedTasks = 4096;
 
 std::atomic<int32_t> next_stream_id{0};
 thread_local bool is_running_task = false;
+
+// Threads go through a list in turn, so each finds only what has been submitted since the last one looked.
+struct StreamList {
+    std::mutex turn;
+    Handles<Stream> members{"stream", ACL_ERROR_RT_STREAM_CONTEXT};
+};
+
+struct DeviceStreams {
+    std::atomic<uint32_t> count{0};
+    StreamList unsynchronised;
+};
+
+DeviceStreams& streams_of(const machine::Device& device) {
+    static auto* const devices = new std::vector<DeviceStreams>(machine::settings().devices);
+    return devices->at(device.id);
+}
+
+StreamList& unsettled() {
+    static auto* const list = new StreamList;
+    return *list;
+}
+
+Handles<Stream>& members_of(Stream::List list, const machine::Device& device) {
+    return (list == Stream::List::Unsettled ? unsettled() : streams_of(device).unsynchronised).members;
+}
 
 // A program that ends without synchronising still gets its kernels' output and faults.
 void settle_at_exit() {
@@ -36,8 +57,8 @@ void settle_at_exit() {
 }  // namespace
 
 Deadline deadline_in(int32_t milliseconds) {
-    if (milliseconds < -1)
-        refuse(ACL_ERROR_RT_PARAM_INVALID, "the timeout is {}; it must be -1 or a number of milliseconds",
+    if (milliseconds < -1 || milliseconds == 0)
+        refuse(ACL_ERROR_RT_PARAM_INVALID, "the timeout is {}; it must be -1 or a positive number of milliseconds",
                milliseconds);
     // A long timeout guards against a hang on the chip, and a CPU may need that long for an ordinary kernel.
     const int64_t stretch = milliseconds >= 1000 ? 100 : 1;
@@ -52,20 +73,28 @@ Stream::Stream(void* owning_context, machine::Device& its_device, bool is_the_de
       is_default(is_the_default),
       saturates(its_device.saturates) {}
 
-uint64_t Stream::submit(Task task) {
+uint64_t Stream::enqueue(Step step) {
+    settle_at_exit();
     std::unique_lock lock(mutex_);
-    if (!has_thread_) {
-        std::thread([self = shared_from_this()] { self->serve(); }).detach();
-        has_thread_ = true;
-        settle_at_exit();
-    }
-    while (tasks_.size() >= kMostQueuedTasks && !is_running_task && !machine::all_launches_stalled())
+    while (steps_.size() >= kMostQueuedTasks && !is_running_task && !machine::all_launches_stalled())
         task_finished_.wait_for(lock, 10ms);
+    ask_for_worker();
+    for (const List list : {List::Unsettled, List::Unsynchronised}) {
+        if (!std::exchange(is_listed_.at(static_cast<size_t>(list)), true))
+            members_of(list, device).add(handle, shared_from_this());
+    }
     const uint64_t ticket = ++submitted_;
     machine::observers().tell(machine::Submitted{handle, ticket});
-    tasks_.push_back(std::move(task));
-    if (is_asleep_) work_arrived_.notify_one();
+    if (step.awaited)
+        machine::observers().tell(machine::StreamWaits{handle, step.awaited->handle, step.awaited_ticket});
+    steps_.push_back(std::move(step));
     return ticket;
+}
+
+void Stream::leave(List list, uint64_t ticket) {
+    const std::scoped_lock lock(mutex_);
+    if (ticket == submitted_ && std::exchange(is_listed_.at(static_cast<size_t>(list)), false))
+        members_of(list, device).remove(handle);
 }
 
 uint64_t Stream::last_ticket() {
@@ -78,25 +107,35 @@ bool Stream::has_finished(uint64_t ticket) {
     return finished_ >= ticket;
 }
 
+void Stream::ask_for_worker() {
+    if (!has_worker_) stream_workers::offer([self = shared_from_this()] { self->serve(); });
+    has_worker_ = true;
+}
+
 void Stream::run_next(std::unique_lock<std::mutex>& lock) {
-    Task task = std::move(tasks_.front());
-    tasks_.pop_front();
+    Step step = std::move(steps_.front());
+    steps_.pop_front();
     const uint64_t ticket = finished_ + 1;
     is_running_ = true;
     lock.unlock();
     const bool was_running = std::exchange(is_running_task, true);
-    std::exchange(task, nullptr)(ticket);
+    if (step.awaited)
+        std::exchange(step.awaited, nullptr)->wait(step.awaited_ticket);
+    else
+        std::exchange(step.task, nullptr)(ticket);
     is_running_task = was_running;
     lock.lock();
     is_running_ = false;
     finished_ = ticket;
     task_finished_.notify_all();
+    while (auto follower = followers_.extract(ticket))
+        stream_workers::offer([stream = std::move(follower.mapped())] { stream->serve(); });
 }
 
 bool Stream::wait(uint64_t ticket, Deadline deadline) {
     std::unique_lock lock(mutex_);
     if (deadline) {
-        if (finished_ < ticket) work_arrived_.notify_one();
+        if (finished_ < ticket) stream_workers::hurry();
         return task_finished_.wait_until(lock, *deadline, [&] { return finished_ >= ticket; });
     }
     while (finished_ < ticket) {
@@ -105,7 +144,7 @@ bool Stream::wait(uint64_t ticket, Deadline deadline) {
         else
             run_next(lock);
     }
-    if (!tasks_.empty()) work_arrived_.notify_one();
+    if (!steps_.empty()) ask_for_worker();
     return true;
 }
 
@@ -119,35 +158,33 @@ bool Stream::synchronize(uint64_t ticket, Deadline deadline) {
 }
 
 void Stream::follow(const std::shared_ptr<Stream>& other, uint64_t ticket) {
-    if (other.get() == this) return;
-    machine::observers().tell(machine::StreamWaits{handle, other->handle, ticket});
-    submit([other, ticket](uint64_t /*own*/) { other->wait(ticket); });
+    if (other.get() != this) enqueue({nullptr, other, ticket});
 }
 
-void Stream::close() {
+bool Stream::keeps_waiting(std::shared_ptr<Stream> follower, uint64_t ticket) {
     const std::scoped_lock lock(mutex_);
-    is_closed_ = true;
-    work_arrived_.notify_one();
+    if (finished_ < ticket) followers_.emplace(ticket, std::move(follower));
+    return finished_ < ticket;
 }
 
+// A worker never waits for another stream, and leaves tasks that come meanwhile until the other streams have had a
+// turn.
 void Stream::serve() {
-    pthread_setname_np(pthread_self(), "toprope-stream");
     std::unique_lock lock(mutex_);
-    uint64_t seen = 0;
-    int idle_dozes = 0;
-    while (!is_closed_ || !tasks_.empty()) {
-        if (!tasks_.empty() && !is_running_) {
-            run_next(lock);
-            continue;
+    for (const uint64_t last = submitted_; finished_ < last && !is_running_;) {
+        if (const std::shared_ptr<Stream> awaited = steps_.front().awaited) {
+            const uint64_t ticket = steps_.front().awaited_ticket;
+            const uint64_t finished = finished_;
+            lock.unlock();
+            if (awaited->keeps_waiting(shared_from_this(), ticket)) return;
+            lock.lock();
+            if (finished_ != finished || is_running_) continue;
         }
-        idle_dozes = std::exchange(seen, submitted_) == submitted_ ? idle_dozes + 1 : 0;
-        is_asleep_ = idle_dozes > kDozesBeforeSleep;
-        if (is_asleep_)
-            work_arrived_.wait(lock);
-        else
-            work_arrived_.wait_for(lock, kDoze);
-        is_asleep_ = false;
+        run_next(lock);
     }
+    has_worker_ = false;
+    // A host that is running a task asks when it is done.
+    if (!steps_.empty() && !is_running_) ask_for_worker();
 }
 
 Handles<Stream>& streams() {
@@ -155,21 +192,45 @@ Handles<Stream>& streams() {
     return *table;
 }
 
+std::shared_ptr<Stream> create_stream(void* context, machine::Device& device, bool is_default) {
+    auto stream = std::make_shared<Stream>(context, device, is_default);
+    streams().add(stream->handle, stream);
+    ++streams_of(device).count;
+    return stream;
+}
+
+uint32_t streams_on(const machine::Device& device) { return streams_of(device).count; }
+
 void destroy_stream(Stream& stream) {
-    stream.synchronize(stream.last_ticket());
-    stream.close();
-    streams().remove(stream.handle);
+    const uint64_t ticket = stream.last_ticket();
+    stream.synchronize(ticket);
+    for (const Stream::List list : {Stream::List::Unsettled, Stream::List::Unsynchronised}) stream.leave(list, ticket);
+    if (streams().remove(stream.handle)) --streams_of(stream.device).count;
+}
+
+bool synchronize_streams(const machine::Device& device, Deadline deadline) {
+    StreamList& list = streams_of(device).unsynchronised;
+    std::unique_lock turn(list.turn, std::defer_lock);
+    if (!deadline) turn.lock();
+    for (const std::shared_ptr<Stream>& stream : list.members.all()) {
+        const uint64_t ticket = stream->last_ticket();
+        if (!stream->synchronize(ticket, deadline)) return false;
+        stream->leave(Stream::List::Unsynchronised, ticket);
+    }
+    return true;
 }
 
 void settle_streams() {
     if (is_running_task) return;  // a host function would wait for itself
     // A loop that counts while it waits never looks stalled, so there is a limit too.
     const Clock::time_point limit = Clock::now() + machine::settings().stall_limit;
-    for (const std::shared_ptr<Stream>& stream : streams().all()) {
+    const std::scoped_lock turn(unsettled().turn);
+    for (const std::shared_ptr<Stream>& stream : unsettled().members.all()) {
         const uint64_t ticket = stream->last_ticket();
         while (!stream->wait(ticket, Clock::now() + 1ms)) {
             if (machine::all_launches_stalled() || (machine::is_any_launch_polling() && Clock::now() > limit)) return;
         }
+        stream->leave(Stream::List::Unsettled, ticket);
     }
 }
 

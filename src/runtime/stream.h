@@ -1,13 +1,12 @@
 // A queue of tasks that run in order, apart from the host.
-//
-// Each stream has a thread, but waking it costs more than a small kernel. So after a task the thread only dozes and
-// looks again shortly, and a host that waits for the stream runs the tasks itself.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -30,7 +29,7 @@ public:
 
     Stream(void* owning_context, machine::Device& its_device, bool is_the_default);
 
-    uint64_t submit(Task task);
+    uint64_t submit(Task task) { return enqueue({std::move(task)}); }
     uint64_t last_ticket();
     bool has_finished(uint64_t ticket);
 
@@ -42,8 +41,10 @@ public:
     // Makes what is submitted from now on wait for a task of another stream.
     void follow(const std::shared_ptr<Stream>& other, uint64_t ticket);
 
-    // Lets the stream's thread end once the queue is empty.
-    void close();
+    // The lists of the streams that a wait for all of them has yet to look at.
+    enum class List : uint8_t { Unsettled, Unsynchronised };
+    // Unless a task has come after that one.
+    void leave(List list, uint64_t ticket);
 
     void* const handle = new_handle();
     void* const context;
@@ -52,26 +53,44 @@ public:
     const bool is_default;
     bool saturates;  // Documented: the device's mode as the stream is made
     std::atomic<bool> is_captured{false};
+    std::atomic<bool> has_failure_mode{false};
 
 private:
+    // A task, or a wait for another stream.
+    struct Step {
+        Task task;
+        std::shared_ptr<Stream> awaited{};
+        uint64_t awaited_ticket = 0;
+    };
+
+    uint64_t enqueue(Step step);
     void serve();
+    // Returns false if the task has finished. Otherwise the follower is served when it does.
+    bool keeps_waiting(std::shared_ptr<Stream> follower, uint64_t ticket);
+    // These two need the mutex.
+    void ask_for_worker();
     void run_next(std::unique_lock<std::mutex>& lock);
 
     std::mutex mutex_;
     std::condition_variable task_finished_;
-    std::condition_variable work_arrived_;
-    std::deque<Task> tasks_;
+    std::deque<Step> steps_;
+    std::multimap<uint64_t, std::shared_ptr<Stream>> followers_;
     uint64_t submitted_ = 0;
     uint64_t finished_ = 0;
     bool is_running_ = false;
-    bool has_thread_ = false;
-    bool is_asleep_ = false;
-    bool is_closed_ = false;
+    bool has_worker_ = false;  // or will get one
+    std::array<bool, 2> is_listed_{};
 };
 
 Handles<Stream>& streams();
 
+// It counts towards the device's limit, which the caller has seen to.
+std::shared_ptr<Stream> create_stream(void* context, machine::Device& device, bool is_default);
+uint32_t streams_on(const machine::Device& device);
 void destroy_stream(Stream& stream);
+
+// Returns false if the deadline has passed.
+bool synchronize_streams(const machine::Device& device, Deadline deadline);
 
 // Lets the work in flight finish before the host touches memory, so that a program which forgot to synchronise gives
 // the same result on every run. It gives up on a kernel that waits for the host.

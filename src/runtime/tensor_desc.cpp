@@ -98,7 +98,13 @@ aclError aclSetTensorPlaceMent(aclTensorDesc* desc, aclMemType memType) {
     return acl_call(__func__, [&] { required(desc, "desc").is_on_host = memType != ACL_MEMTYPE_DEVICE; });
 }
 
-aclDataBuffer* aclCreateDataBuffer(void* data, size_t size) { return new aclDataBuffer{data, size}; }
+aclDataBuffer* aclCreateDataBuffer(void* data, size_t size) {
+    if (data == nullptr && size != 0) {
+        report_misuse(fmt::format("aclCreateDataBuffer is given no memory, and a size of {}", size),
+                      "an empty buffer has a size of 0", toprope::Severity::Warning);
+    }
+    return new aclDataBuffer{data, size};
+}
 
 aclError aclDestroyDataBuffer(const aclDataBuffer* dataBuffer) {
     return acl_call(__func__, [&] { delete &required(dataBuffer, "dataBuffer"); });

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstdlib>
 #include <thread>
 
@@ -90,6 +91,15 @@ TEST(Float16, ConvertsWithTiesToEven) {
     EXPECT_EQ(aclFloatToFloat16(2051.0F), 0x6802);
     EXPECT_EQ(aclFloat16ToFloat(0x0001), 0x1p-24F);
     for (uint16_t bits = 0; bits < 0x7C00; ++bits) ASSERT_EQ(aclFloatToFloat16(aclFloat16ToFloat(bits)), bits);
+}
+
+TEST(Float16, GivesOnlyFiniteValues) {
+    EXPECT_EQ(aclFloat16ToFloat(0x7C00), 65536.0F);
+    EXPECT_EQ(aclFloat16ToFloat(0xFC00), -65536.0F);
+    EXPECT_EQ(aclFloat16ToFloat(0x7E00), 98304.0F);
+    EXPECT_EQ(aclFloatToFloat16(INFINITY), 0x7BFF);
+    EXPECT_EQ(aclFloatToFloat16(-INFINITY), 0xFBFF);
+    EXPECT_EQ(aclFloatToFloat16(NAN), 0x7BFF);
 }
 
 }  // namespace

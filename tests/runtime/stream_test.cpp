@@ -1,3 +1,5 @@
+#include <deque>
+#include <filesystem>
 #include <future>
 
 #include "tests/runtime/device.h"
@@ -49,6 +51,48 @@ TEST_F(Stream, WaitsForAnotherThroughAnEvent) {
     EXPECT_THAT(download(second, 4), testing::Each(7));
     EXPECT_OK(aclrtDestroyEvent(filled));
     EXPECT_OK(aclrtDestroyStream(producer));
+}
+
+TEST_F(Stream, RunsWhileManyOthersAreHeldUp) {
+    std::vector<aclrtStream> held(40);
+    std::deque<Gate> gates;
+    for (aclrtStream& other : held) {
+        EXPECT_OK(aclrtCreateStream(&other));
+        gates.emplace_back(other);
+    }
+    std::promise<void> ran;
+    EXPECT_OK(aclrtLaunchHostFunc(stream, [](void* it) { static_cast<std::promise<void>*>(it)->set_value(); }, &ran));
+    ran.get_future().wait();
+    EXPECT_OK(aclrtSynchronizeStream(stream));
+    for (Gate& gate : gates) gate.open();
+    for (aclrtStream other : held) EXPECT_OK(aclrtDestroyStream(other));
+}
+
+TEST_F(Stream, AThousandThatWaitForEachOtherShareAFewThreads) {
+    constexpr size_t kStreams = 1000;
+    std::vector<uint8_t> values(kStreams + 1);
+    values[0] = 7;
+    uint8_t* const cells = upload(values);
+    const auto threads = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+    const auto threads_before = threads();
+    aclrtEvent passed = nullptr;
+    EXPECT_OK(aclrtCreateEvent(&passed));
+    Gate gate(stream);
+    EXPECT_OK(aclrtRecordEvent(passed, stream));
+    std::vector<aclrtStream> chain(kStreams);
+    for (size_t link = 0; link < kStreams; ++link) {
+        EXPECT_OK(aclrtCreateStream(&chain[link]));
+        EXPECT_OK(aclrtStreamWaitEvent(chain[link], passed));
+        EXPECT_OK(aclrtMemcpyAsync(cells + link + 1, 1, cells + link, 1, ACL_MEMCPY_DEVICE_TO_DEVICE, chain[link]));
+        EXPECT_OK(aclrtRecordEvent(passed, chain[link]));
+    }
+    gate.open();
+    // With a timeout, the host runs none of the tasks itself.
+    EXPECT_OK(aclrtSynchronizeEventWithTimeout(passed, 1000));
+    EXPECT_LT(threads() - threads_before, 20);
+    EXPECT_THAT(download(cells, kStreams + 1), testing::Each(7));
+    for (aclrtStream other : chain) EXPECT_OK(aclrtDestroyStream(other));
+    EXPECT_OK(aclrtDestroyEvent(passed));
 }
 
 TEST_F(Stream, ElapsedTimeNeedsTwoCompleteEvents) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "toprope/abi/control.h"
+#include "toprope/abi/cooperation.h"
 #include "toprope/ascendc/tensor.h"
 #include "toprope/language/builtins.h"
 
@@ -101,7 +102,7 @@ struct Mutex {
 
 template <bool isAIVOnly = true>
 TOPROPE_INLINE void SyncAll(TOPROPE_SITE) {
-    toprope::abi::sync_all(0, !isAIVOnly, site);
+    toprope::abi::sync_all_by_flags(!isAIVOnly, site);
 }
 
 template <bool isAIVOnly = true>

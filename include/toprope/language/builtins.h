@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "toprope/abi/control.h"
+#include "toprope/abi/cooperation.h"
 #include "toprope/abi/launch.h"
 #include "toprope/language/chip.h"
 #include "toprope/language/half_support.h"

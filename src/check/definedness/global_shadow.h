@@ -86,7 +86,7 @@ public:
     std::pair<Rewrite, Rewrite> rewrites(const Interval& bytes, uint32_t launch);
 
     // Guarded by HostOrder.
-    std::vector<StreamUse> uses;
+    UseHistory uses;
 
 private:
     static constexpr uint32_t kPageBytes = 1U << 15U;

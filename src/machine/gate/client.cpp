@@ -3,6 +3,7 @@
 #include "machine/gate/gate.h"
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
+#include "machine/report.h"
 
 namespace toprope::machine::client {
 
@@ -32,6 +33,13 @@ void warn(Kind kind, Site site, FunctionRef<std::string()> message, const char* 
     if (Core& core = core_at(site); should_warn(core, site)) machine::warn(core, kind, site, message(), remedy);
 }
 
+void note_misuse(Kind kind, Severity severity, Site site, FunctionRef<std::string()> message, const char* remedy) {
+    const auto describe = [&] { return Finding{kind, place_of(site), message(), remedy}; };
+    core_at(site).observers.tell(Misuse{kind, site, describe, {}, severity});
+}
+
+bool is_watched(Site site) { return core_at(site).is_watched; }
+
 CoreFacts this_core(Site site) {
     const Core& core = core_at(site);
     const LaunchSpec& launch = core.launch->spec();
@@ -42,6 +50,14 @@ CoreFacts this_core(Site site) {
 MemoryUse use_of(abi::Space space, Site site) {
     const OnChipMemory& memory = core_at(site).local[space];
     return {memory.bytes(), memory.claimed_end - memory.begin};
+}
+
+std::optional<abi::Span> free_ub(Site site) {
+    const Core& core = core_at(site);
+    if (core.local.pipe == nullptr) return std::nullopt;
+    const uint32_t end = core.architecture->ub_bytes;
+    const uint32_t begin = std::min(core.local[abi::Space::UB].claimed_end, end);
+    return abi::Span{abi::Ref::local(core.local.ub + begin, end - begin), end - begin};
 }
 
 void claim_at_least(abi::Space space, uint32_t bytes, Site site) {

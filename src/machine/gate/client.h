@@ -23,6 +23,10 @@ void check_bounds(const TouchedBytes& touched, const char* verb, const char* cal
 [[noreturn]] void fault(Kind kind, Site site, std::string message, std::string remedy);
 // Once for each site.
 void warn(Kind kind, Site site, FunctionRef<std::string()> message, const char* remedy);
+// For a mistake that the chip would not stop at, and that only a checker reports.
+void note_misuse(Kind kind, Severity severity, Site site, FunctionRef<std::string()> message, const char* remedy);
+// Whether anything hears of the core's instructions.
+bool is_watched(Site site);
 
 struct CoreFacts {
     const abi::Architecture* architecture;
@@ -42,6 +46,8 @@ struct MemoryUse {
     uint32_t claimed_bytes;  // from its start, by the program's allocators
 };
 MemoryUse use_of(abi::Space space, Site site);
+// All that lies above the TPipe's buffers, the reserved top included. Without a TPipe, nothing says what is free.
+std::optional<abi::Span> free_ub(Site site);
 void claim_at_least(abi::Space space, uint32_t bytes, Site site);
 // Moves the buffers that have been made there, and those to come, further up.
 void shift_buffers(abi::Space space, uint32_t bytes, Site site);

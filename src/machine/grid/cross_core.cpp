@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "machine/gate/gate.h"
+#include "machine/grid/cooperation.h"
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
 #include "machine/pipes/order.h"
@@ -50,6 +51,7 @@ Cores cores_of_same_kind(const Core& core) {
 
 // The machine lets a sender run as far ahead as it can, which the chip may or may not, so only a checker reports it.
 void raise_flag(Core& core, const Channel& channel, const Delivery& signals, uint32_t id, Site site) {
+    if (channel.purpose == Purpose::Flag) machine::note_flag_raised(core, channel.core, id, site);
     if (machine::deliver(core, channel, signals) <= kMostRaised) return;
     machine::note_misuse(core, Kind::EventMisuse, site, [&] {
         return Finding{
@@ -111,6 +113,7 @@ void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site) 
               "name the pipe whose work the other cores wait for, such as PIPE_MTE3 or PIPE_FIX");
     }
     id %= kFlagIds;
+    machine::note_flag_use(core, id, site);
     Cores senders = cores_of_same_kind(core);
     Cores receivers = senders;
     Channel gathering{Purpose::FlagOfKind, {0, senders.first}, id};

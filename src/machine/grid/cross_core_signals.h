@@ -54,6 +54,13 @@ struct Mailboxes {
     };
     std::map<Channel, Gathering> gatherings;
     std::map<uint32_t, std::deque<CubeCall*>> cube_calls;  // by block
+    // Only under a checker: each core's last SyncAll.
+    struct Attendance {
+        uint32_t count = 0;
+        bool is_inside = false;
+        Site site;
+    };
+    std::map<CoreId, Attendance> attendances;
 
     // For a launch that has ended.
     std::vector<Finding> unconsumed_flags(abi::KernelShape shape) const;

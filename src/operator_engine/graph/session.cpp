@@ -105,7 +105,9 @@ Status GEInitialize(const Options& options) {
 Status GEFinalize() {
     const std::scoped_lock lock(engine_mutex);
     const std::optional<int32_t> device = std::exchange(engine_device, std::nullopt);
-    return !device || aclrtResetDevice(*device) == ACL_SUCCESS ? SUCCESS : FAILED;
+    // The program may have released the device itself.
+    if (device) toprope::runtime::reset_device(*device);
+    return SUCCESS;
 }
 
 AscendString GEGetErrorMsgV2() { return Name(aclGetRecentErrMsg()).text; }

@@ -14,7 +14,8 @@
 namespace toprope::pytorch {
 namespace {
 
-// Each has a thread, so they are handed out in turn. A stream's id is its place in the pool, and 0 is the default.
+// A device has only so many, so they are handed out in turn. A stream's id is its place in the pool, and 0 is the
+// default.
 constexpr c10::StreamId kPooledStreams = 32;
 
 thread_local c10::DeviceIndex this_device = 0;
@@ -82,11 +83,13 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
 
     void record(void** event, const c10::Stream& stream, c10::DeviceIndex /*device*/,
                 c10::EventFlag /*flag*/) const override {
+        const c10_npu::NPUGuard guard(stream.device());
         use_current_device();
         if (*event == nullptr) check_acl(aclrtCreateEvent(event));
         check_acl(aclrtRecordEvent(*event, NPUStream(stream).stream()));
     }
     void block(void* event, const c10::Stream& stream) const override {
+        const c10_npu::NPUGuard guard(stream.device());
         if (event != nullptr) check_acl(aclrtStreamWaitEvent(NPUStream(stream).stream(), event));
     }
     bool queryEvent(void* event) const override {
