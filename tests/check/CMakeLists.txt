@@ -14,7 +14,7 @@ function(checked_program name auto_sync)
     add_dependencies(check_tests check_${name}_${auto_sync})
 endfunction()
 
-foreach(name mutants mixed pipe_races core_races cross_core cube misuse uninitialized host_misuse)
+foreach(name mutants mixed pipe_races core_races cross_core cube misuse uninitialized host_misuse streams matmul)
     checked_program(${name} on)
 endforeach()
 checked_program(simt on --enable-simt)

@@ -115,6 +115,8 @@ INSTANTIATE_TEST_SUITE_P(Simt, Kinds, testing::ValuesIn(cases_in("simt")), name_
 INSTANTIATE_TEST_SUITE_P(Misuse, Kinds, testing::ValuesIn(cases_in("misuse")), name_of);
 INSTANTIATE_TEST_SUITE_P(Values, Kinds, testing::ValuesIn(cases_in("uninitialized")), name_of);
 INSTANTIATE_TEST_SUITE_P(Host, Kinds, testing::ValuesIn(cases_in("host_misuse")), name_of);
+INSTANTIATE_TEST_SUITE_P(Streams, Kinds, testing::ValuesIn(cases_in("streams")), name_of);
+INSTANTIATE_TEST_SUITE_P(Matmul, Kinds, testing::ValuesIn(cases_in("matmul")), name_of);
 
 TEST(Seeds, HideNoRaceBetweenPipes) {
     for (const Case& subject : cases_in("pipe_races", Sync::Manual)) {

@@ -8,6 +8,7 @@
 
 #include "acl/acl.h"
 #include "kernel_operator.h"
+#include "tests/reference/matmul.h"
 
 using namespace AscendC;
 

@@ -8,14 +8,15 @@ using AscendC::GlobalTensor;
 using AscendC::MatmulType;
 using AscendC::TPosition;
 
-template <class T>
+template <class T, bool kTransA, bool kTransB>
 __aicore__ inline void Multiply(GM_ADDR a, GM_ADDR b, GM_ADDR c, const MatmulCustomTilingData& tiling) {
-    using Input = MatmulType<TPosition::GM, CubeFormat::ND, T, /*ISTRANS=*/true>;
+    using Left = MatmulType<TPosition::GM, CubeFormat::ND, T, kTransA>;
+    using Right = MatmulType<TPosition::GM, CubeFormat::ND, T, kTransB>;
     using Output = MatmulType<TPosition::GM, CubeFormat::ND, T>;
     // Rows may be longer than 65535 elements.
     static constexpr MatmulConfig kConfig = GetMDLConfig(/*intrinsicsLimit=*/true);
     AscendC::TPipe pipe;
-    AscendC::Matmul<Input, Input, Output, Output, kConfig> matmul;
+    AscendC::Matmul<Left, Right, Output, Output, kConfig> matmul;
     const TCubeTiling& cube = tiling.cube;
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), matmul, &cube);
 
@@ -30,11 +31,11 @@ __aicore__ inline void Multiply(GM_ADDR a, GM_ADDR b, GM_ADDR c, const MatmulCus
     GlobalTensor<T> left;
     GlobalTensor<T> right;
     GlobalTensor<T> product;
-    left.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(a) + row * (tiling.transA ? 1 : cube.Ka));
-    right.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(b) + column * (tiling.transB ? cube.Kb : 1));
+    left.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(a) + row * (kTransA ? 1 : cube.Ka));
+    right.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(b) + column * (kTransB ? cube.Kb : 1));
     product.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(c) + row * cube.N + column);
-    matmul.SetTensorA(left, tiling.transA);
-    matmul.SetTensorB(right, tiling.transB);
+    matmul.SetTensorA(left, kTransA);
+    matmul.SetTensorB(right, kTransB);
     matmul.IterateAll(product);
     matmul.End();
 }
@@ -44,5 +45,9 @@ extern "C" __global__ __aicore__ void matmul_custom(GM_ADDR a, GM_ADDR b, GM_ADD
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);
     REGISTER_TILING_DEFAULT(MatmulCustomTilingData);
     GET_TILING_DATA(tilingData, tiling);
-    Multiply<DTYPE_A>(a, b, c, tilingData);
+    // The type of a float matrix must say whether it is transposed.
+    if (tilingData.transA && tilingData.transB) return Multiply<DTYPE_A, true, true>(a, b, c, tilingData);
+    if (tilingData.transA) return Multiply<DTYPE_A, true, false>(a, b, c, tilingData);
+    if (tilingData.transB) return Multiply<DTYPE_A, false, true>(a, b, c, tilingData);
+    Multiply<DTYPE_A, false, false>(a, b, c, tilingData);
 }

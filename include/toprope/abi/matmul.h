@@ -69,6 +69,7 @@ struct MatmulDesign {
     MatrixKind a_scales{}, b_scales{};
     bool loads_steps = false;  // MDL: one copy brings a whole step's base blocks to L1
     bool takes_bias = true;
+    bool has_end = true;
     bool has_bias_per_batch = true;
     bool takes_long_rows = false;
     bool outputs_each_k = false;

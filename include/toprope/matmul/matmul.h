@@ -5,6 +5,7 @@
 
 #include "toprope/language/builtins.h"
 #include "toprope/matmul/config.h"
+#include "toprope/matmul/protocol.h"
 
 namespace AscendC {
 class TPipe;
@@ -138,6 +139,7 @@ constexpr abi::MatmulDesign design_of() {
         design.b_scales = kind_of<ScalesOf<B>>();
     }
     design.loads_steps = config.doMultiDataLoad || config.doSpecialMDL;
+    design.has_end = config.enableEnd;
     design.takes_bias = config.enableSetBias;
     design.has_bias_per_batch = config.isBiasBatch;
     design.takes_long_rows = config.intrinsicsCheck;
@@ -164,15 +166,16 @@ abi::MatrixRef matrix(const AscendC::LocalTensor<T>& tensor) {
 // The calls that need none of the object's types.
 class Object {
 public:
-    explicit constexpr Object(const abi::MatmulDesign& design) : record_{&design} {}
+    constexpr Object(const abi::MatmulDesign& design, const Declared& declared)
+        : record_{&design}, declared_(declared) {}
 
     void Init(const Tiling* tiling, AscendC::TPipe* = nullptr, TOPROPE_SITE) {
-        abi::init_matmul(record_, tiling, {"Init", site});
+        abi::init_matmul(use_inputs(), tiling, {"Init", site});
     }
-    void End(TOPROPE_SITE) { abi::end_matmul(record_, {"End", site}); }
+    void End(TOPROPE_SITE) { abi::end_matmul(use_inputs(), {"End", site}); }
 
-    void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
-    void SetOrgShape(int m, int n, int ka, int kb, int kc = 0) {
+    void SetOrgShape(int m, int n, int k, TOPROPE_SITE) { SetOrgShape(m, n, k, k, 0, site); }
+    void SetOrgShape(int m, int n, int ka, int kb, int kc = 0, [[maybe_unused]] TOPROPE_SITE) {
         record_.tiling.M = m;
         record_.tiling.N = n;
         record_.tiling.Ka = ka;
@@ -180,23 +183,24 @@ public:
         record_.c_columns = kc;
     }
     void SetSingleShape(int m, int n, int k, TOPROPE_SITE) {
+        progress_.has_new_shape = true;
         abi::set_matmul_shape(record_, m, n, k, {"SetSingleShape", site});
     }
     void SetTail(int m = -1, int n = -1, int k = -1, TOPROPE_SITE) {
         abi::set_matmul_shape(record_, m, n, k, {"SetTail", site});
     }
-    void SetBatchNum(int32_t batchA, int32_t batchB) {
+    void SetBatchNum(int32_t batchA, int32_t batchB, [[maybe_unused]] TOPROPE_SITE) {
         record_.batches_a = batchA;
         record_.batches_b = batchB;
     }
-    void SetHF32(bool enable = false, int32_t transMode = 0) {
+    void SetHF32(bool enable = false, int32_t transMode = 0, [[maybe_unused]] TOPROPE_SITE) {
         record_.uses_hf32 = enable;
         record_.hf32_ties_away = transMode == 1;
     }
 
     void DisableBias() { record_.inputs[static_cast<size_t>(Role::Bias)] = {}; }
     void ClearBias() { DisableBias(); }
-    void SetQuantScalar(uint64_t scale) {
+    void SetQuantScalar(uint64_t scale, [[maybe_unused]] TOPROPE_SITE) {
         record_.inputs[static_cast<size_t>(Role::Scales)] = {};
         record_.scale = scale;
         record_.has_scale = true;
@@ -212,37 +216,42 @@ public:
     }
 
     template <class T>
-    void SetWorkspace(const AscendC::GlobalTensor<T>& workspace) {
+    void SetWorkspace(const AscendC::GlobalTensor<T>& workspace, [[maybe_unused]] TOPROPE_SITE) {
         record_.workspace = workspace.ref();
     }
     template <class T>
-    void SetWorkspace(const __gm__ T* workspace, int /*elements*/) {
+    void SetWorkspace(const __gm__ T* workspace, int /*elements*/, [[maybe_unused]] TOPROPE_SITE) {
         record_.workspace = abi::Ref::global(placed<char>(workspace));
     }
     // Layouts change on the way to L1 and from L0C, so no UB is needed.
-    void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}
-    void SetUserDefInfo(uint64_t tilingPtr) { record_.callback_tiling = tilingPtr; }
-    void SetSelfDefineData(uint64_t dataPtr) { record_.callback_data = dataPtr; }
-    void SetSubBlockIdx(uint8_t index) { sub_block_ = index; }
-    uint8_t GetSubBlockIdx() const { return static_cast<uint8_t>(sub_block_ < 0 ? abi::sub_block : sub_block_); }
+    void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&, [[maybe_unused]] TOPROPE_SITE) {
+        progress_.has_local_workspace = true;
+    }
+    void SetUserDefInfo(uint64_t tilingPtr, [[maybe_unused]] TOPROPE_SITE) { record_.callback_tiling = tilingPtr; }
+    void SetSelfDefineData(uint64_t dataPtr, [[maybe_unused]] TOPROPE_SITE) { record_.callback_data = dataPtr; }
+    void SetSubBlockIdx(uint8_t index, [[maybe_unused]] TOPROPE_SITE) { sub_block_ = index; }
+    uint8_t GetSubBlockIdx([[maybe_unused]] TOPROPE_SITE) const {
+        return static_cast<uint8_t>(sub_block_ < 0 ? abi::sub_block : sub_block_);
+    }
 
     template <bool sync = true>
     bool Iterate(bool enPartialSum = false, TOPROPE_SITE) {
-        return abi::iterate(record_, sync, enPartialSum, {}, {"Iterate", site});
+        return abi::iterate(use_inputs(), sync, enPartialSum, {}, {"Iterate", site});
     }
     template <bool sync = true, class T>
     bool Iterate(bool enPartialSum, const AscendC::LocalTensor<T>& localCmatrix, TOPROPE_SITE) {
-        return abi::iterate(record_, true, enPartialSum, localCmatrix.ref(), {"Iterate", site});
+        return abi::iterate(use_inputs(), true, enPartialSum, localCmatrix.ref(), {"Iterate", site});
     }
     template <bool sync = true, bool waitIterateBatch = false>
     void IterateNBatch(uint32_t batchLoop, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,
                        uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0,
                        TOPROPE_SITE) {
-        abi::iterate_batch(record_, {batchA, batchB, matrixStrideA, matrixStrideB, false, batchLoop},
+        promise_wait(waitIterateBatch);
+        abi::iterate_batch(use_inputs(), {batchA, batchB, matrixStrideA, matrixStrideB, false, batchLoop},
                            {{}, {}, 0, enSequentialWrite, sync}, {"IterateNBatch", site});
     }
-    void WaitIterateAll(TOPROPE_SITE) { abi::await_matmul(record_, {"WaitIterateAll", site}); }
-    void WaitIterateBatch(TOPROPE_SITE) { abi::await_matmul(record_, {"WaitIterateBatch", site}); }
+    void WaitIterateAll(TOPROPE_SITE) { await("WaitIterateAll", site); }
+    void WaitIterateBatch(TOPROPE_SITE) { await("WaitIterateBatch", site); }
     void WaitGetTensorC(TOPROPE_SITE) { abi::await_fetched_result({"WaitGetTensorC", site}); }
 
     AscendC::MatrixOffset GetOffsetC() const {
@@ -259,11 +268,24 @@ protected:
     using Role = abi::MatmulRole;
 
     void set(Role role, const abi::MatmulInput& input, const char* name, Site site) {
+        progress_.has_new_inputs |= role <= Role::Bias;
         abi::set_matmul_input(record_, role, input, {name, site});
     }
+    abi::Matmul& use_inputs() {
+        progress_.has_new_inputs = progress_.has_new_shape = false;
+        return record_;
+    }
+    void promise_wait(bool is_promised) { progress_.promised_waits += is_promised ? 1 : 0; }
 
 private:
+    void await(const char* name, Site site) {
+        progress_.promised_waits -= progress_.promised_waits != 0 ? 1 : 0;
+        abi::await_matmul(record_, {name, site});
+    }
+
     abi::Matmul record_;
+    [[maybe_unused]] Declared declared_;
+    Progress progress_;
     int32_t sub_block_ = -1;
 };
 
@@ -286,7 +308,7 @@ public:
     using BiasT = typename BIAS_TYPE::T;
     using ScaleT = fp8_e8m0_t;
 
-    MatmulImpl() : Object(kDesign) { static_cast<void>(&toprope::kHasCubeCode<SrcT>); }
+    MatmulImpl() : Object(kDesign, kDeclared) { static_cast<void>(&toprope::kHasCubeCode<SrcT>); }
 
 #define TOPROPE_INPUTS(Tensor)                                                                               \
     void SetTensorA(const Tensor<SrcAT>& a, bool isTransposeA = false, TOPROPE_SITE) {                       \
@@ -342,31 +364,33 @@ public:
 
     template <bool sync = true>
     void IterateAll(const GlobalTensor<DstT>& gm, uint8_t enAtomic = 0, bool enSequentialWrite = false,
-                    bool /*waitIterateAll*/ = false, bool fakeMsg = false, TOPROPE_SITE) {
-        toprope::abi::iterate_all(record(), output(gm, enAtomic, enSequentialWrite, sync), fakeMsg,
+                    bool waitIterateAll = false, bool fakeMsg = false, TOPROPE_SITE) {
+        promise_wait(waitIterateAll);
+        toprope::abi::iterate_all(use_inputs(), output(gm, enAtomic, enSequentialWrite, sync), fakeMsg,
                                   {"IterateAll", site});
     }
     template <bool sync = true>
     void IterateAll(const LocalTensor<DstT>& c, uint8_t enAtomic = 0, TOPROPE_SITE) {
-        toprope::abi::iterate_all(record(), output(c, enAtomic, false, true), false, {"IterateAll", site});
+        toprope::abi::iterate_all(use_inputs(), output(c, enAtomic, false, true), false, {"IterateAll", site});
     }
 
     // The reference gives one form to mixed kernels and one to cube kernels. A bool in second place chooses the latter.
-#define TOPROPE_BATCH_CALLS(Tensor)                                                                           \
-    template <bool sync = true, bool waitIterateBatch = false>                                                \
-    void IterateBatch(const Tensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,        \
-                      uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0, \
-                      bool enPartialSum = false, uint8_t enAtomic = 0, TOPROPE_SITE) {                        \
-        toprope::abi::iterate_batch(record(), {batchA, batchB, matrixStrideA, matrixStrideB, enPartialSum},   \
-                                    output(c, enAtomic, enSequentialWrite, sync), {"IterateBatch", site});    \
-    }                                                                                                         \
-    template <class Bool, class Atomic, std::enable_if_t<std::is_same_v<Bool, bool>, int> = 0>                \
-    void IterateBatch(const Tensor<DstT>& c, Bool enPartialSum, Atomic enAtomic, bool enSequentialWrite,      \
-                      uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t matrixStrideC = 0,     \
-                      TOPROPE_SITE) {                                                                         \
-        IterateBatch(c, static_cast<uint32_t>(record().batches_a), static_cast<uint32_t>(record().batches_b), \
-                     enSequentialWrite, matrixStrideA, matrixStrideB, matrixStrideC, enPartialSum,            \
-                     static_cast<uint8_t>(enAtomic), site);                                                   \
+#define TOPROPE_BATCH_CALLS(Tensor)                                                                             \
+    template <bool sync = true, bool waitIterateBatch = false>                                                  \
+    void IterateBatch(const Tensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,          \
+                      uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0,   \
+                      bool enPartialSum = false, uint8_t enAtomic = 0, TOPROPE_SITE) {                          \
+        promise_wait(waitIterateBatch);                                                                         \
+        toprope::abi::iterate_batch(use_inputs(), {batchA, batchB, matrixStrideA, matrixStrideB, enPartialSum}, \
+                                    output(c, enAtomic, enSequentialWrite, sync), {"IterateBatch", site});      \
+    }                                                                                                           \
+    template <class Bool, class Atomic, std::enable_if_t<std::is_same_v<Bool, bool>, int> = 0>                  \
+    void IterateBatch(const Tensor<DstT>& c, Bool enPartialSum, Atomic enAtomic, bool enSequentialWrite,        \
+                      uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t matrixStrideC = 0,       \
+                      TOPROPE_SITE) {                                                                           \
+        IterateBatch(c, static_cast<uint32_t>(record().batches_a), static_cast<uint32_t>(record().batches_b),   \
+                     enSequentialWrite, matrixStrideA, matrixStrideB, matrixStrideC, enPartialSum,              \
+                     static_cast<uint8_t>(enAtomic), site);                                                     \
     }
     TOPROPE_BATCH_CALLS(GlobalTensor)
     TOPROPE_BATCH_CALLS(LocalTensor)
@@ -395,9 +419,11 @@ public:
     }
 
 private:
+    using Policy = MATMUL_POLICY<MM_CFG, MatmulImpl, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>;
     static constexpr toprope::abi::MatmulDesign kDesign =
-        toprope::matmul::design_of<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB,
-                                   MATMUL_POLICY<MM_CFG, MatmulImpl, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>>();
+        toprope::matmul::design_of<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, Policy>();
+    static constexpr toprope::matmul::Declared kDeclared =
+        toprope::matmul::declared_of<A_TYPE, B_TYPE, C_TYPE, MM_CB, Policy>(toprope::matmul::config_of(MM_CFG));
 
     static toprope::abi::MatmulOutput output(const GlobalTensor<DstT>& c, uint8_t atomic, bool in_order, bool waits) {
         return {{c.ref()}, {}, atomic, in_order, waits};

@@ -173,6 +173,7 @@ bool widen_empty_shape(Matmul& object, const HighLevelCall& call) {
 bool iterate(Matmul& object, bool waits, bool accumulates, const Ref& accumulator, const HighLevelCall& call) {
     Session session(object, call);
     check_not_dual_master(object, session);
+    session.take_turn(waits);
     // Documented: only a mixed kernel has the asynchronous forms.
     if (!waits && session.is_client()) {
         // Assumed: further calls only count blocks, so that it can head a loop as the waiting form does.
@@ -225,6 +226,7 @@ void iterate_all(Matmul& object, const MatmulOutput& output, bool is_fake, const
     session.require(!object.design->outputs_each_k, "cannot be used with isPartialOutput: call Iterate and GetTensorC");
     session.require(is_fake || is_given(output.global) || is_given(output.local) || object.design->callbacks.store,
                     "is given a tensor without memory: call SetGlobalBuffer first");
+    session.take_turn(output.waits);
     const machine::client::CoreFacts& core = session.core();
     if (object.mode == Matmul::Mode::DualMaster && core.is_mixed) {
         // Assumed: the cube core starts once the vector cores have reached the call, and then tells them it has ended.
@@ -249,6 +251,7 @@ void iterate_batch(Matmul& object, const MatmulBatch& given, const MatmulOutput&
     Session session(object, call);
     check_not_dual_master(object, session);
     check_output(object, output, session, call.site);
+    session.take_turn(output.waits);
     const matmul::Batch batch(object, given, session);
     const MatrixRef matrix = is_given(output.local)    ? output.local
                              : is_given(output.global) ? output.global

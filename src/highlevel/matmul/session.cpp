@@ -60,6 +60,22 @@ int64_t most_bytes(const Matmul& matmul, Role role) {
 Session::Session(Matmul& matmul, const abi::HighLevelCall& call)
     : Scope(call), matmul_(matmul), call_(call), core_(client::this_core(call.site)) {}
 
+void Session::take_turn(bool waits) const {
+    const Matmul*& unended = shared_of(call_.site).unended;
+    if (unended != nullptr && unended != &matmul_) {
+        client::note_misuse(
+            Kind::BadParameter, Severity::Error, call_.site,
+            [&] {
+                return fmt::format(
+                    "{} follows a product of another Matmul object, which still holds the cube core's "
+                    "buffers",
+                    call_.name);
+            },
+            "call End on that object first");
+    }
+    unended = waits && matmul_.design->has_end ? &matmul_ : nullptr;
+}
+
 void Session::on_cube(bool continues, bool keeps_result, const std::function<void(Engine&)>& work) {
     const Site site = call_.site;
     if (!is_client()) {
@@ -88,6 +104,7 @@ void Session::on_cube(bool continues, bool keeps_result, const std::function<voi
 }
 
 void Session::release_cube() {
+    if (const Matmul*& unended = shared_of(call_.site).unended; unended == &matmul_) unended = nullptr;
     if (!is_client()) return shared_of(call_.site).engine.forget(&matmul_);
     const auto forget = [](void* name) { shared_of(Site()).engine.forget(name); };
     abi::call_cube_core(kService, forget, &matmul_, Pipe::S, call_.site);

@@ -22,6 +22,7 @@ struct Shared {
     int64_t staged_bytes = 0;
     std::map<std::pair<const Matmul*, Role>, Stretch> staged;
     std::map<const Matmul*, std::vector<uint32_t>> block_tickets;  // of an asynchronous Iterate
+    const Matmul* unended = nullptr;                               // has computed since its End
     int64_t tscm_bytes = 0;                                        // how much of L1 each of two vector cores may take
 };
 
@@ -35,6 +36,10 @@ public:
     const machine::client::CoreFacts& core() const { return core_; }
     Site site() const { return call_.site; }
     bool is_client() const { return matmul_.mode == Matmul::Mode::Client; }
+
+    // For a call that computes. Documented: an object needs an End before another computes. Shipped code leaves that
+    // for later after a call that does not wait.
+    void take_turn(bool waits) const;
 
     // Runs `work` on the cube core. `continues` keeps the blocks that L1 and L0 hold. Await the ticket afterwards.
     void on_cube(bool continues, bool keeps_result, const std::function<void(Engine&)>& work);

@@ -1,6 +1,7 @@
 // The calls that prepare a Matmul object: registration, tiling, shapes and operands.
 #include "highlevel/matmul/session.h"
 #include "machine/gate/client.h"
+#include "toprope/abi/cooperation.h"
 
 namespace toprope::abi {
 namespace {
@@ -88,6 +89,7 @@ bool connect_matmuls(Matmul* const* first, uint32_t count, void* workspace, Site
     shared.system_workspace = static_cast<char*>(workspace);
     // A lone cube core has nobody to serve, and a combined core does its own work.
     if (core.architecture->has_combined_cores || (!core.is_mixed && core.kind == CoreKind::Cube)) return false;
+    reserve_matmul_flags(2 * count, site);
     const bool is_dual_master = objects.front()->design->is_dual_master;
     for (uint32_t index = 0; index < count; ++index) {
         objects[index]->index = static_cast<uint8_t>(index);

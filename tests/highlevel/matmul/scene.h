@@ -114,6 +114,10 @@ protected:
         for (int32_t* field : {&t.stepM, &t.stepN, &t.dbL0A, &t.dbL0B, &t.dbL0C}) *field = between(1, 2);
         t.stepKa = between(1, 3);
         t.stepKb = between(1, 3);
+        // The MDL template's rules.
+        if (t.stepKa != 1 && t.stepKb != 1) t.stepKb = t.stepKa;
+        if (k / t.baseK > t.stepKa) t.stepM = 1;
+        if (k / t.baseK > t.stepKb) t.stepN = 1;
         t.depthA1 = t.stepM * t.stepKa * between(1, 2);
         t.depthB1 = t.stepN * t.stepKb * between(1, 2);
         t.iterateOrder = between(0, 1);
