@@ -1,5 +1,7 @@
 host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kinds_test.cpp mutation_test.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
+host_tests(use_log_tests SOURCES use_log_test.cpp ${PROJECT_SOURCE_DIR}/src/check/races/stream_clock.cpp
+    ${PROJECT_SOURCE_DIR}/src/check/races/stream_use.cpp LIBRARIES toprope_base)
 
 # Builds programs/NAME.asc as `toprope check` would, once for all of its cases.
 function(checked_program name auto_sync)
