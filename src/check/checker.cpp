@@ -96,7 +96,7 @@ void Checker::on(const machine::Allocated& fresh) {
 void Checker::use(const HostOperation& operation, Allocation& allocation, const Interval& bytes, bool writes,
                   bool frees) {
     StreamUse use{operation.name, Where(operation.caller), operation.stream, operation.ticket};
-    if (bytes.size() != 0) (writes ? use.writes : use.reads).push_back(Footprint::of(bytes));
+    if (bytes.size() != 0) (writes ? use.writes : use.reads).push_back(UsedBytes::of(bytes));
     host_order_.use(allocation, std::move(use), frees);
 }
 

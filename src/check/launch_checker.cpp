@@ -149,7 +149,7 @@ void LaunchChecker::tell_host_order(abi::KernelShape shape) {
     for (const auto& [serial, allocation] : races_.used) {
         StreamUse use{spec_.name, where, spec_.stream, spec_.ticket};
         for (; run != races_.accesses.runs.end() && run->allocation == allocation.get(); ++run) {
-            if (run->run.bytes != 0) (run->writes ? use.writes : use.reads).push_back(Footprint::of(run->run));
+            if (run->run.bytes != 0) (run->writes ? use.writes : use.reads).push_back(UsedBytes::of(run->run));
         }
         host_order_.use(*allocation, std::move(use));
     }

@@ -16,23 +16,22 @@ class Drawn : public testing::Test {
 protected:
     uint32_t below(uint64_t limit) { return static_cast<uint32_t>(random_() % limit); }
 
-    Footprint footprint() {
+    UsedBytes part() {
         const uint64_t begin = below(500);
         const uint64_t bytes = 1 + below(below(4) == 0 ? 60 : 6);
         const uint64_t pitch = bytes + below(12);
         const uint64_t end = begin + below(6) * pitch + bytes;
-        return pitch == bytes || end == begin + bytes ? Footprint::of(Interval{begin, end})
-                                                      : Footprint{begin, end, pitch, bytes};
+        return pitch == bytes || end == begin + bytes ? UsedBytes::of(Interval{begin, end})
+                                                      : UsedBytes{begin, end, pitch, bytes};
     }
 
 private:
     std::mt19937 random_{1};
 };
 
-Bytes bytes_of(const Footprint& footprint) {
+Bytes bytes_of(const UsedBytes& part) {
     Bytes all;
-    for (uint64_t at = footprint.begin; at < footprint.end; ++at)
-        all[at] = (at - footprint.begin) % footprint.pitch < footprint.bytes;
+    for (uint64_t at = part.begin; at < part.end; ++at) all[at] = (at - part.begin) % part.pitch < part.bytes;
     return all;
 }
 
@@ -55,15 +54,15 @@ TEST_F(Drawn, ClocksAgreeWithTables) {
     }
 }
 
-TEST_F(Drawn, FootprintsOverlapAsTheirBytesDo) {
+TEST_F(Drawn, PartsOverlapAsTheirBytesDo) {
     for (int round = 0; round < 50'000; ++round) {
-        const Footprint one = footprint();
-        const Footprint other = footprint();
+        const UsedBytes one = part();
+        const UsedBytes other = part();
         const Bytes common = bytes_of(one) & bytes_of(other);
         const std::optional<Interval> found = one.overlap(other);
         ASSERT_EQ(found.has_value(), common.any());
         if (found) {
-            ASSERT_TRUE(found->size() != 0 && (bytes_of(Footprint::of(*found)) & ~common).none());
+            ASSERT_TRUE(found->size() != 0 && (bytes_of(UsedBytes::of(*found)) & ~common).none());
         }
     }
 }
@@ -74,14 +73,14 @@ TEST_F(Drawn, ASearchFindsEachStreamWithAnUnknownRead) {
         std::vector<std::pair<TaskId, Bytes>> all;
         for (uint64_t ticket = 1; ticket <= 200; ++ticket) {
             const TaskId task{below(1 + 2 * round), ticket};
-            const std::vector<Footprint> read{footprint(), footprint()};
+            const std::vector<UsedBytes> read{part(), part()};
             all.emplace_back(task, bytes_of(read[0]) | bytes_of(read[1]));
             log.add({"read", {}, task}, {{}, {}, task}, read);
             if (below(30) != 0) continue;
 
             Knowledge known;
             for (uint32_t stream = 0; stream < kStreams; ++stream) known.from_host.add({stream, below(2 * ticket)});
-            const Footprint wanted = footprint();
+            const UsedBytes wanted = part();
             std::bitset<kStreams> found;
             std::bitset<kStreams> expected;
             log.search({&wanted, 1}, known, UseLog::Forgets::Nothing,

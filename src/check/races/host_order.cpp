@@ -175,7 +175,7 @@ void HostOrder::pinned_in_flight(const machine::HostOperation& operation, const 
     const auto begin = reinterpret_cast<uintptr_t>(data);
     (written ? pinned_.writes : pinned_.reads)
         .add({operation.name, Where(operation.caller), task}, {host_, {}, task},
-             {Footprint::of(Interval{begin, begin + bytes})});
+             {UsedBytes::of(Interval{begin, begin + bytes})});
     pinned_copies_[task.stream] = std::max(pinned_copies_[task.stream], task.ticket);
     has_pinned_ = true;
 }
@@ -184,7 +184,7 @@ void HostOrder::pinned_access(const char* data, size_t bytes, bool writes, const
     if (bytes == 0) return;
     const std::scoped_lock lock(mutex_);
     const auto begin = reinterpret_cast<uintptr_t>(data);
-    const Footprint touched = Footprint::of(Interval{begin, begin + bytes});
+    const UsedBytes touched = UsedBytes::of(Interval{begin, begin + bytes});
     const auto search = [&](UseLog& copies, const char* doing) {
         // Once is enough for a loop over the buffer.
         copies.search({&touched, 1}, {host_}, UseLog::Forgets::Found, [&](const UseLog::User& copy, const Interval&) {

@@ -10,22 +10,22 @@ constexpr size_t kMostLatest = 16;
 constexpr size_t kMostRecent = 64;
 
 // The cores' shares of a buffer usually join up.
-void join_neighbours(std::vector<Footprint>& footprints) {
-    std::ranges::sort(footprints, {}, [](const Footprint& one) { return std::pair(one.has_gaps(), one); });
+void join_neighbours(std::vector<UsedBytes>& parts) {
+    std::ranges::sort(parts, {}, [](const UsedBytes& one) { return std::pair(one.has_gaps(), one); });
     size_t kept = 0;
-    for (const Footprint& next : footprints) {
-        Footprint* const last = kept == 0 ? nullptr : &footprints[kept - 1];
+    for (const UsedBytes& next : parts) {
+        UsedBytes* const last = kept == 0 ? nullptr : &parts[kept - 1];
         if (last != nullptr && !next.has_gaps() && next.begin <= last->end)
-            *last = Footprint::of(Interval{last->begin, std::max(last->end, next.end)});
+            *last = UsedBytes::of(Interval{last->begin, std::max(last->end, next.end)});
         else if (last == nullptr || next != *last)
-            footprints[kept++] = next;
+            parts[kept++] = next;
     }
-    footprints.resize(kept);
+    parts.resize(kept);
 }
 
 }  // namespace
 
-std::optional<Interval> Footprint::overlap(const Footprint& other) const {
+std::optional<Interval> UsedBytes::overlap(const UsedBytes& other) const {
     if (other.pitch > pitch) return other.overlap(*this);
     const uint64_t first = other.begin <= begin ? 0 : (other.begin - begin) / pitch;
     // With equal pitches every piece meets the other as the one before it did.
@@ -40,20 +40,20 @@ std::optional<Interval> Footprint::overlap(const Footprint& other) const {
     return std::nullopt;
 }
 
-void UseLog::add(const User& user, const Knowledge& known, std::vector<Footprint> footprints) {
-    if (footprints.empty()) return;
+void UseLog::add(const User& user, const Knowledge& known, std::vector<UsedBytes> parts) {
+    if (parts.empty()) return;
     std::erase_if(latest_, [&](TaskId task) { return known.covers(task); });
     has_too_many_latest_ |= latest_.size() == kMostLatest;
     if (!has_too_many_latest_) latest_.push_back(user.task);
     if (recent_.size() == kMostRecent) index_recent();
-    recent_.push_back({user, std::move(footprints)});
+    recent_.push_back({user, std::move(parts)});
 }
 
 void UseLog::index_recent() {
-    for (auto& [user, footprints] : recent_) {
-        join_neighbours(footprints);
-        for (const Footprint& footprint : footprints) {
-            std::map<uint32_t, User>& users = index_[{std::bit_width(footprint.end - footprint.begin), footprint}];
+    for (auto& [user, parts] : recent_) {
+        join_neighbours(parts);
+        for (const UsedBytes& part : parts) {
+            std::map<uint32_t, User>& users = index_[{std::bit_width(part.end - part.begin), part}];
             // An earlier writer either came before this one or has been reported.
             if (is_of_writes_) users.clear();
             users.insert_or_assign(user.task.stream, user);
@@ -62,12 +62,12 @@ void UseLog::index_recent() {
     recent_.clear();
 }
 
-void UseLog::search(std::span<const Footprint> footprints, const Knowledge& known, Forgets forgets,
+void UseLog::search(std::span<const UsedBytes> parts, const Knowledge& known, Forgets forgets,
                     FunctionRef<void(const User&, const Interval&)> found) {
     const auto is_known = [&](TaskId task) { return known.covers(task); };
-    if (footprints.empty() || (!has_too_many_latest_ && std::ranges::all_of(latest_, is_known))) return;
+    if (parts.empty() || (!has_too_many_latest_ && std::ranges::all_of(latest_, is_known))) return;
     index_recent();
-    for (const Footprint& mine : footprints) {
+    for (const UsedBytes& mine : parts) {
         const auto first_of = [&](uint64_t width) {
             return index_.lower_bound({width, {mine.begin - std::min(mine.begin, uint64_t{1} << width), 0, 0, 0}});
         };

@@ -12,23 +12,23 @@
 namespace toprope::check {
 
 // Pieces of `bytes`, `pitch` apart.
-struct Footprint {
+struct UsedBytes {
     uint64_t begin;
     uint64_t end;
     uint64_t pitch;
     uint64_t bytes;
 
-    static Footprint of(const Interval& all) { return {all.begin, all.end, all.size(), all.size()}; }
-    static Footprint of(const Run& run) {
+    static UsedBytes of(const Interval& all) { return {all.begin, all.end, all.size(), all.size()}; }
+    static UsedBytes of(const Run& run) {
         return run.count == 1 || run.pitch <= run.bytes ? of(run.span())
-                                                        : Footprint{run.begin, run.end, run.pitch, run.bytes};
+                                                        : UsedBytes{run.begin, run.end, run.pitch, run.bytes};
     }
 
     bool has_gaps() const { return pitch != bytes; }
     // Some bytes that both touch.
-    std::optional<Interval> overlap(const Footprint& other) const;
+    std::optional<Interval> overlap(const UsedBytes& other) const;
 
-    auto operator<=>(const Footprint&) const = default;
+    auto operator<=>(const UsedBytes&) const = default;
 };
 
 // What one task, or one direct call, did to one allocation.
@@ -37,8 +37,8 @@ struct StreamUse {
     Where where;
     const void* stream;  // null for a direct call
     uint64_t ticket;
-    std::vector<Footprint> reads{};
-    std::vector<Footprint> writes{};
+    std::vector<UsedBytes> reads{};
+    std::vector<UsedBytes> writes{};
 };
 
 // The reads, or the writes. A use is forgotten only for a later one with which all that races with it races too.
@@ -53,18 +53,18 @@ public:
 
     explicit UseLog(bool is_of_writes) : is_of_writes_(is_of_writes) {}
 
-    void add(const User& user, const Knowledge& known, std::vector<Footprint> footprints);
+    void add(const User& user, const Knowledge& known, std::vector<UsedBytes> parts);
     // Calls `found` for the uses that overlap and are not known to have finished.
-    void search(std::span<const Footprint> footprints, const Knowledge& known, Forgets forgets,
+    void search(std::span<const UsedBytes> parts, const Knowledge& known, Forgets forgets,
                 FunctionRef<void(const User&, const Interval&)> found);
 
 private:
     struct Use {
         User user;
-        std::vector<Footprint> footprints;
+        std::vector<UsedBytes> parts;
     };
-    // The length's bit width comes first, as it bounds how far before an address an overlapping footprint begins.
-    using Key = std::pair<uint64_t, Footprint>;
+    // The length's bit width comes first, as it bounds how far before an address an overlapping part begins.
+    using Key = std::pair<uint64_t, UsedBytes>;
 
     void index_recent();
 
