@@ -35,7 +35,7 @@ void warn(Kind kind, Site site, FunctionRef<std::string()> message, const char* 
 
 void note_misuse(Kind kind, Severity severity, Site site, FunctionRef<std::string()> message, const char* remedy) {
     const auto describe = [&] { return Finding{kind, place_of(site), message(), remedy}; };
-    core_at(site).observers.tell(Misuse{kind, site, describe, {}, severity});
+    core_at(site).observers.tell(Misuse{kind, site, describe, Site(), severity});
 }
 
 bool is_watched(Site site) { return core_at(site).is_watched; }

@@ -8,6 +8,7 @@
 #include "machine/gate/instruction.h"
 #include "machine/gate/names.h"
 #include "toprope/abi/architecture.h"
+#include "toprope/abi/buffers.h"
 #include "toprope/abi/control.h"
 #include "toprope/abi/launch.h"
 
