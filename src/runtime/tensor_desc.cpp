@@ -100,8 +100,8 @@ aclError aclSetTensorPlaceMent(aclTensorDesc* desc, aclMemType memType) {
 
 aclDataBuffer* aclCreateDataBuffer(void* data, size_t size) {
     if (data == nullptr && size != 0) {
-        report_misuse(fmt::format("aclCreateDataBuffer is given no memory, and a size of {}", size),
-                      "an empty buffer has a size of 0", toprope::Severity::Warning);
+        toprope::runtime::report_misuse(fmt::format("aclCreateDataBuffer is given no memory, and a size of {}", size),
+                                        "an empty buffer has a size of 0", toprope::Severity::Warning);
     }
     return new aclDataBuffer{data, size};
 }
