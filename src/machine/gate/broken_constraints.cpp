@@ -30,7 +30,10 @@ void toprope_break_constraint(const char* message, const char* remedy, int64_t i
         const char* separator = "; here ";
         for (const std::string_view name : split(names, '\n')) {
             if (name.empty()) continue;
-            finding.message += fmt::format("{}{} is {}", std::exchange(separator, ", "), name, va_arg(values, int64_t));
+            // The way to a field of the object is ours, and only its name is the user's.
+            const std::string_view shown = name.starts_with("this.") ? name.substr(name.rfind('.') + 1) : name;
+            finding.message +=
+                fmt::format("{}{} is {}", std::exchange(separator, ", "), shown, va_arg(values, int64_t));
         }
         return finding;
     };
