@@ -21,6 +21,7 @@ class Finding:
     severity: str
     file: str
     line: int
+    stack: tuple[tuple[str, int], ...]
     message: str
     notes: tuple[Note, ...]
     context: str
@@ -44,6 +45,7 @@ class KernelError(RuntimeError):
         self.file = first.file
         self.line = first.line
         self.message = first.message
+        self.stack = first.stack
         self.notes = first.notes
         self.context = first.context
         self.remedy = first.remedy
@@ -94,6 +96,7 @@ def raise_findings(report: bytes | None) -> None:
     for fields in json.loads(report):
         finding = Finding(
             **{key: fields[key] for key in ("kind", "severity", "file", "line", "message", "context", "remedy")},
+            stack=tuple((caller["file"], caller["line"]) for caller in fields["stack"]),
             notes=tuple(Note(note["file"], note["line"], note["message"]) for note in fields["notes"]),
             count=fields["count"],
             is_fault=fields["stopped_program"],

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/callers.h"
 #include "base/exit_status.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -50,8 +51,16 @@ std::optional<std::string> source_line(const Place& place) {
 FindingIdentity identity_of(const Finding& finding) {
     std::vector<Place> places{finding.place};
     if (!finding.notes.empty()) places.push_back(finding.notes.front().place);
+    std::vector<Place> callers = finding.stack;
     // Two lines that race do so in both orders.
-    if (finding.kind == Kind::PipeRace || finding.kind == Kind::CoreRace) std::ranges::sort(places);
+    if (finding.kind == Kind::PipeRace || finding.kind == Kind::CoreRace) {
+        for (const Note& note : finding.notes) {
+            if (note.message == kCalledFrom) callers.push_back(note.place);
+        }
+        std::ranges::sort(places);
+        std::ranges::sort(callers);
+    }
+    places.insert(places.end(), callers.begin(), callers.end());
     return {finding.kind, finding.severity, places};
 }
 
@@ -59,6 +68,10 @@ std::string render(const Finding& finding) {
     std::string text = render_line(finding.place, finding.severity == Severity::Error ? "error" : "warning",
                                    fmt::format("{} [{}]", finding.message, name_of(finding.kind)), true);
     const Place* shown = &finding.place;
+    for (const Place& caller : finding.stack) {
+        text += render_line(caller, "note", kCalledFrom, caller != *shown);
+        shown = &caller;
+    }
     for (const Note& note : finding.notes) {
         text += render_line(note.place, "note", note.message, note.place != *shown);
         shown = &note.place;

@@ -27,6 +27,7 @@ Finding finding_in(const Json& object) {
     for (const Json& note : object.value("notes", Json::array())) {
         finding.notes.push_back({place_in(note), note.value("message", "")});
     }
+    for (const Json& caller : object.value("stack", Json::array())) finding.stack.push_back(place_in(caller));
     finding.severity = object.value("severity", "") == "warning" ? Severity::Warning : Severity::Error;
     finding.context = object.value("context", "");
     finding.count = object.value("count", uint64_t{1});
@@ -59,11 +60,19 @@ Json to_json(const Finding& finding) {
     for (const Note& note : finding.notes) {
         notes.push_back({{"file", note.place.file}, {"line", note.place.line}, {"message", note.message}});
     }
-    return {{"kind", name_of(finding.kind)}, {"severity", finding.severity == Severity::Error ? "error" : "warning"},
-            {"file", finding.place.file},    {"line", finding.place.line},
-            {"message", finding.message},    {"notes", notes},
-            {"context", finding.context},    {"remedy", finding.remedy},
-            {"count", finding.count},        {"stopped_program", finding.stopped_program}};
+    Json stack = Json::array();
+    for (const Place& caller : finding.stack) stack.push_back({{"file", caller.file}, {"line", caller.line}});
+    return {{"kind", name_of(finding.kind)},
+            {"severity", finding.severity == Severity::Error ? "error" : "warning"},
+            {"file", finding.place.file},
+            {"line", finding.place.line},
+            {"stack", stack},
+            {"message", finding.message},
+            {"notes", notes},
+            {"context", finding.context},
+            {"remedy", finding.remedy},
+            {"count", finding.count},
+            {"stopped_program", finding.stopped_program}};
 }
 
 std::string json_text(const Json& value, int indent) {
@@ -77,6 +86,8 @@ void journal_finding(const Finding& finding) { record(to_json(finding)); }
 void journal_setback(const Setback& setback) {
     record({{"subject", setback.subject}, {"status", setback.status}, {"cause", setback.cause}});
 }
+
+void journal_kernel(std::string_view name) { record({{"kernel", name}}); }
 
 void journal_count(uint64_t Tally::* counter, uint64_t count) {
     static Tally* const tally = map_tally();
@@ -102,6 +113,7 @@ Journal read_journal(const std::filesystem::path& path) {
         const Json entry = Json::parse(line, nullptr, false);
         if (!entry.is_object()) continue;
         if (entry.contains("kind")) journal.findings.push_back(finding_in(entry));
+        if (entry.contains("kernel")) journal.kernels.insert(entry.value("kernel", ""));
         if (!entry.contains("subject")) continue;
         const Setback setback{entry.value("subject", ""), entry.value("status", 0), entry.value("cause", "")};
         std::erase_if(journal.setbacks, [&](const Setback& earlier) { return earlier.subject == setback.subject; });
@@ -114,8 +126,10 @@ Journal read_journal(const std::filesystem::path& path) {
 void add_to_outer_journal(const Journal& journal) {
     for (const Finding& finding : journal.findings) journal_finding(finding);
     for (const Setback& setback : journal.setbacks) journal_setback(setback);
-    for (const auto counter : {&Tally::starts, &Tally::submitted_launches, &Tally::ended_launches,
-                               &Tally::checked_launches, &Tally::launches_without_hooks, &Tally::crashes})
+    for (const std::string& kernel : journal.kernels) journal_kernel(kernel);
+    for (const auto counter :
+         {&Tally::starts, &Tally::submitted_launches, &Tally::ended_launches, &Tally::checked_launches,
+          &Tally::launches_without_hooks, &Tally::skipped_launches, &Tally::crashes})
         journal_count(counter, journal.tally.*counter);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <vector>
 
 #include "base/finding.h"
@@ -25,6 +26,7 @@ struct Tally {
     uint64_t ended_launches = 0;
     uint64_t checked_launches = 0;
     uint64_t launches_without_hooks = 0;  // among those checked
+    uint64_t skipped_launches = 0;        // by --kernel
     uint64_t crashes = 0;
 };
 
@@ -38,12 +40,14 @@ struct Setback {
 // These do nothing when the program runs on its own.
 void journal_finding(const Finding& finding);
 void journal_setback(const Setback& setback);
+void journal_kernel(std::string_view name);
 // After its first call, a signal handler may call it.
 void journal_count(uint64_t Tally::* counter, uint64_t count = 1);
 
 struct Journal {
     std::vector<Finding> findings;
     std::vector<Setback> setbacks;
+    std::set<std::string> kernels;  // those launched, if --kernel was given
     Tally tally;
 };
 

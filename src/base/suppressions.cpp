@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/callers.h"
 #include "base/exit_status.h"
 #include "base/text.h"
 
@@ -103,8 +104,12 @@ bool Suppressions::Rule::matches(const Place& place) const {
 bool Suppressions::matches(const Finding& finding) const {
     return !finding.stopped_program && std::ranges::any_of(rules_, [&](const Rule& rule) {
         if (rule.kind && *rule.kind != finding.kind) return false;
-        return rule.matches(finding.place) ||
-               std::ranges::any_of(finding.notes, [&](const Note& note) { return rule.matches(note.place); });
+        // A caller counts only by its line: a rule for a whole file would hide all that the file calls.
+        const auto matches_caller = [&](const Place& caller) { return rule.line != 0 && rule.matches(caller); };
+        return rule.matches(finding.place) || std::ranges::any_of(finding.stack, matches_caller) ||
+               std::ranges::any_of(finding.notes, [&](const Note& note) {
+                   return note.message == kCalledFrom ? matches_caller(note.place) : rule.matches(note.place);
+               });
     });
 }
 

@@ -30,7 +30,47 @@ bool is_library_header(std::string_view file) {
            file.find("/include/c++/") != std::string_view::npos || file.starts_with("/usr/include/");
 }
 
-// addr2line gives absolute paths; the compiler's own, which other places use, are usually relative.
+// Under an emulator, the link in /proc leads other processes to the emulator. It still serves for a deleted program.
+std::string program_path() {
+    std::error_code error;
+    const fs::path path = fs::read_symlink("/proc/self/exe", error);
+    return fs::exists(path, error) ? path.string() : fmt::format("/proc/{}/exe", getpid());
+}
+
+std::vector<Place> look_up(const void* instruction) {
+    const link_map* image = image_of(instruction);
+    if (image == nullptr || image == image_of(reinterpret_cast<const void*>(&image_of))) return {};
+    const std::string path = *image->l_name == '\0' ? program_path() : image->l_name;
+    if (path.find("/libc.so") != std::string::npos || path.find("/libstdc++.so") != std::string::npos) return {};
+    const std::string offset = fmt::format("{:#x}", reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
+    std::vector<Place> places;
+    try {
+        const std::string frames = run_process({"addr2line", "--inlines", "-e", path, offset}, Capture::Both).text;
+        for (std::string_view frame : split(frames, '\n')) {
+            frame = frame.substr(0, frame.rfind(" (discriminator"));
+            const size_t colon = frame.rfind(':');
+            const auto line = parse_integer(frame.substr(colon + 1));
+            if (colon != std::string_view::npos && line.value_or(0) > 0 && !is_library_header(frame)) {
+                places.push_back({as_typed(frame.substr(0, colon)), static_cast<uint32_t>(line.value_or(0))});
+            }
+        }
+    } catch (const Failure&) {
+        return {};  // binutils is missing: the report still says what happened
+    }
+    return places;
+}
+
+const std::vector<Place>& places_at(const void* instruction) {
+    static auto* const known = new std::map<const void*, std::vector<Place>>;
+    static auto* const mutex = new std::mutex;
+    const std::scoped_lock lock(*mutex);
+    const auto [entry, is_new] = known->try_emplace(instruction);
+    if (is_new) entry->second = look_up(instruction);
+    return entry->second;
+}
+
+}  // namespace
+
 std::string as_typed(std::string_view file) {
     std::error_code ignored;
     const std::string here = fs::current_path(ignored).string() + "/";
@@ -39,47 +79,17 @@ std::string as_typed(std::string_view file) {
     return path.starts_with(here) ? path.substr(here.size()) : path;
 }
 
-// Under an emulator, the link in /proc leads other processes to the emulator. It still serves for a deleted program.
-std::string program_path() {
-    std::error_code error;
-    const fs::path path = fs::read_symlink("/proc/self/exe", error);
-    return fs::exists(path, error) ? path.string() : fmt::format("/proc/{}/exe", getpid());
-}
-
-Place look_up(const void* instruction) {
-    const link_map* image = image_of(instruction);
-    if (image == nullptr || image == image_of(reinterpret_cast<const void*>(&image_of))) return {};
-    const std::string path = *image->l_name == '\0' ? program_path() : image->l_name;
-    if (path.find("/libc.so") != std::string::npos || path.find("/libstdc++.so") != std::string::npos) return {};
-    const std::string offset = fmt::format("{:#x}", reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
-    try {
-        const std::string frames = run_process({"addr2line", "--inlines", "-e", path, offset}, Capture::Both).text;
-        for (std::string_view frame : split(frames, '\n')) {
-            frame = frame.substr(0, frame.rfind(" (discriminator"));
-            const size_t colon = frame.rfind(':');
-            const auto line = parse_integer(frame.substr(colon + 1));
-            if (colon != std::string_view::npos && line.value_or(0) > 0 && !is_library_header(frame)) {
-                return {as_typed(frame.substr(0, colon)), static_cast<uint32_t>(line.value_or(0))};
-            }
-        }
-    } catch (const Failure&) {
-        return {};  // binutils is missing: the report still says what happened
-    }
-    return {};
-}
-
-}  // namespace
-
 Place user_place(std::span<const void* const> instructions) {
-    static auto* const known = new std::map<const void*, Place>;
-    static auto* const mutex = new std::mutex;
-    const std::scoped_lock lock(*mutex);
     for (const void* instruction : instructions) {
-        const auto [entry, is_new] = known->try_emplace(instruction);
-        if (is_new) entry->second = look_up(instruction);
-        if (!entry->second.file.empty()) return entry->second;
+        if (const std::vector<Place>& places = places_at(instruction); !places.empty()) return places.front();
     }
     return {};
+}
+
+std::vector<Place> user_places(std::span<const void* const> instructions) {
+    std::vector<Place> places;
+    for (const void* instruction : instructions) std::ranges::copy(places_at(instruction), std::back_inserter(places));
+    return places;
 }
 
 Place place_of_call(const void* return_address) {
@@ -88,14 +98,17 @@ Place place_of_call(const void* return_address) {
     return user_place({&call, 1});
 }
 
-Place calling_place() {
-    std::array<void*, 24> frames{};
+std::vector<const void*> calling_instructions() {
+    std::array<void*, 64> frames{};
     const int count = backtrace(frames.data(), frames.size());
-    for (void* frame : std::span(frames).first(static_cast<size_t>(count))) {
-        if (Place place = place_of_call(frame); !place.file.empty()) return place;
+    std::vector<const void*> calls;
+    for (const void* frame : std::span(frames).first(static_cast<size_t>(count))) {
+        if (frame != nullptr) calls.push_back(static_cast<const char*>(frame) - 1);
     }
-    return {};
+    return calls;
 }
+
+Place calling_place() { return user_place(calling_instructions()); }
 
 bool is_in_loaded_image(const void* address) { return image_of(address) != nullptr; }
 

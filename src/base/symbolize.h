@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "base/finding.h"
 
@@ -16,6 +17,14 @@ Place place_of_call(const void* return_address);
 
 // The same for the calling thread's stack.
 Place calling_place();
+
+// Every such place, with those of inlined calls, from the innermost outwards.
+std::vector<Place> user_places(std::span<const void* const> instructions);
+// The calls on the calling thread's stack, likewise.
+std::vector<const void*> calling_instructions();
+
+// Debug information has absolute paths; the compiler's own, which other places use, are usually relative.
+std::string as_typed(std::string_view file);
 
 // Whether an address lies in the program or one of its libraries, as constants do.
 bool is_in_loaded_image(const void* address);

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/journal.h"
+#include "base/kernel_filter.h"
 #include "check/definedness/global_shadow.h"
 #include "check/launch_checker.h"
+#include "check/skipped_launch.h"
 #include "machine/memory/bounds.h"
 #include "machine/units/scalar/pointer_hooks.h"
 
@@ -52,6 +54,7 @@ void report_to_host(const HostOperation& operation, const Allocation& allocation
             finding.severity = Severity::Warning;
             machine::note_allocation(finding, allocation);
         } else {
+            finding.stack = garbage.store.callers();
             finding.notes = {garbage.origin.note(),
                              {machine::place_of_call(operation.caller),
                               fmt::format("they are still there at this {}", operation.name)}};
@@ -77,6 +80,7 @@ void Checker::switch_to(bool is_wanted) {
 }
 
 void Checker::on(const machine::LaunchBegan& launch) {
+    if (!is_kernel_chosen(launch.launch.name)) return launch.observers.adopt(std::make_shared<SkippedLaunch>());
     launch.observers.adopt(std::make_shared<LaunchChecker>(launch.launch, host_order_));
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/callers.h"
 #include "check/source.h"
 
 namespace toprope::check {
@@ -24,6 +25,7 @@ public:
         if (counts_repeat(kind, first, second, severity)) return;
         Finding finding = make();
         finding.severity = severity;
+        add_callers(finding, first, second);
         keys_.push_back({kind, severity, first, second});
         findings_.push_back(std::move(finding));
     }
@@ -46,6 +48,13 @@ public:
     }
 
 private:
+    static void add_callers(Finding& finding, Where own, Where other) {
+        if (finding.place != own.place()) std::swap(own, other);
+        if (finding.place == own.place()) finding.stack = own.callers();
+        if (!finding.notes.empty() && finding.notes.front().place == other.place())
+            note_callers(finding, other.callers());
+    }
+
     struct Key {
         Kind kind;
         Severity severity;

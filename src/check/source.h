@@ -3,6 +3,7 @@
 
 #include "base/finding.h"
 #include "base/symbolize.h"
+#include "machine/call_paths.h"
 #include "machine/report.h"
 
 namespace toprope::check {
@@ -11,23 +12,36 @@ namespace toprope::check {
 class Where {
 public:
     Where() = default;
-    explicit Where(Site site) : at_(site.file()), line_(site.line()) {
+    // Its callers are those of the code that is running.
+    explicit Where(Site site)
+        : at_(site.file()), line_(site.line()), path_(at_ != nullptr ? machine::running_path : 0) {
         if (site.return_address() != nullptr) [[unlikely]]
-            *this = Where(site.return_address());
+            *this = in_kernel(site.return_address());
     }
     explicit Where(const void* return_address) : at_(return_address) {}
+
+    static Where in_kernel(const void* return_address) {
+        Where where(return_address);
+        where.path_ = machine::running_path;
+        return where;
+    }
 
     Place place() const {
         if (at_ == nullptr) return {};
         return line_ == 0 ? machine::place_of_call(at_) : Place{static_cast<const char*>(at_), line_};
     }
 
-    size_t hash() const { return reinterpret_cast<uintptr_t>(at_) + line_; }
+    std::vector<Place> callers() const {
+        return line_ == 0 && at_ != nullptr ? machine::callers_on(path_, at_) : machine::callers_on(path_);
+    }
+
+    size_t hash() const { return reinterpret_cast<uintptr_t>(at_) + line_ + size_t{path_} * 7; }
     bool operator==(const Where&) const = default;
 
 private:
     const void* at_ = nullptr;
     uint32_t line_ = 0;
+    machine::CallPath path_ = 0;
 };
 
 struct Source {

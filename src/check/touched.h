@@ -63,7 +63,7 @@ inline const TouchedBytes& element_of(const Instruction& access) {
 }
 
 inline Where where_of(const Instruction& access, const machine::work::Element& how) {
-    return access.name != nullptr ? Where(access.site) : Where(how.pointer_at);
+    return access.name != nullptr ? Where(access.site) : Where::in_kernel(how.pointer_at);
 }
 
 }  // namespace toprope::check

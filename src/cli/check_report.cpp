@@ -33,6 +33,7 @@ Json own_report(const Outcome& outcome) {
             {"summary",
              {{"launches", outcome.tally.checked_launches},
               {"launches_without_hooks", outcome.tally.launches_without_hooks},
+              {"skipped_launches", outcome.tally.skipped_launches},
               {"errors", needs_error ? 1 : outcome.errors},
               {"warnings", outcome.warnings},
               {"suppressed", outcome.suppressed}}},
@@ -74,6 +75,11 @@ Json sarif_result(const Finding& finding) {
         related["message"] = {{"text", note.message}};
         result["relatedLocations"].push_back(related);
     }
+    if (finding.stack.empty()) return result;
+    Json frames = Json::array();
+    frames.push_back({{"location", location_of(finding.place)}});
+    for (const Place& caller : finding.stack) frames.push_back({{"location", location_of(caller)}});
+    result["stacks"].push_back({{"frames", frames}});
     return result;
 }
 
@@ -87,6 +93,8 @@ Json sarif_report(const Outcome& outcome) {
         notifications.push_back({{"level", "error"}, {"message", {{"text", gap}}}});
     if (const std::string unseen = outcome.unseen(); !unseen.empty())
         notifications.push_back({{"level", "warning"}, {"message", {{"text", unseen}}}});
+    if (const std::string skipped = outcome.skipped(); !skipped.empty())
+        notifications.push_back({{"level", "note"}, {"message", {{"text", skipped}}}});
     const Json invocation = {{"executionSuccessful", outcome.gaps.empty()},
                              {"exitCode", outcome.verdict()},
                              {"toolExecutionNotifications", notifications}};

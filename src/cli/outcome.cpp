@@ -73,9 +73,15 @@ std::string Outcome::unseen() const {
                        counted(tally.launches_without_hooks, "launch", "launches"));
 }
 
+std::string Outcome::skipped() const {
+    if (tally.skipped_launches == 0) return "";
+    return fmt::format("--kernel skipped {}", counted(tally.skipped_launches, "launch", "launches"));
+}
+
 Outcome outcome_of(const Journal& journal, const Suppressions& suppressions, const Ending& ending) {
     Outcome outcome;
     outcome.tally = journal.tally;
+    outcome.kernels = journal.kernels;
     for (Finding& finding : folded(journal.findings)) {
         if (suppressions.matches(finding)) {
             ++outcome.suppressed;
@@ -101,9 +107,11 @@ std::string summary_line(const Outcome& outcome) {
     std::string found = fmt::format("{} in {}", fmt::join(parts, " and "),
                                     launches == 0 ? "the host's calls" : counted(launches, "launch", "launches"));
     if (outcome.suppressed != 0) found += fmt::format(" ({} suppressed)", outcome.suppressed);
+    if (const std::string skipped = outcome.skipped(); !skipped.empty()) found += "; " + skipped;
     if (const std::string unseen = outcome.unseen(); !unseen.empty()) found += "; " + unseen;
     if (outcome.gaps.empty())
-        return fmt::format("toprope check: {}{}", found, launches == 0 ? "; no kernel was launched" : "");
+        return fmt::format("toprope check: {}{}", found,
+                           launches + outcome.tally.skipped_launches == 0 ? "; no kernel was launched" : "");
     const bool has_result = launches != 0 || !outcome.findings.empty();
     return fmt::format("toprope check: inconclusive: {}; {}", fmt::join(outcome.gaps, "; "),
                        has_result ? "otherwise " + found : "no kernel was checked");

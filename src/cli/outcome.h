@@ -19,6 +19,7 @@ struct Ending {
 struct Outcome {
     std::vector<Finding> findings;  // repeats folded, in the order they first appeared
     Tally tally;
+    std::set<std::string> kernels;  // as in the journal
     size_t errors = 0;
     size_t warnings = 0;
     size_t suppressed = 0;
@@ -30,6 +31,8 @@ struct Outcome {
     void add_gap(int its_status, std::string cause);
     // What a check that is otherwise whole could not see, or nothing.
     std::string unseen() const;
+    // What it was told to leave out, or nothing.
+    std::string skipped() const;
     // The exit status of `check` and `profile`.
     int verdict() const { return status != 0 ? status : gap_status; }
 };

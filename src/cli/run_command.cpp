@@ -9,6 +9,7 @@
 #include "base/exit_status.h"
 #include "base/input.h"
 #include "base/journal.h"
+#include "base/kernel_filter.h"
 #include "base/suppressions.h"
 #include "base/text.h"
 #include "cli/check_report.h"
@@ -55,6 +56,25 @@ Suppressions suppressions_of(const RunRequest& request) {
                                               kMostRuleBytes >> 10U));
     }
     return suppressions;
+}
+
+std::string kernel_patterns_of(const RunRequest& request) {
+    for (const std::string& pattern : request.kernels) {
+        if (trim(pattern).empty() || pattern.find('\n') != std::string::npos)
+            throw Failure(kExitUsage, "--kernel takes one kernel's name, or a pattern such as 'add_*'");
+    }
+    return fmt::to_string(fmt::join(request.kernels, "\n"));
+}
+
+// A mistyped name must not pass for a clean kernel.
+void require_kernels(const RunRequest& request, Outcome& outcome) {
+    for (const std::string& pattern : request.kernels) {
+        const auto fits = [&](const std::string& kernel) { return names_kernel(pattern, kernel); };
+        if (std::ranges::any_of(outcome.kernels, fits)) continue;
+        const std::string launched = fmt::format(" (the launches were of {})", fmt::join(outcome.kernels, ", "));
+        outcome.add_gap(kExitUsage, fmt::format("--kernel '{}' matches no launch{}", pattern,
+                                                outcome.kernels.empty() ? "" : launched));
+    }
 }
 
 std::vector<Command> commands_of(const RunRequest& request) {
@@ -154,8 +174,10 @@ int check(const RunRequest& request) {
     Outcome outcome;
     try {
         const Suppressions suppressions = suppressions_of(request);
+        export_to_children({{kKernelsVariable, kernel_patterns_of(request)}});
         export_to_children({{kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
         outcome = run_hiding(request, suppressions);
+        require_kernels(request, outcome);
     } catch (const Failure& failure) {
         outcome.add_gap(failure.status(), cause_of(failure));
         write_reports(request.reports, outcome);

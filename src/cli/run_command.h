@@ -29,6 +29,7 @@ struct RunRequest {
     Command reports;
     Command suppression_files;
     Command suppression_rules;
+    Command kernels;  // patterns
 };
 
 // A command around this one hears of what happened too.

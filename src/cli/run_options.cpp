@@ -74,6 +74,8 @@ void add_check(CLI::App& app, const std::shared_ptr<RunRequest>& request) {
     add_list(command, "--suppress", request->suppression_rules, "RULE",
              "Hide findings, as KIND, KIND:FILE or KIND:FILE:LINE");
     add_list(command, "--suppressions", request->suppression_files, "FILE", "Read such rules from a file");
+    add_list(command, "--kernel", request->kernels, "NAME",
+             "Check only this kernel's launches; * and ? match as in a shell");
 }
 
 void add_profile(CLI::App& app, const std::shared_ptr<RunRequest>& run_request) {

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/symbolize.h"
+#include "machine/call_paths.h"
 #include "machine/grid/fiber.h"
 #include "machine/grid/launch.h"
 #include "machine/pipes/automatic_sync.h"
@@ -81,6 +82,7 @@ std::string describe(const Core& core) {
 
 void fault(Core& core, Finding finding) {
     if (finding.place.file.empty()) finding.place = calling_place();
+    finding.stack = callers_of(finding.place, core);
     core.fiber->abandon(std::move(finding));
 }
 
@@ -98,6 +100,7 @@ bool should_warn(Core& core, Site site) {
 void warn(Core& core, Kind kind, Site site, std::string message, std::string remedy) {
     Finding finding{kind, place_of(site), std::move(message), std::move(remedy)};
     finding.severity = Severity::Warning;
+    finding.stack = callers_of(finding.place, core);
     finding.context = "on " + describe(core);
     core.launch->add_warning(core.id(), std::move(finding));
 }

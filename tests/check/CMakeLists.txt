@@ -1,4 +1,5 @@
-host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kinds_test.cpp mutation_test.cpp
+host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kernel_filter_test.cpp kinds_test.cpp
+    mutation_test.cpp stacks_test.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
 
 # Builds programs/NAME.asc as `toprope check` would, once for all of its cases.
@@ -22,3 +23,6 @@ checked_program(cube_950 on --npu-arch=dav-3510)
 checked_program(waits_950 on --npu-arch=dav-3510)
 checked_program(mutants off)
 checked_program(pipe_races off)
+foreach(name overflow counting_waits helpers)
+    checked_program(${name} on)
+endforeach()

@@ -68,9 +68,12 @@ TEST(Report, HoldsTheFindingsAsJson) {
     const json report = json::parse(sandbox.read("out.json"));
     EXPECT_EQ(report.at("format"), "toprope-check");
     EXPECT_EQ(report.at("version"), 1);
-    EXPECT_EQ(
-        report.at("summary"),
-        json({{"launches", 3}, {"launches_without_hooks", 0}, {"errors", 1}, {"warnings", 1}, {"suppressed", 1}}));
+    EXPECT_EQ(report.at("summary"), json({{"launches", 3},
+                                          {"launches_without_hooks", 0},
+                                          {"skipped_launches", 0},
+                                          {"errors", 1},
+                                          {"warnings", 1},
+                                          {"suppressed", 1}}));
     ASSERT_EQ(report.at("findings").size(), 2U);
     const json& race = report.at("findings").at(0);
     EXPECT_EQ(race.at("kind"), "pipe-race");

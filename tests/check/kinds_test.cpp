@@ -115,6 +115,22 @@ INSTANTIATE_TEST_SUITE_P(Simt, Kinds, testing::ValuesIn(cases_in("simt")), name_
 INSTANTIATE_TEST_SUITE_P(Misuse, Kinds, testing::ValuesIn(cases_in("misuse")), name_of);
 INSTANTIATE_TEST_SUITE_P(Values, Kinds, testing::ValuesIn(cases_in("uninitialized")), name_of);
 INSTANTIATE_TEST_SUITE_P(Host, Kinds, testing::ValuesIn(cases_in("host_misuse")), name_of);
+INSTANTIATE_TEST_SUITE_P(Overflow, Kinds, testing::ValuesIn(cases_in("overflow")), name_of);
+INSTANTIATE_TEST_SUITE_P(CountingWaits, Kinds, testing::ValuesIn(cases_in("counting_waits")), name_of);
+
+TEST(CountingWaits, AreDeadlocksInAPlainRunAtAnyOptimisation) {
+    const Sandbox sandbox;
+    const std::string source = source_dir() / "tests/check/programs/counting_waits.asc";
+    for (const std::string level : {"-O0", "-O2"}) {
+        ASSERT_EQ(sandbox.run("toprope cc " + level + " '" + source + "' -o waits").status, 0);
+        for (const Case& subject : cases_in("counting_waits")) {
+            const Outcome outcome = sandbox.run("TOPROPE_STALL_MS=50 timeout 20 ./waits " + subject.name + " faulty");
+            EXPECT_THAT(outcome.err, HasSubstr(".asc:" + std::to_string(subject.expectations.front().line) +
+                                               ": error: vector core 0 loops for ever"))
+                << level << " " << subject.name;
+        }
+    }
+}
 
 TEST(Seeds, HideNoRaceBetweenPipes) {
     for (const Case& subject : cases_in("pipe_races", Sync::Manual)) {

@@ -76,7 +76,8 @@ void ThreadChecker::on(const machine::ThreadAtomic& atomic) {
 }
 
 void ThreadChecker::on(const machine::ThreadAccess& access) {
-    const Source source{access.name, access.name != nullptr ? Where(access.site) : Where(access.how.pointer_at), false};
+    const Source source{access.name,
+                        access.name != nullptr ? Where(access.site) : Where::in_kernel(access.how.pointer_at), false};
     const bool is_volatile = access.how.is_volatile;
     const bool begins_round = std::exchange(seen_loop_tick_, races_.loop_tick()) != races_.loop_tick();
     Use how = is_volatile || begins_round ? Use::Poll : Use::Read;

@@ -122,6 +122,7 @@ Finding explain(Fiber& fiber, const Fiber::Crash& crash) {
         }
     }();
     finding.place = user_place(crash.frames.all());
+    finding.stack = callers_of(finding.place, fiber.core, crash.frames.all());
     if (finding.place.file.empty()) finding.place = place_of(fiber.core.kernel_site);
     return finding;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/callers.h"
 #include "machine/grid/launch.h"
 #include "machine/grid/stop_request.h"
 #include "machine/report.h"
@@ -29,13 +30,14 @@ struct Stuck {
     Fiber::State state;
     Place place;
     std::string_view noun;
+    std::vector<Place> callers;
     Wait wait;
 
     bool operator<(const Stuck& other) const {
         // The latest line comes first: its cores have got furthest.
         const auto key = [](const Stuck& one, const Place& rivals) {
             return std::tuple(one.wait.what == Wait::For::Request, one.state != Fiber::State::Blocked, rivals, one.noun,
-                              std::string_view(one.wait.call), one.wait.id);
+                              std::string_view(one.wait.call), one.wait.id, one.callers);
         };
         return key(*this, other.place) < key(other, place);
     }
@@ -47,7 +49,7 @@ Finding Launch::explain_deadlock() const {
     std::map<Stuck, std::vector<uint32_t>> waiting;
     for (const Fiber* fiber : resident_) {
         const CoreId core = fiber->core.id();
-        waiting[{fiber->state, place_of(fiber->wait.site), core.noun(shape()),
+        waiting[{fiber->state, place_of(fiber->wait.site), core.noun(shape()), callers_on(fiber->wait.path),
                  fiber->state == State::Blocked ? fiber->wait : Wait()}]
             .push_back(core.number(shape()));
     }
@@ -68,9 +70,11 @@ Finding Launch::explain_deadlock() const {
             text += fmt::format("in {} for cores that cannot arrive", wait.call);
         if (finding.message.empty()) {
             finding.place = stuck.place;
+            finding.stack = stuck.callers;
             finding.message = std::move(text);
         } else if (wait.what != Wait::For::Request) {
             finding.notes.push_back({stuck.place, std::move(text)});
+            for (const Place& caller : stuck.callers) finding.notes.push_back({caller, std::string(kCalledFrom)});
         }
     }
     std::map<std::string_view, std::vector<uint32_t>> returned;

@@ -15,8 +15,10 @@
 #include "base/files.h"
 #include "machine/grid/crash.h"
 #include "machine/grid/launch.h"
+#include "machine/grid/stack_hash.h"
 #include "machine/pipes/order.h"
 #include "machine/report.h"
+#include "toprope/abi/instrumentation.h"
 #include "toprope/abi/simt.h"
 
 namespace toprope::machine {
@@ -60,8 +62,7 @@ TOPROPE_HASHED_FRAME [[gnu::noinline]] uint64_t hash_execution_state(const char*
     _setjmp(registers);
     const auto* frame = static_cast<const char*>(__builtin_frame_address(0));
     forget_frames(frame, stack_end);
-    return XXH3_64bits_withSeed(frame, static_cast<size_t>(stack_end - frame),
-                                XXH3_64bits(registers, sizeof registers));
+    return hash_stack(frame, stack_end, XXH3_64bits(registers, sizeof registers));
 }
 
 bool is_under_debugger() {
@@ -159,9 +160,11 @@ void Fiber::resume() {
 }
 
 void Fiber::suspend() {
+    const CallPath path = std::exchange(running_path, 0);
     switches_.leaving();
     scheduler_ = std::move(scheduler_).resume();
     switches_.entered();
+    running_path = path;
 }
 
 void Fiber::run_blocks() {
@@ -272,4 +275,8 @@ TOPROPE_HASHED_FRAME void toprope::abi::poll(Site site) {
     if (core->is_watched) return machine::poll_watched(*core, site);
     if (--core->polls_until_yield < 0) [[unlikely]]
         core->fiber->yield(site);
+}
+
+TOPROPE_HASHED_FRAME void toprope_poll() noexcept {
+    toprope::abi::poll(toprope::Site::of_call(__builtin_return_address(0)));
 }

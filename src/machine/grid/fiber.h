@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 
+#include "machine/call_paths.h"
 #include "machine/core.h"
 #include "machine/grid/sanitizers.h"
 #include "machine/memory/mapping.h"
@@ -41,6 +42,7 @@ struct Wait {
     int32_t id = -1;  // the flag, if the call has one
     const char* remedy = "each wait needs a matching call on another core";
     abi::Pipe pipe = abi::Pipe::S;  // any other holds only itself
+    CallPath path = running_path;
 };
 
 inline constexpr const char* kSyncAllRemedy = "every core must call SyncAll equally often, even one that has no work";

@@ -25,6 +25,7 @@ void enter_kernel(KernelShape shape, KernelBuild build, const char* name, Site s
     machine::Core& core = *machine::running_core;
     core.build = build;
     core.kernel_site = site;
+    machine::running_path = 0;
     core.launch->declare_shape(core, shape);
 }
 

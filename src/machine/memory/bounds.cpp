@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "machine/grid/launch.h"
 #include "machine/report.h"
+#include "machine/units/scalar/overflow.h"
 
 namespace toprope::machine {
 namespace {
@@ -79,7 +80,21 @@ Finding describe_overrun(const Core& core, abi::Space space, const abi::Ref& ref
                                                      name_of(space), buffer->begin - base_of(space))});
         if (buffer->variable == nullptr) finding.remedy += "; InitBuffer takes bytes, not elements";
     }
+    blame_overflow(core, finding);
     return finding;
+}
+
+const char* remedy_for_stray(const Allocation& allocation, const char* address, uint64_t bytes) {
+    // Where a 32-bit number lands that was negative, or has wrapped.
+    constexpr int64_t kFar = int64_t{1} << 30U;
+    const int64_t begin = address - allocation.data;
+    if (begin < -kFar || begin - static_cast<int64_t>(allocation.bytes) > kFar)
+        return "an offset this far out has usually overflowed, or gone below zero in an unsigned type: compute it in "
+               "int64_t";
+    if (begin < 0) return "the offset is negative: check what is subtracted from it";
+    if (bytes > allocation.bytes + kFar)
+        return "a length or a gap this large has usually gone below zero in an unsigned type";
+    return "check this core's offset and the length of the last tile; DataCopyPad copies an exact tail";
 }
 
 Allocation* remember(Core& core, const AllocationPtr& allocation) {
@@ -93,11 +108,12 @@ Allocation* remember(Core& core, const AllocationPtr& allocation) {
 }  // namespace
 
 void carry_on(Core& core, Site site, const std::function<Finding()>& make_finding) {
-    // Under another key, so that a warning about the same call does not hide this.
-    if (!should_warn(core, Site(site.file(), ~site.line()))) return;
+    // Under another key, so that neither a warning about the same call hides this, nor another of its callers.
+    if (!should_warn(core, Site(site.file(), ~(site.line() + (running_path << 16U))))) return;
     Finding finding = make_finding();
     if (core.observers.hears<Misuse>()) return note_misuse(core, finding.kind, site, [&] { return finding; });
     finding.severity = Severity::Warning;
+    finding.stack = callers_of(finding.place, core);
     finding.context = "on " + describe(core);
     core.launch->add_warning(core.id(), std::move(finding));
 }
@@ -200,7 +216,7 @@ Finding explain_global_access(const Core& core, std::string_view action, const c
         Finding finding{Kind::OutOfBounds,
                         {},
                         fmt::format("{} {}", action, describe_global(*allocation, address, bytes)),
-                        "check this core's offset and the length of the last tile; DataCopyPad copies an exact tail"};
+                        remedy_for_stray(*allocation, address, bytes)};
         if (allocation->kind == MemoryKind::Pinned) {
             finding.kind = Kind::HostMisuse;
             finding.remedy = use_device_memory;
@@ -211,6 +227,7 @@ Finding explain_global_access(const Core& core, std::string_view action, const c
             finding.remedy = "synchronise the stream before you free the memory that its kernels use";
         }
         note_allocation(finding, *allocation);
+        blame_overflow(core, finding);
         return finding;
     }
     if (const abi::Space space = core.space_of(address); space != abi::Space::Global) {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "machine/call_paths.h"
 #include "machine/pipes/automatic_sync.h"
 #include "machine/pipes/flags.h"
 #include "machine/report.h"
@@ -55,12 +56,14 @@ public:
         std::swap(registers_, core.registers);
         std::swap(auto_sync_, core.build.auto_sync);
         std::swap(enclosing_call_, core.enclosing_call);
+        std::swap(path_, running_path);
     }
 
 private:
     Registers registers_;
     bool auto_sync_;
     const abi::HighLevelCall* enclosing_call_ = nullptr;
+    CallPath path_ = running_path;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "compiler/plugin/code/forwarding.h"
 #include "compiler/plugin/code/linkage.h"
+#include "compiler/plugin/code/user_code.h"
 
 namespace toprope::compiler::plugin {
 namespace {
@@ -72,16 +73,14 @@ void add_checked_copies(llvm::Module& module) {
 
 void place_hooks(llvm::Module& module, Hooks hooks) {
     if (hooks == Hooks::WhenChecked) add_checked_copies(module);
-    const auto has_hooks = [&](const llvm::Function& function) {
-        return hooks != Hooks::Never && function.hasFnAttribute(llvm::Attribute::SanitizeThread);
-    };
+    const auto is_hooked = [&](const llvm::Function& function) { return hooks != Hooks::Never && has_hooks(function); };
     for (llvm::Function& function : module) {
         // This keeps loops from being vectorised, whose accesses would not be reported.
-        if (has_hooks(function)) function.addFnAttr(llvm::Attribute::NoImplicitFloat);
+        if (is_hooked(function)) function.addFnAttr(llvm::Attribute::NoImplicitFloat);
     }
     for (llvm::CallInst* question : calls_of(module, "toprope_has_hooks")) {
         question->replaceAllUsesWith(
-            llvm::ConstantInt::getBool(module.getContext(), has_hooks(*question->getFunction())));
+            llvm::ConstantInt::getBool(module.getContext(), is_hooked(*question->getFunction())));
         question->eraseFromParent();
     }
 }

@@ -3,6 +3,9 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
+#include "compiler/plugin/code/steps.h"
+#include "compiler/plugin/code/user_code.h"
+
 namespace toprope::compiler::plugin {
 namespace {
 
@@ -18,6 +21,16 @@ struct Step : llvm::PassInfoMixin<Step> {
     std::function<void(llvm::Module&)> change;
 };
 
+void add_to_device_code(llvm::Module& module, const Settings& settings) {
+    if (!settings.is_ascend_c || settings.side == Side::Host) return;
+    std::vector<llvm::Function*> functions = users_functions(module, settings);
+    mark_idle_counters(functions);
+    llvm::erase_if(functions,
+                   [&](const llvm::Function* one) { return settings.hooks == Hooks::Never || !has_hooks(*one); });
+    announce_calls(functions);
+    follow_overflows(functions);
+}
+
 }  // namespace
 
 std::function<void(llvm::PassBuilder&)> passes_for(std::shared_ptr<const Linkage> linkage, const Settings& settings) {
@@ -29,6 +42,7 @@ std::function<void(llvm::PassBuilder&)> passes_for(std::shared_ptr<const Linkage
                 passes.addPass(llvm::GlobalDCEPass());
                 passes.addPass(Step([=](llvm::Module& module) { place_hooks(module, settings.hooks); }));
                 passes.addPass(llvm::GlobalDCEPass());
+                passes.addPass(Step([=](llvm::Module& module) { add_to_device_code(module, settings); }));
             });
     };
 }

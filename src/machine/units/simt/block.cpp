@@ -12,6 +12,7 @@
 
 #include "machine/gate/gate.h"
 #include "machine/grid/launch.h"
+#include "machine/grid/stack_hash.h"
 #include "machine/pipes/order.h"
 #include "machine/report.h"
 
@@ -222,8 +223,10 @@ void Block::resume(uint32_t rank) {
 }
 
 void Block::switch_to(void* context) {
+    const CallPath path = running_path;
     is_in_thread_ = true;
     const context::transfer_t from = context::jump_fcontext(context, this);
+    running_path = path;
     is_in_thread_ = false;
     stopped_ = static_cast<Thread*>(from.data);
     forget_frames(static_cast<char*>(from.fctx), stack_top_);
@@ -232,7 +235,7 @@ void Block::switch_to(void* context) {
     thread.context = from.fctx;
     thread.stack.assign(static_cast<char*>(from.fctx), stack_top_);
     if (thread.call != nullptr) return;
-    const uint64_t before = std::exchange(thread.hash, XXH3_64bits(thread.stack.data(), thread.stack.size()));
+    const uint64_t before = std::exchange(thread.hash, hash_stack(static_cast<char*>(from.fctx), stack_top_, 0));
     has_repeated_ |= thread.hash == before;
     thread.polls = thread.hash == before ? kFewestPolls : std::min(2 * thread.polls, kMostPolls);
 }
@@ -250,7 +253,11 @@ Block::Thread& Block::arrive(uint32_t Warp::* waiting, const char* call, const S
     return thread;
 }
 
-void Block::stop(Thread& thread) { scheduler_ = context::jump_fcontext(scheduler_, &thread).fctx; }
+void Block::stop(Thread& thread) {
+    const CallPath path = running_path;
+    scheduler_ = context::jump_fcontext(scheduler_, &thread).fctx;
+    running_path = path;
+}
 
 void Block::pause(Site site) { stop(arrive(&Warp::paused, nullptr, {site, 0})); }
 
