@@ -176,6 +176,7 @@ int check(const RunRequest& request) {
         const Suppressions suppressions = suppressions_of(request);
         export_to_children({{kKernelsVariable, kernel_patterns_of(request)}});
         export_to_children({{kCheckVariable, "1"}, {kSuppressionsVariable, suppressions.text()}});
+        if (request.follows_non_finite) export_to_children({{kNonFiniteVariable, "1"}});
         outcome = run_hiding(request, suppressions);
         require_kernels(request, outcome);
     } catch (const Failure& failure) {
