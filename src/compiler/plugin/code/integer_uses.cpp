@@ -2,6 +2,7 @@
 #include "compiler/plugin/code/integer_uses.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfo.h>
 
 #include "compiler/plugin/code/user_code.h"

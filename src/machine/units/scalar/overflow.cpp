@@ -186,7 +186,7 @@ void toprope_use_integer(const char* what, uint64_t packed_role, uint64_t bits, 
     };
     const CallPath path = std::exchange(running_path, overflow.path);
     core->observers.tell(
-        Misuse{Kind::IntegerOverflow, site, explain, {}, may_be_unused ? Severity::Warning : Severity::Error});
+        Misuse{Kind::IntegerOverflow, site, explain, Site(), may_be_unused ? Severity::Warning : Severity::Error});
     running_path = path;
     if (may_be_unused) return;
     if (std::shared_ptr<void>& first = client::block_local(&kFirstOverflow, site); !first)
