@@ -130,7 +130,7 @@ TEST(CountingWaits, AreDeadlocksInAPlainRunAtAnyOptimisation) {
         for (const Case& subject : cases_in("counting_waits")) {
             const Outcome outcome = sandbox.run("TOPROPE_STALL_MS=50 timeout 20 ./waits " + subject.name + " faulty");
             EXPECT_THAT(outcome.err, HasSubstr(".asc:" + std::to_string(subject.expectations.front().line) +
-                                               ": error: vector core 0 loops for ever"))
+                                               ": error: core 0 loops for ever"))
                 << level << " " << subject.name;
         }
     }

@@ -47,9 +47,10 @@ struct Stuck {
 
 Finding Launch::explain_deadlock() const {
     std::map<Stuck, std::vector<uint32_t>> waiting;
-    for (const Fiber* fiber : resident_) {
+    for (Fiber* fiber : resident_) {
         const CoreId core = fiber->core.id();
-        waiting[{fiber->state, place_of(fiber->wait.site), core.noun(shape()), callers_on(fiber->wait.path),
+        const Place place = place_of(fiber->wait.site);
+        waiting[{fiber->state, place, core.noun(shape()), callers_of(place, fiber->core, fiber->waiting_calls()),
                  fiber->state == State::Blocked ? fiber->wait : Wait()}]
             .push_back(core.number(shape()));
     }

@@ -10,9 +10,11 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "base/files.h"
+#include "base/symbolize.h"
 #include "machine/grid/crash.h"
 #include "machine/grid/launch.h"
 #include "machine/grid/stack_hash.h"
@@ -155,16 +157,32 @@ void Fiber::resume() {
     switches_.entering(stack_.begin(), stack_.size());
     self_ = std::move(self_).resume();
     switches_.left();
-    running_on.store({}, std::memory_order_relaxed);
+    running_on.store({}, std::memory_order_release);
     running_core = nullptr;
 }
 
 void Fiber::suspend() {
     const CallPath path = std::exchange(running_path, 0);
-    switches_.leaving();
-    scheduler_ = std::move(scheduler_).resume();
-    switches_.entered();
+    do {
+        if (is_asked_for_calls_) [[unlikely]]
+            note_calls();
+        switches_.leaving();
+        scheduler_ = std::move(scheduler_).resume();
+        switches_.entered();
+    } while (is_asked_for_calls_);
     running_path = path;
+}
+
+[[gnu::noinline]] void Fiber::note_calls() { waiting_calls_ = calling_instructions(); }
+
+// Cores block too often to note their calls each time, so one is woken just for that.
+std::vector<const void*> Fiber::waiting_calls() {
+    if (state != State::Blocked) return waiting_calls_;
+    while (running_on.load(std::memory_order_acquire) != pthread_t{}) std::this_thread::yield();
+    is_asked_for_calls_ = true;
+    resume();
+    is_asked_for_calls_ = false;
+    return waiting_calls_;
 }
 
 void Fiber::run_blocks() {

@@ -42,7 +42,6 @@ struct Wait {
     int32_t id = -1;  // the flag, if the call has one
     const char* remedy = "each wait needs a matching call on another core";
     abi::Pipe pipe = abi::Pipe::S;  // any other holds only itself
-    CallPath path = running_path;
 };
 
 inline constexpr const char* kSyncAllRemedy = "every core must call SyncAll equally often, even one that has no work";
@@ -70,6 +69,8 @@ public:
     void resume();
     // A crash leaves its finding to be built here, off the signal's stack.
     void finish_crash();
+    // The calls that a blocked or spinning core is in, innermost first. From any thread, with the launch's lock.
+    std::vector<const void*> waiting_calls();
 
     // The core's side.
     // Sets the variables that tell the kernel which core it is on.
@@ -80,6 +81,8 @@ public:
     void give_way();
     // `execution_state` is a hash of all that decides what the core does next, apart from memory.
     void take_turn(Site site, uint64_t execution_state);
+    // For `waiting_calls`. With the launch's lock.
+    void note_calls();
     [[noreturn]] void abandon(Finding finding);
 
     struct Crash {
@@ -114,6 +117,8 @@ private:
     boost::context::fiber scheduler_;
     [[no_unique_address]] StackSwitches switches_;
     Crash crash_;
+    bool is_asked_for_calls_ = false;
+    std::vector<const void*> waiting_calls_;
 
     struct Snapshot {
         uint64_t stack = 0;

@@ -280,7 +280,7 @@ bool Launch::finish_block(Fiber& fiber) {
 void Launch::set_spinning(Fiber& fiber, bool spinning, Site site) {
     const std::scoped_lock lock(mutex_);
     fiber.wait.site = site;
-    fiber.wait.path = running_path;
+    if (spinning && fiber.state != State::Spinning) fiber.note_calls();
     if (!has_polled_.exchange(true)) ++polling_launches;
     // After a fault only lower blocks matter: one of them may have a fault of its own to report.
     const bool superseded = fiber.core.block > faulted_block_;

@@ -51,7 +51,12 @@ const llvm::DILocalVariable* parameter_of(llvm::Argument& argument) {
     if (argument.hasOneUse() && llvm::isa<llvm::TruncInst>(argument.user_back())) stored = argument.user_back();
     auto* const store = stored->hasOneUse() ? llvm::dyn_cast<llvm::StoreInst>(stored->user_back()) : nullptr;
     if (store == nullptr) return nullptr;
-    const auto records = llvm::findDVRDeclares(llvm::getUnderlyingObject(store->getPointerOperand()));
+    auto* const variable = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(store->getPointerOperand()));
+    if (variable == nullptr) return nullptr;
+    // The first is how clang describes a variable when it optimises.
+    if (const auto records = llvm::at::getDVRAssignmentMarkers(variable); !records.empty())
+        return records.front()->getVariable();
+    const auto records = llvm::findDVRDeclares(variable);
     return records.empty() ? nullptr : records.front()->getVariable();
 }
 

@@ -24,6 +24,8 @@ struct Step : llvm::PassInfoMixin<Step> {
 void add_to_device_code(llvm::Module& module, const Settings& settings) {
     if (!settings.is_ascend_c || settings.side == Side::Host) return;
     std::vector<llvm::Function*> functions = users_functions(module, settings);
+    // So that each keeps its frame, for the stack in a report.
+    for (llvm::Function* function : functions) function->addFnAttr("disable-tail-calls", "true");
     mark_idle_counters(functions);
     llvm::erase_if(functions,
                    [&](const llvm::Function* one) { return settings.hooks == Hooks::Never || !has_hooks(*one); });

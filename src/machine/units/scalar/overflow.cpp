@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <map>
 
 #include "base/symbolize.h"
@@ -96,6 +97,9 @@ Exact compute(IntegerOp op, Exact left, Exact right) {
 bool drops_bits_on_purpose(const IntegerStep& step, Exact left, Exact right, uint64_t spoilt_mark) {
     // To divide by so much leaves only the top bits, which is how a hash is brought into range.
     if (step.op == IntegerOp::Divide) return right <= 0 || right > UINT16_MAX;
+    // Too large for a mark, and so for any memory.
+    if (spoilt_mark != 0 && std::abs(meant_by(spoilt_mark)) == kMostMeant)
+        return overflows.behind(spoilt_mark).step.bits < 64;
     if (step.op != IntegerOp::Cut) return false;
     if (spoilt_mark != 0) return step.result_bits < 32 && overflows.behind(spoilt_mark).step.op != IntegerOp::Cut;
     // No offset is as large as an address or a 64-bit hash. Just below 2^32 lies what was negative when it was widened.
