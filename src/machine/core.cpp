@@ -121,7 +121,9 @@ CoreKind core_kind(Site site) { return core_at(site).kind; }
 // Host time at the chip's rate. It says nothing of the time on a chip.
 int64_t system_cycle(Site site) {
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
-    const int64_t nanoseconds_per_tick = 1000 / core_at(site).architecture->system_clock_mhz;
+    machine::Core& core = core_at(site);
+    core.fiber->has_read_clock = true;
+    const int64_t nanoseconds_per_tick = 1000 / core.architecture->system_clock_mhz;
     return std::chrono::duration_cast<std::chrono::nanoseconds>(now).count() / nanoseconds_per_tick;
 }
 

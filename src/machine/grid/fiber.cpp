@@ -237,7 +237,8 @@ bool Fiber::repeats_itself(uint64_t execution_state) {
 
 // Out of line, and after the hash: the count of yields must be in no register or frame that the hash covers.
 [[gnu::noinline]] void Fiber::take_turn(Site site, uint64_t execution_state) {
-    const bool repeats = repeats_itself(execution_state);
+    const bool repeats = repeats_itself(execution_state) && !has_read_clock;
+    has_read_clock = false;
     // A loop may be waiting for what a pipe has yet to do, or for the answer to that.
     const bool spinning = !core.schedule.run_what_can() && repeats;
     core.polls_until_yield = spinning ? kPollsPerSpin : kPollsPerTurn;

@@ -101,7 +101,8 @@ public:
     std::atomic<pthread_t> running_on{};  // zero while it is suspended
     Wait wait;                            // while it is blocked. Otherwise only the site counts: that of its last turn
     bool was_woken = false;
-    bool is_let_past = false;  // woken with nothing to take: its scalar unit is to leave the wait to the pipe
+    bool has_read_clock = false;  // since its last turn; then it may give up waiting
+    bool is_let_past = false;     // woken with nothing to take: its scalar unit is to leave the wait to the pipe
     // The other cores of a mixed block, until the thread's scheduler takes them over.
     std::vector<std::unique_ptr<Fiber>> companions;
 

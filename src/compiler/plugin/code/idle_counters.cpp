@@ -106,11 +106,8 @@ private:
             }
         }
         for (const llvm::Function* callee : reach.functions) llvm::for_each(llvm::instructions(*callee), look_at);
-        const auto reaches = [&](llvm::StringRef name) {
-            return llvm::any_of(reach.functions, [&](const auto* callee) { return callee->getName().contains(name); });
-        };
-        // The clock and global variables can end a loop, and the machine sees no change in them.
-        if ((!polls && !reach.calls_library) || changes_globals || reaches("system_cycle")) return std::nullopt;
+        // A global variable can end a loop, and the machine sees no change in it.
+        if ((!polls && !reach.calls_library) || changes_globals) return std::nullopt;
 
         WaitingLoop waiting;
         const auto is_inside = [&](const llvm::Instruction* access) { return loop_.contains(access); };
@@ -126,7 +123,9 @@ private:
         llvm::SmallVector<llvm::BasicBlock*> exits;
         loop_.getUniqueExitBlocks(exits);
         for (llvm::BasicBlock* exit : exits) waiting.exits.push_back(&*exit->getFirstInsertionPt());
-        if (polls && !reaches("loop_tick")) waiting.missing_turn = &*loop_.getHeader()->getFirstInsertionPt();
+        const auto is_turn = [](const llvm::Function* callee) { return callee->getName().contains("loop_tick"); };
+        if (polls && llvm::none_of(reach.functions, is_turn))
+            waiting.missing_turn = &*loop_.getHeader()->getFirstInsertionPt();
         return waiting;
     }
 
@@ -165,15 +164,15 @@ void add_record(llvm::StoreInst& count, llvm::ArrayRef<llvm::Instruction*> exits
         builder.SetInsertPoint(exit);
         set(kTag, builder.getInt64(0));
     }
-    builder.SetInsertPoint(&count);
+    // After the store, since unoptimised code would leave a copy of the count on the stack across a branch.
+    continue_after(builder, count);
     llvm::Value* const is_first =
         builder.CreateIsNull(unhooked(builder.CreateLoad(builder.getInt64Ty(), record, true)));
-    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_first, &count, false));
-    llvm::Value* const value = count.getValueOperand();
+    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_first, builder.GetInsertPoint(), false));
+    llvm::Type* const type = count.getValueOperand()->getType();
     set(offsetof(abi::IdleCounter, address), count.getPointerOperand());
-    set(offsetof(abi::IdleCounter, bytes),
-        builder.getInt64(count.getModule()->getDataLayout().getTypeStoreSize(value->getType())));
-    set(offsetof(abi::IdleCounter, first_count), value);
+    set(offsetof(abi::IdleCounter, bytes), builder.getInt64(count.getModule()->getDataLayout().getTypeStoreSize(type)));
+    set(offsetof(abi::IdleCounter, first_count), unhooked(builder.CreateLoad(type, count.getPointerOperand(), true)));
     set(kTag, builder.CreateAdd(builder.CreatePtrToInt(record, builder.getInt64Ty()),
                                 builder.getInt64(abi::IdleCounter::kTagLessAddress)));
 }
