@@ -74,14 +74,14 @@ std::optional<Arithmetic> arithmetic_of(llvm::Instruction& instruction, const Ce
         case llvm::Instruction::Sub: return with(IntegerOp::Subtract, is_signed, may_wrap && !is_tiny);
         case llvm::Instruction::Mul: return with(IntegerOp::Multiply, is_signed, may_wrap);
         case llvm::Instruction::SDiv: return with(IntegerOp::Divide, true, false);
-        case llvm::Instruction::UDiv: return with(IntegerOp::Divide, false, false);
+        case llvm::Instruction::UDiv: return with(IntegerOp::Divide, false, may_wrap);
         case llvm::Instruction::Shl:
             if (constant == nullptr || constant->uge(bits - 1U)) return std::nullopt;
             return with(IntegerOp::Multiply, false, may_wrap);
         case llvm::Instruction::LShr:
         case llvm::Instruction::AShr:
             if (takes_field(instruction)) return std::nullopt;
-            return with(IntegerOp::Divide, instruction.isArithmeticShift(), false);
+            return with(IntegerOp::Divide, instruction.isArithmeticShift(), may_wrap && instruction.isLogicalShift());
         case llvm::Instruction::And:
             if (constant == nullptr || !constant->getValue().isNegatedPowerOf2() || constant->isMinusOne() ||
                 constant->getValue().countr_zero() > kLongestDividingShift)

@@ -117,6 +117,7 @@ private:
     // An unsigned number passes the signed limit before its own, and is marked from then on.
     static Value* may_have_overflowed(llvm::IRBuilder<>& builder, const Arithmetic& arithmetic) {
         const auto& [step, left, right] = arithmetic;
+        if (step.op == abi::IntegerOp::Divide) return builder.CreateIsNeg(left);
         if (step.op == abi::IntegerOp::Cut) {
             const uint64_t most = step.result_bits == 32 ? INT32_MAX : llvm::maxUIntN(step.result_bits);
             return builder.CreateICmpSGT(left, llvm::ConstantInt::get(left->getType(), most));

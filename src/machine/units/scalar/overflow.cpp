@@ -129,8 +129,11 @@ const char* remedy_for(const IntegerStep& step, IntegerRole role) {
                                          "work into several calls";
 }
 
-// A byte of data indexes a table on purpose, and so does half a word.
 bool is_mistake(const IntegerStep& step, IntegerRole role) {
+    // The quotient of a negative unsigned number is marked only to excuse what follows: `((n - 1) / 8 + 1) * 8` wraps
+    // to the right answer for an `n` of zero.
+    if (step.op == IntegerOp::Divide) return false;
+    // A byte of data indexes a table on purpose, and so does half a word.
     return step.op != IntegerOp::Cut || role != IntegerRole::Offset || step.result_bits == 32 ||
            (step.result_bits == 16 && step.cuts_formula);
 }
@@ -162,7 +165,7 @@ uint64_t toprope_follow_integer(uint64_t packed_step, int64_t left, uint64_t lef
     if (meant == result) return 0;
     if (spoilt != 0) return mark_of(meant, static_cast<uint16_t>(spoilt));
     // A core that has no work often computes a negative length in unsigned numbers, and never uses it.
-    if (!step.may_overflow || (meant < 0 && !step.is_signed)) return 0;
+    if (!step.may_overflow || (meant < 0 && !step.is_signed && step.op != IntegerOp::Divide)) return 0;
     // A number that fits only without a sign is marked too, since it is lost if it is widened with one.
     const uint16_t number =
         overflows.add({__builtin_return_address(0), running_path, step, meant_left, meant_right, meant, result});
