@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/symbolize.h"
+#include "machine/call_paths.h"
 #include "machine/grid/fiber.h"
 #include "machine/grid/launch.h"
 #include "machine/pipes/automatic_sync.h"
@@ -81,6 +82,7 @@ std::string describe(const Core& core) {
 
 void fault(Core& core, Finding finding) {
     if (finding.place.file.empty()) finding.place = calling_place();
+    finding.stack = callers_of(finding.place, core);
     core.fiber->abandon(std::move(finding));
 }
 
@@ -98,6 +100,7 @@ bool should_warn(Core& core, Site site) {
 void warn(Core& core, Kind kind, Site site, std::string message, std::string remedy) {
     Finding finding{kind, place_of(site), std::move(message), std::move(remedy)};
     finding.severity = Severity::Warning;
+    finding.stack = callers_of(finding.place, core);
     finding.context = "on " + describe(core);
     core.launch->add_warning(core.id(), std::move(finding));
 }
@@ -118,7 +121,9 @@ CoreKind core_kind(Site site) { return core_at(site).kind; }
 // Host time at the chip's rate. It says nothing of the time on a chip.
 int64_t system_cycle(Site site) {
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
-    const int64_t nanoseconds_per_tick = 1000 / core_at(site).architecture->system_clock_mhz;
+    machine::Core& core = core_at(site);
+    core.fiber->has_read_clock = true;
+    const int64_t nanoseconds_per_tick = 1000 / core.architecture->system_clock_mhz;
     return std::chrono::duration_cast<std::chrono::nanoseconds>(now).count() / nanoseconds_per_tick;
 }
 

@@ -1,4 +1,5 @@
-host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kinds_test.cpp mutation_test.cpp
+host_tests(check_tests SOURCES checked_run.cpp command_test.cpp kernel_filter_test.cpp kinds_test.cpp
+    mutation_test.cpp stacks_test.cpp
     LIBRARIES nlohmann_json::nlohmann_json)
 host_tests(use_log_tests SOURCES use_log_test.cpp ${PROJECT_SOURCE_DIR}/src/check/races/stream_clock.cpp
     ${PROJECT_SOURCE_DIR}/src/check/races/stream_use.cpp LIBRARIES toprope_base)
@@ -30,3 +31,6 @@ checked_program(vector_950 on --npu-arch=dav-3510)
 checked_program(high_level on)
 checked_program(mutants off)
 checked_program(pipe_races off)
+foreach(name overflow counting_waits helpers)
+    checked_program(${name} on)
+endforeach()

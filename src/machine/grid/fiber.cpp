@@ -10,13 +10,17 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "base/files.h"
+#include "base/symbolize.h"
 #include "machine/grid/crash.h"
 #include "machine/grid/launch.h"
+#include "machine/grid/stack_hash.h"
 #include "machine/pipes/order.h"
 #include "machine/report.h"
+#include "toprope/abi/instrumentation.h"
 #include "toprope/abi/simt.h"
 
 namespace toprope::machine {
@@ -60,8 +64,7 @@ TOPROPE_HASHED_FRAME [[gnu::noinline]] uint64_t hash_execution_state(const char*
     _setjmp(registers);
     const auto* frame = static_cast<const char*>(__builtin_frame_address(0));
     forget_frames(frame, stack_end);
-    return XXH3_64bits_withSeed(frame, static_cast<size_t>(stack_end - frame),
-                                XXH3_64bits(registers, sizeof registers));
+    return hash_stack(frame, stack_end, XXH3_64bits(registers, sizeof registers));
 }
 
 bool is_under_debugger() {
@@ -154,14 +157,32 @@ void Fiber::resume() {
     switches_.entering(stack_.begin(), stack_.size());
     self_ = std::move(self_).resume();
     switches_.left();
-    running_on.store({}, std::memory_order_relaxed);
+    running_on.store({}, std::memory_order_release);
     running_core = nullptr;
 }
 
 void Fiber::suspend() {
-    switches_.leaving();
-    scheduler_ = std::move(scheduler_).resume();
-    switches_.entered();
+    const CallPath path = std::exchange(running_path, 0);
+    do {
+        if (is_asked_for_calls_) [[unlikely]]
+            note_calls();
+        switches_.leaving();
+        scheduler_ = std::move(scheduler_).resume();
+        switches_.entered();
+    } while (is_asked_for_calls_);
+    running_path = path;
+}
+
+[[gnu::noinline]] void Fiber::note_calls() { waiting_calls_ = calling_instructions(); }
+
+// Cores block too often to note their calls each time, so one is woken just for that.
+std::vector<const void*> Fiber::waiting_calls() {
+    if (state != State::Blocked) return waiting_calls_;
+    while (running_on.load(std::memory_order_acquire) != pthread_t{}) std::this_thread::yield();
+    is_asked_for_calls_ = true;
+    resume();
+    is_asked_for_calls_ = false;
+    return waiting_calls_;
 }
 
 void Fiber::run_blocks() {
@@ -216,7 +237,8 @@ bool Fiber::repeats_itself(uint64_t execution_state) {
 
 // Out of line, and after the hash: the count of yields must be in no register or frame that the hash covers.
 [[gnu::noinline]] void Fiber::take_turn(Site site, uint64_t execution_state) {
-    const bool repeats = repeats_itself(execution_state);
+    const bool repeats = repeats_itself(execution_state) && !has_read_clock;
+    has_read_clock = false;
     // A loop may be waiting for what a pipe has yet to do, or for the answer to that.
     const bool spinning = !core.schedule.run_what_can() && repeats;
     core.polls_until_yield = spinning ? kPollsPerSpin : kPollsPerTurn;
@@ -276,4 +298,8 @@ TOPROPE_HASHED_FRAME void toprope::abi::poll(Site site) {
     if (core->is_watched) return machine::poll_watched(*core, site);
     if (--core->polls_until_yield < 0) [[unlikely]]
         core->fiber->yield(site);
+}
+
+TOPROPE_HASHED_FRAME void toprope_poll() noexcept {
+    toprope::abi::poll(toprope::Site::of_call(__builtin_return_address(0)));
 }

@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 
+#include "machine/call_paths.h"
 #include "machine/core.h"
 #include "machine/grid/sanitizers.h"
 #include "machine/memory/mapping.h"
@@ -68,6 +69,8 @@ public:
     void resume();
     // A crash leaves its finding to be built here, off the signal's stack.
     void finish_crash();
+    // The calls that a blocked or spinning core is in, innermost first. From any thread, with the launch's lock.
+    std::vector<const void*> waiting_calls();
 
     // The core's side.
     // Sets the variables that tell the kernel which core it is on.
@@ -78,6 +81,8 @@ public:
     void give_way();
     // `execution_state` is a hash of all that decides what the core does next, apart from memory.
     void take_turn(Site site, uint64_t execution_state);
+    // For `waiting_calls`. With the launch's lock.
+    void note_calls();
     [[noreturn]] void abandon(Finding finding);
 
     struct Crash {
@@ -96,7 +101,8 @@ public:
     std::atomic<pthread_t> running_on{};  // zero while it is suspended
     Wait wait;                            // while it is blocked. Otherwise only the site counts: that of its last turn
     bool was_woken = false;
-    bool is_let_past = false;  // woken with nothing to take: its scalar unit is to leave the wait to the pipe
+    bool has_read_clock = false;  // since its last turn; then it may give up waiting
+    bool is_let_past = false;     // woken with nothing to take: its scalar unit is to leave the wait to the pipe
     // The other cores of a mixed block, until the thread's scheduler takes them over.
     std::vector<std::unique_ptr<Fiber>> companions;
 
@@ -112,6 +118,8 @@ private:
     boost::context::fiber scheduler_;
     [[no_unique_address]] StackSwitches switches_;
     Crash crash_;
+    bool is_asked_for_calls_ = false;
+    std::vector<const void*> waiting_calls_;
 
     struct Snapshot {
         uint64_t stack = 0;
