@@ -95,7 +95,8 @@ void report_misuse(const Finding& finding) {
 
 void report_misuse(std::string message, std::string remedy, Severity severity) {
     if (!check::Checker::is_on()) return;
-    machine::report({Kind::HostMisuse, machine::calling_host_place(), std::move(message), std::move(remedy), {}, severity});
+    machine::report(
+        {Kind::HostMisuse, machine::calling_host_place(), std::move(message), std::move(remedy), {}, severity});
 }
 
 void defer_refusals() {

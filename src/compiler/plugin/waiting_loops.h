@@ -1,4 +1,5 @@
-// A wait may end before its first round does, so only the loop's text says whether it would invalidate the scalar cache.
+// A wait may end before its first round does, so only the loop's text says whether it would invalidate the scalar
+// cache.
 #pragma once
 
 #include "compiler/plugin/walk.h"
