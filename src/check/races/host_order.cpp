@@ -117,8 +117,10 @@ void HostOrder::stream_waits(const void* stream, const void* other, uint64_t oth
     const auto awaited = streams_.find(other);
     if (awaited == streams_.end()) return;
     Timeline& timeline = timeline_of(stream);
-    StreamClock clock = timeline.from_waits.at(timeline.last_ticket);
-    clock.join(awaited->second.from_waits.at(other_ticket));
+    StreamClock clock = awaited->second.from_waits.at(other_ticket);
+    // Where streams take turns, the other has come after this one's last wait, and so knows all that it brought.
+    if (!clock.covers({timeline.number, timeline.last_wait})) clock.join(timeline.from_waits.at(timeline.last_ticket));
+    timeline.last_wait = timeline.last_ticket;
     clock.add({awaited->second.number, other_ticket});
     timeline.from_waits.set_from(timeline.last_ticket, clock);
 }

@@ -44,6 +44,7 @@ private:
     struct Timeline {
         uint32_t number;
         uint64_t last_ticket = 0;
+        uint64_t last_wait = 0;
         Steps from_host{};
         Steps from_waits{};
     };
