@@ -6,11 +6,12 @@ if(NOT TOPROPE_MACHINE_ONLY_WITH)
 endif()
 
 kernel_tests(machine_tests fault_test.asc capture_test.asc machine_test.asc mixed_test.asc schedule_test.asc
-    devices_test.asc FLAGS -O1 -g)
+    devices_test.asc workers_test.asc FLAGS -O1 -g)
 add_test(NAME Fault COMMAND machine_tests --gtest_filter=Fault.*)
 add_test(NAME Capture COMMAND machine_tests --gtest_filter=Capture.*:ProfilerLabels.*)
 add_test(NAME Schedule COMMAND machine_tests --gtest_filter=Schedule.*)
 add_test(NAME Devices COMMAND machine_tests --gtest_filter=Devices.*)
+add_test(NAME Workers COMMAND machine_tests --gtest_filter=Workers.*)
 set_tests_properties(Devices PROPERTIES ENVIRONMENT TOPROPE_DEVICES=2)
 set_tests_properties(Fault PROPERTIES ENVIRONMENT TOPROPE_STALL_MS=200)
 kernel_tests(load_tests load_test.asc FLAGS -g)
