@@ -166,8 +166,13 @@ abi::MatrixRef matrix(const AscendC::LocalTensor<T>& tensor) {
 // The calls that need none of the object's types.
 class Object {
 public:
-    constexpr Object(const abi::MatmulDesign& design, const Declared& declared)
-        : record_{&design}, declared_(declared) {}
+    Object(const abi::MatmulDesign& design, const Declared& declared) : record_{&design}, declared_(declared) {}
+
+    Object(const Object&) = default;
+    Object& operator=(const Object&) = default;
+    ~Object() {
+        if (toprope_has_hooks()) progress_.report_unmade_wait();
+    }
 
     void Init(const Tiling* tiling, AscendC::TPipe* = nullptr, TOPROPE_SITE) {
         abi::init_matmul(use_inputs(), tiling, {"Init", site});
@@ -246,7 +251,7 @@ public:
     void IterateNBatch(uint32_t batchLoop, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,
                        uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0,
                        TOPROPE_SITE) {
-        promise_wait(waitIterateBatch);
+        promise_wait(waitIterateBatch, sync, site);
         abi::iterate_batch(use_inputs(), {batchA, batchB, matrixStrideA, matrixStrideB, false, batchLoop},
                            {{}, {}, 0, enSequentialWrite, sync}, {"IterateNBatch", site});
     }
@@ -275,7 +280,11 @@ protected:
         progress_.has_new_inputs = progress_.has_new_shape = false;
         return record_;
     }
-    void promise_wait(bool is_promised) { progress_.promised_waits += is_promised ? 1 : 0; }
+    void promise_wait(bool is_promised, bool waits_itself, Site site) {
+        if (!is_promised) return;
+        ++progress_.promised_waits;
+        if (!waits_itself && record_.mode == abi::Matmul::Mode::Client) progress_.last_promise = site;
+    }
 
 private:
     void await(const char* name, Site site) {
@@ -365,7 +374,7 @@ public:
     template <bool sync = true>
     void IterateAll(const GlobalTensor<DstT>& gm, uint8_t enAtomic = 0, bool enSequentialWrite = false,
                     bool waitIterateAll = false, bool fakeMsg = false, TOPROPE_SITE) {
-        promise_wait(waitIterateAll);
+        promise_wait(waitIterateAll, sync, site);
         toprope::abi::iterate_all(use_inputs(), output(gm, enAtomic, enSequentialWrite, sync), fakeMsg,
                                   {"IterateAll", site});
     }
@@ -380,7 +389,7 @@ public:
     void IterateBatch(const Tensor<DstT>& c, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,          \
                       uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t /*matrixStrideC*/ = 0,   \
                       bool enPartialSum = false, uint8_t enAtomic = 0, TOPROPE_SITE) {                          \
-        promise_wait(waitIterateBatch);                                                                         \
+        promise_wait(waitIterateBatch, sync, site);                                                             \
         toprope::abi::iterate_batch(use_inputs(), {batchA, batchB, matrixStrideA, matrixStrideB, enPartialSum}, \
                                     output(c, enAtomic, enSequentialWrite, sync), {"IterateBatch", site});      \
     }                                                                                                           \

@@ -1,6 +1,7 @@
 // What a Matmul object keeps only for the rules of toolkit/share/reference/matmul.txt.
 #pragma once
 
+#include "toprope/abi/constraints.h"
 #include "toprope/language/chip.h"
 #include "toprope/matmul/config.h"
 
@@ -31,6 +32,15 @@ struct Progress {
     bool has_new_inputs = false;
     bool has_new_shape = false;
     bool has_local_workspace = false;
+    Site last_promise;  // of a product that did not wait
+
+    void report_unmade_wait() const {
+        if (promised_waits == 0 || last_promise.file() == nullptr) return;
+        toprope_break_constraint(
+            "this product is told to signal its end, and nothing waits for that, so a later wait ends too early",
+            "call WaitIterateAll or WaitIterateBatch once for each such product", 0, 0,
+            reinterpret_cast<int64_t>(last_promise.file()), last_promise.line(), "");
+    }
 };
 
 template <class Matrix, class = void>
