@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "machine/report.h"
 #include "machine/settings.h"
-#include "runtime/capture.h"
 #include "runtime/host_function.h"
 #include "runtime/limits.h"
 
@@ -94,15 +93,6 @@ void set_device(int32_t device) {
 void refuse_unless_reset(int32_t device, bool whoever_uses_it) {
     if (!reset_device(device, whoever_uses_it))
         refuse(ACL_ERROR_RT_CONTEXT_NULL, "device {} has been reset already, and not set since", device);
-}
-
-void synchronize_device(int32_t timeout) {
-    const Deadline deadline = deadline_in(timeout);
-    refuse_in_host_function(nullptr);
-    const std::shared_ptr<Context> context = current_context();
-    refuse_if_any_is_captured(context->handle);
-    if (!synchronize_streams(context->device, deadline))
-        refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the device is still busy after {} ms", timeout);
 }
 
 // Only the default device means anything here. The rest sets up dumps and profilers that run on the chip.
@@ -302,14 +292,6 @@ aclError aclrtGetDeviceSatMode(aclrtFloatOverflowMode* mode) {
         required(mode, "mode") =
             current_device().saturates ? ACL_RT_OVERFLOW_MODE_SATURATION : ACL_RT_OVERFLOW_MODE_INFNAN;
     });
-}
-
-aclError aclrtSynchronizeDevice() {
-    return acl_call(__func__, [] { synchronize_device(-1); });
-}
-
-aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout) {
-    return acl_call(__func__, [&] { synchronize_device(timeout); });
 }
 
 aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {

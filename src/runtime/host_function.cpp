@@ -2,9 +2,6 @@
 
 #include <utility>
 
-#include "machine/gate/events.h"
-#include "runtime/capture.h"
-#include "runtime/context.h"
 #include "runtime/stream_workers.h"
 
 namespace toprope::runtime {
@@ -27,25 +24,11 @@ void refuse_in_host_function(const Stream* awaited) {
     warn_in_host_function("waits for a stream");
 }
 
-}  // namespace toprope::runtime
-
-using namespace toprope;
-using namespace toprope::runtime;
-
-aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc function, void* argument) {
-    return acl_call(__func__, [&] {
-        if (function == nullptr) refuse(ACL_ERROR_INVALID_PARAM, "the function is null");
-        const std::shared_ptr<Stream> found = stream_for_task(stream);
-        const auto submit = [function, argument](Stream& on) {
-            on.submit([function, argument, handle = on.handle](uint64_t ticket) {
-                machine::observers().tell(machine::HostSynchronised{handle, ticket - 1});
-                const stream_workers::Absence absence;
-                const void* const outer = std::exchange(calling_stream, handle);
-                function(argument);
-                calling_stream = outer;
-            });
-        };
-        if (found->is_captured) return capture_task(*found, "aclrtLaunchHostFunc", submit);
-        submit(*found);
-    });
+void run_host_function(const void* stream, aclrtHostFunc function, void* argument) {
+    const stream_workers::Absence absence;
+    const void* const outer = std::exchange(calling_stream, stream);
+    function(argument);
+    calling_stream = outer;
 }
+
+}  // namespace toprope::runtime

@@ -5,6 +5,8 @@
 
 namespace toprope::runtime {
 
+void run_host_function(const void* stream, aclrtHostFunc function, void* argument);
+
 // Returns whether this thread is in one.
 bool warn_in_host_function(const char* action);
 // For a wait for that stream, or with null for all. One that takes in the function's own stream would never end.

@@ -1,4 +1,5 @@
 // ACL's calls on streams.
+#include "machine/gate/events.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
 #include "runtime/host_function.h"
@@ -31,6 +32,15 @@ void synchronize_stream(aclrtStream stream, int32_t timeout) {
     refuse_in_host_function(found.get());
     if (!found->synchronize(found->last_ticket(), deadline_in(timeout)))
         refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the stream is still busy after {} ms", timeout);
+}
+
+void synchronize_device(int32_t timeout) {
+    const Deadline deadline = deadline_in(timeout);
+    refuse_in_host_function(nullptr);
+    const std::shared_ptr<Context> context = current_context();
+    refuse_if_any_is_captured(context->handle);
+    if (!synchronize_streams(context->device, deadline))
+        refuse(ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, "the device is still busy after {} ms", timeout);
 }
 
 }  // namespace
@@ -92,4 +102,27 @@ aclError aclrtSynchronizeStream(aclrtStream stream) {
 
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
     return acl_call(__func__, [&] { synchronize_stream(stream, timeout); });
+}
+
+aclError aclrtSynchronizeDevice() {
+    return acl_call(__func__, [] { synchronize_device(-1); });
+}
+
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout) {
+    return acl_call(__func__, [&] { synchronize_device(timeout); });
+}
+
+aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc function, void* argument) {
+    return acl_call(__func__, [&] {
+        if (function == nullptr) refuse(ACL_ERROR_INVALID_PARAM, "the function is null");
+        const std::shared_ptr<Stream> found = stream_for_task(stream);
+        const auto submit = [function, argument](Stream& on) {
+            on.submit([function, argument, handle = on.handle](uint64_t ticket) {
+                machine::observers().tell(machine::HostSynchronised{handle, ticket - 1});
+                run_host_function(handle, function, argument);
+            });
+        };
+        if (found->is_captured) return capture_task(*found, "aclrtLaunchHostFunc", submit);
+        submit(*found);
+    });
 }
