@@ -10,7 +10,6 @@
 #include "base/outputs.h"
 #include "check/checker.h"
 #include "runtime/context.h"
-#include "runtime/limits.h"
 
 namespace toprope::runtime {
 
@@ -204,7 +203,7 @@ using namespace toprope::runtime;
 aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode) {
     return locked_call(__func__, [&] {
         const std::shared_ptr<Stream> found = stream_for_task(stream);
-        if (!limits_of(found->device).captures_streams)
+        if (!found->device.chip.architecture->captures_streams)
             refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "an {} cannot capture streams", found->device.chip.name);
         refuse_if_captured(*found);
         check_mode(mode);

@@ -12,7 +12,6 @@
 #include "machine/report.h"
 #include "machine/settings.h"
 #include "runtime/host_function.h"
-#include "runtime/limits.h"
 
 namespace toprope::runtime {
 namespace {
@@ -117,7 +116,7 @@ std::optional<int32_t> default_device_in(const char* path) {
 
 std::shared_ptr<Stream> Context::add_stream(bool is_default) {
     const std::scoped_lock lock(process().mutex);
-    if (const uint32_t most = limits_of(device).most_streams; streams_on(device) >= most) {
+    if (const uint32_t most = device.chip.architecture->most_streams; streams_on(device) >= most) {
         refuse(ACL_ERROR_RT_NO_STREAM_RESOURCE, "an {} has at most {} streams, each context's default one included",
                device.chip.name, most);
     }

@@ -2,7 +2,6 @@
 #include "machine/settings.h"
 #include "runtime/capture.h"
 #include "runtime/context.h"
-#include "runtime/limits.h"
 
 namespace toprope::runtime {
 namespace {
@@ -93,7 +92,7 @@ void create_event(aclrtEvent* event, Maker maker, uint32_t flags) {
     check_flags(flags);
     const machine::Device& device = current_context()->device;
     auto created = std::make_shared<Event>(device, maker, flags);
-    const uint32_t most = limits_of(device).most_events;
+    const uint32_t most = device.chip.architecture->most_events;
     if (created->holds_resource() && ++resources_held_on(device) > most) {
         --resources_held_on(device);
         refuse(ACL_ERROR_RT_NO_EVENT_RESOURCE,

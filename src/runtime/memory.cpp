@@ -10,7 +10,6 @@
 #include "runtime/capture.h"
 #include "runtime/context.h"
 #include "runtime/host_function.h"
-#include "runtime/limits.h"
 
 #define TOPROPE_THIS_CALL (toprope::machine::HostOperation{__func__, __builtin_return_address(0), nullptr, 0})
 
@@ -320,7 +319,7 @@ aclError aclrtMemcpy2dAsync(void* dst, size_t dstPitch, const void* src, size_t 
             refuse(ACL_ERROR_INVALID_PARAM, "the width and the height are {} and {}; the most are {} and {}", width,
                    height, kMostWidth, kMostHeight);
         }
-        const bool may_stay_on_device = limits_of(current_device()).has_full_stream_calls;
+        const bool may_stay_on_device = current_device().chip.architecture->has_full_stream_calls;
         submit_copy(plane_of(call, dst, dstPitch, src, srcPitch, width, height, kind, may_stay_on_device), kind,
                     stream);
     });

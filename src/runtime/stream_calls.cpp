@@ -3,7 +3,6 @@
 #include "runtime/capture.h"
 #include "runtime/context.h"
 #include "runtime/host_function.h"
-#include "runtime/limits.h"
 
 using namespace toprope;
 using namespace toprope::runtime;
@@ -75,7 +74,7 @@ aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode) {
     return acl_call(__func__, [&] {
         const std::shared_ptr<Stream> found = stream_named(stream);
         if (mode > ACL_STOP_ON_FAILURE) refuse(ACL_ERROR_RT_PARAM_INVALID, "the mode is {}; it must be 0 or 1", mode);
-        if (stream == nullptr && !limits_of(found->device).has_full_stream_calls)
+        if (stream == nullptr && !found->device.chip.architecture->has_full_stream_calls)
             refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "on an {} the stream cannot be null", found->device.chip.name);
         if (found->has_failure_mode.exchange(true))
             refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "a stream's failure mode can be set only once");

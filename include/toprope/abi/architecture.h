@@ -79,6 +79,12 @@ struct Architecture {
     uint64_t kept_quantization_bits = ~uint64_t{0};
     uint32_t hf32_fraction_bits = 11;  // assumed
 
+    // The runtime, for each device.
+    uint32_t most_streams = 1984;
+    uint32_t most_events = 65536;
+    bool captures_streams = true;
+    bool has_full_stream_calls = true;  // 2D copies within the device, and a failure mode for the default stream
+
     bool has_registers = (declares & TOPROPE_DECLARES_Registers) != 0;
     bool has_threads = (declares & TOPROPE_DECLARES_Threads) != 0;
     bool has_tile_loads = (declares & TOPROPE_DECLARES_TileLoads) != 0;

@@ -36,7 +36,8 @@
         .ub_reserved_bytes = 8 * kKiB, .l1_bytes = 1024 * kKiB, .l0c_bytes = 256 * kKiB, .l2_bytes_per_cycle = 114,    \
         .memory_bytes_per_cycle = 17, .rates = RatesFrom::A2WithOwnMemory, .row_calls = RowCalls::Basic,               \
         .has_combined_cores = true, .estimates_reciprocals = true, .has_proposals = true, .has_block_padding = true,   \
-        .has_index_sort = false, .has_fixpipe = false, .has_window_walks = true)                                       \
+        .has_index_sort = false, .has_fixpipe = false, .has_window_walks = true, .most_streams = 1024,                 \
+        .most_events = 1023, .has_full_stream_calls = false)                                                           \
     /* Assumed: A2's system clock. */                                                                                  \
     ROW(3002, 0,                                                                                                       \
         CHIP("Ascend310B1", "ascend310b", 1, 1, 1224, 4 * kMiB, 32 * kGiB)                                             \
@@ -44,7 +45,8 @@
         .name = "dav-3002", .core_name = "dav-m300", .cce_aicore = 300, .ub_bytes = 248 * kKiB,                        \
         .ub_reserved_bytes = 0, .l1_bytes = 1024 * kKiB, .l0c_bytes = 128 * kKiB, .l2_bytes_per_cycle = 256,           \
         .memory_bytes_per_cycle = 17, .rates = RatesFrom::A2WithOwnMemory, .row_calls = RowCalls::SoftmaxOnly,         \
-        .has_combined_cores = true, .estimates_reciprocals = true, .masks_comparisons = true)                          \
+        .has_combined_cores = true, .estimates_reciprocals = true, .masks_comparisons = true, .most_streams = 512,     \
+        .captures_streams = false, .has_full_stream_calls = false)                                                     \
     ROW(3510, TOPROPE_DECLARES_Registers | TOPROPE_DECLARES_Threads | TOPROPE_DECLARES_TileLoads |                     \
               TOPROPE_DECLARES_CopyLoops | TOPROPE_DECLARES_Mutexes | TOPROPE_DECLARES_WideTypes,                      \
         CHIP("Ascend950PR_9589", "ascend950", 32, 64, 1650, 128 * kMiB, 128 * kGiB)                                    \
