@@ -102,15 +102,13 @@ void note_pointer_access(Core& core, char* address, uint32_t bytes, const work::
 }  // namespace toprope::machine
 
 namespace toprope::abi {
+namespace {
 
-void execute(TOPROPE_BORROWED const ScalarAccess& access) {
-    machine::Core& core = machine::core_at(access.site);
+// Out of line: its frame holds leftovers that differ in each round, which would hide that a core spins.
+[[gnu::noinline]] void access_element(machine::Core& core, const ScalarAccess& access) {
     if (machine::needs_users_name(core, access)) [[unlikely]]
-        return execute(machine::as_users_call(core, access));
+        return access_element(core, machine::as_users_call(core, access));
     const bool writes = access.kind == ScalarAccess::Kind::Write;
-    // A loop that waits for another core has to read a scalar, so this is where it lets the others run.
-    if (!writes && --core.polls_until_yield < 0) [[unlikely]]
-        core.fiber->yield(access.site);
     const machine::Accessor who{access.name, access.site,
                                 writes                    ? "writes"
                                 : access.value != nullptr ? "reads"
@@ -136,6 +134,21 @@ void execute(TOPROPE_BORROWED const ScalarAccess& access) {
         }
     };
     machine::pass_gate(core, [&] { return machine::described(core, access, allocation); }, effect);
+}
+
+TOPROPE_HASHED_FRAME [[gnu::noinline]] void yield_and_access(machine::Core& core, const ScalarAccess& access) {
+    core.fiber->yield(core.enclosing_call != nullptr ? core.enclosing_call->site : access.site);
+    access_element(core, access);
+}
+
+}  // namespace
+
+TOPROPE_HASHED_FRAME void execute(TOPROPE_BORROWED const ScalarAccess& access) {
+    machine::Core& core = machine::core_at(access.site);
+    // A loop that waits for another core has to read a scalar, so this is where it lets the others run.
+    if (access.kind != ScalarAccess::Kind::Write && --core.polls_until_yield < 0) [[unlikely]]
+        return yield_and_access(core, access);
+    access_element(core, access);
 }
 
 void flush_scalar_cache(const void* address, Site site) {
