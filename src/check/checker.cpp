@@ -88,7 +88,10 @@ bool Checker::knows_finished(const void* stream, uint64_t ticket) {
 }
 
 void Checker::on(const machine::LaunchBegan& launch) {
-    if (!is_kernel_chosen(launch.launch.name)) return launch.observers.adopt(std::make_shared<SkippedLaunch>());
+    if (!is_kernel_chosen(launch.launch.name)) {
+        forget_modes(*launch.launch.device);
+        return launch.observers.adopt(std::make_shared<SkippedLaunch>());
+    }
     launch.observers.adopt(std::make_shared<LaunchChecker>(launch.launch, host_order_));
 }
 

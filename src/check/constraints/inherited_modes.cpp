@@ -90,6 +90,11 @@ void LaunchModes::leave() const {
     kept = std::ranges::any_of(*changed, has_any) ? std::move(changed) : nullptr;
 }
 
+void forget_modes(const machine::Device& device) {
+    const std::scoped_lock lock(devices().mutex);
+    devices().left.erase(&device);
+}
+
 void ModeChecker::start(LaunchModes& launch, machine::Core& core) {
     launch_ = &launch;
     core_ = &core;

@@ -45,6 +45,9 @@ private:
     std::array<std::array<Outcome, kModeCount>, 2> outcomes_;
 };
 
+// For a launch that runs unchecked, and so may have reset any mode.
+void forget_modes(const machine::Device& device);
+
 // Observes one core.
 class ModeChecker {
 public:
