@@ -7,7 +7,6 @@
 #include "compiler/plugin/kernels.h"
 #include "compiler/plugin/reference/constraints.h"
 #include "compiler/plugin/rules/checks.h"
-#include "compiler/plugin/waiting_loops.h"
 
 namespace toprope::compiler::plugin {
 namespace {
@@ -76,10 +75,8 @@ public:
         for (const clang::FunctionDecl* kernel : kernels_)
             linkage_->kernels.push_back({signature_of(program_, *kernel), describe_core_use(program_, graph, *kernel)});
         if (!has_host_code) list_device_symbols(graph);
-        if (settings_.side != Side::Host && settings_.hooks != Hooks::Never) {
-            mark_invalidating_loops(program_, graph, defined_);
+        if (settings_.side != Side::Host && settings_.hooks != Hooks::Never)
             add_constraint_tests(program_, graph, defined_);
-        }
         if (!settings_.instances_file.empty()) write_instances();
     }
 

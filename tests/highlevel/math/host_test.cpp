@@ -38,8 +38,9 @@ __global__ __vector__ void kernel(__gm__ float* out, char choice) {
     LocalTensor<int8_t> bytes(TPosition::VECCALC, 1024, 128);
     Duplicate(x, 1.5f, 70);
     Power(y, x, x, 77);
-    Fmod(y, y, x, 77);
-    Lgamma(y, y, 77);
+    const LocalTensor<float> z(TPosition::VECCALC, 2048, 128);
+    Fmod(z, y, x, 77);
+    Lgamma(y, z, 77);
     CumSum<float>(x, y, y, {1, 80});
     if (choice == 'b') Gelu(y, x, 129);  // too long
     if (choice == 'q') AscendQuant(bytes, x, y, 0.0f, 48, 96);  // odd scales

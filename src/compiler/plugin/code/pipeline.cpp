@@ -26,6 +26,7 @@ void add_to_device_code(llvm::Module& module, const Settings& settings) {
     std::vector<llvm::Function*> functions = users_functions(module, settings);
     // So that each keeps its frame, for the stack in a report.
     for (llvm::Function* function : functions) function->addFnAttr("disable-tail-calls", "true");
+    mark_invalidating_loops(module);
     mark_idle_counters(functions);
     llvm::erase_if(functions,
                    [&](const llvm::Function* one) { return settings.hooks == Hooks::Never || !has_hooks(*one); });

@@ -9,6 +9,9 @@ namespace toprope::compiler::plugin {
 // Lets the machine see that a loop which counts its rounds only waits.
 void mark_idle_counters(llvm::ArrayRef<llvm::Function*> functions);
 
+// Fills in the argument of each loop_tick that has hooks.
+void mark_invalidating_loops(llvm::Module& module);
+
 // These two are for functions with hooks.
 // Has an integer that overflows reported, if it reaches an offset or a length.
 void follow_overflows(llvm::ArrayRef<llvm::Function*> hooked);
