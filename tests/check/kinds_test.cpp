@@ -132,8 +132,9 @@ INSTANTIATE_TEST_SUITE_P(CountingWaits, Kinds, testing::ValuesIn(cases_in("count
 TEST(CountingWaits, AreDeadlocksInAPlainRunAtAnyOptimisation) {
     const Sandbox sandbox;
     const std::string source = source_dir() / "tests/check/programs/counting_waits.asc";
+    const std::string build = "toprope cc '" + source + "' -o waits ";
     for (const std::string level : {"-O0", "-O2"}) {
-        ASSERT_EQ(sandbox.run("toprope cc " + level + " '" + source + "' -o waits").status, 0);
+        ASSERT_EQ(sandbox.run(build + level).status, 0);
         for (const Case& subject : cases_in("counting_waits")) {
             const Outcome outcome = sandbox.run("TOPROPE_STALL_MS=50 timeout 20 ./waits " + subject.name + " faulty");
             EXPECT_THAT(outcome.err, HasSubstr(".asc:" + std::to_string(subject.expectations.front().line) +

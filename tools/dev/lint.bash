@@ -15,13 +15,14 @@ copy_without_launches() {
 tidy_kernel_sources() {
     copy_without_launches
     local for_950=('*simt*.asc' '*950*.asc' 'tests/machine/reg/*.asc' examples/add_{registers,tensor}.asc tests/highlevel/math/extended_test.asc
-        tests/highlevel/nn/later_chip_test.asc tests/compiler/programs/chips.asc
+        tests/highlevel/nn/later_chip_test.asc tests/compiler/programs/chips.asc tests/check/programs/registers.asc
         tests/compiler/rules/{float8-arithmetic,vf-call,vf-parameter,built-in-level}.asc)
     # Left out: the forms of the language that only our compiler can read, and kernels that need generated text.
     sources '*.asc' ':!tests/compiler/programs/'{launches,two_passes,sides,gemm}.asc ':!*/op_kernel/*' ':!tests/fuzz/seeds' \
-        "${for_950[@]/#/:!}" |
+        ':!*_310[bp].asc' "${for_950[@]/#/:!}" |
         tidy_for_chip 2201 220
-    sources tests/compiler/programs/gemm.asc | tidy_for_chip 2002 200
+    sources tests/compiler/programs/gemm.asc '*_310p.asc' | tidy_for_chip 2002 200
+    sources '*_310b.asc' | tidy_for_chip 3002 300
     sources "${for_950[@]}" | tidy_for_chip 3510 310
 }
 

@@ -46,6 +46,7 @@ bool BarrierLaunches::report_shortage(const BarrierLaunch& launch, uint32_t Barr
 
     // Any of them may have run last, so the order of their places decides which leads.
     std::vector<Note> places;
+    places.reserve(together.size());
     for (const BarrierLaunch* one : together)
         places.push_back({one->where.place(), fmt::format("{} takes {} {} cores", one->name, one->*cores, kind)});
     std::ranges::sort(places, std::greater(), &Note::place);

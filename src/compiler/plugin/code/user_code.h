@@ -1,6 +1,7 @@
 // Which generated functions are the user's, and how a step calls the library from them.
 #pragma once
 
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 

@@ -86,7 +86,7 @@ Expr* Condition::value() {
 }
 
 Expr* Condition::named_value(llvm::StringRef name) {
-    const auto written = [&] { return llvm::StringRef(name.data(), rest_.data() - name.data()).trim(); };
+    const auto written = [&] { return llvm::StringRef(name.begin(), rest_.begin() - name.begin()).trim(); };
     if (!take("(")) {
         for (const clang::EnumDecl* enumeration : llvm::reverse(enumerations_)) {
             for (const clang::EnumConstantDecl* constant : enumeration->enumerators()) {
