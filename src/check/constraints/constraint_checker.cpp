@@ -40,7 +40,10 @@ namespace work = machine::work;
         check_picks(*core_, *vector->lanes, findings_);
     } else if (instruction.stores()) {
         for (const TouchedBytes& stored : instruction.writes) {
-            if (is_watched(stored) && span_of(*core_, stored).end > stored.allocation->bytes) [[unlikely]]
+            if (!is_watched(stored)) continue;
+            // One that goes further is out of bounds, and has been reported.
+            const uint64_t end = span_of(*core_, stored).end;
+            if (end > stored.allocation->bytes && end < stored.allocation->bytes + abi::kBlockBytes) [[unlikely]]
                 report_store_in_padding(instruction, stored);
         }
     }
