@@ -81,7 +81,10 @@ std::string json_text(const Json& value, int indent) {
 
 bool is_check_requested() { return environment(kCheckVariable) == "1"; }
 
-bool is_non_finite_check_requested() { return environment(kNonFiniteVariable) == "1"; }
+bool is_non_finite_check_requested() {
+    static const bool is_requested = environment(kNonFiniteVariable) == "1";
+    return is_requested;
+}
 
 void journal_finding(const Finding& finding) { record(to_json(finding)); }
 

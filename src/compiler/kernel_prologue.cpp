@@ -41,9 +41,8 @@ std::string start_of(const Tokens& tokens, const DeviceFunction& kernel, const R
                                    options.auto_sync, has_threads, name_and_site);
     for (Index at = kernel.start; at < kernel.parameters; ++at) {
         if (tokens[at] != "__schedmode__") continue;
-        text += fmt::format(R"( static_assert({0} == 0 || {0} == 1, "__schedmode__ takes 0 or 1");)",
-                            tokens.spelling(at + 1, tokens.after(at + 1)));
-        text += fmt::format(" if ({} == 1) ::toprope::abi::declare_batch_mode();",
+        text += fmt::format(R"( static_assert({0} == 0 || {0} == 1, "__schedmode__ takes 0 or 1");)"
+                            " if ({0} == 1) ::toprope::abi::declare_batch_mode();",
                             tokens.spelling(at + 1, tokens.after(at + 1)));
     }
     const char* const twin = options.has_twins ? "toprope_kernel_use(true)" : "nullptr";

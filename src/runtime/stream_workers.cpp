@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/per_process.h"
 #include "machine/grid/launch_spec.h"
 #include "machine/settings.h"
 
@@ -30,15 +31,6 @@ thread_local bool is_worker = false;
 // At most one idle worker, the watcher, looks for jobs. The others sleep until they are made the watcher.
 class Pool {
 public:
-    // Never destroyed, since its threads are never joined. A forked child has none of them, and starts again.
-    static Pool& instance() {
-        static Pool* pool = [] {
-            pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
-            return new Pool;
-        }();
-        return *pool;
-    }
-
     void offer(std::function<void()> job) {
         const std::scoped_lock lock(mutex_);
         appoint_watcher();
@@ -130,16 +122,16 @@ private:
 
 }  // namespace
 
-void offer(std::function<void()> job) { Pool::instance().offer(std::move(job)); }
+void offer(std::function<void()> job) { per_process<Pool>().offer(std::move(job)); }
 
-void hurry() { Pool::instance().hurry(); }
+void hurry() { per_process<Pool>().hurry(); }
 
 Absence::Absence() {
-    if (is_worker) Pool::instance().count_busy(-1);
+    if (is_worker) per_process<Pool>().count_busy(-1);
 }
 
 Absence::~Absence() {
-    if (is_worker) Pool::instance().count_busy(1);
+    if (is_worker) per_process<Pool>().count_busy(1);
 }
 
 }  // namespace toprope::runtime::stream_workers

@@ -118,9 +118,8 @@ void ModeChecker::on(const machine::BlockEnded& end) {
 
 void ModeChecker::follow(const Instruction& instruction) {
     if (set_.all()) return;
-    if (instruction.pipe == Pipe::MTE3 || instruction.pipe == Pipe::Fix) {
-        if (instruction.stores()) use(Mode::Atomic, instruction);
-    }
+    if (instruction.stores() && (instruction.pipe == Pipe::MTE3 || instruction.pipe == Pipe::Fix))
+        use(Mode::Atomic, instruction);
     if (core_->enclosing_call != nullptr) return;  // it sets the other modes by itself
     if (const auto* const vector = std::get_if<work::Vector>(&instruction.work)) {
         follow_vector(instruction, *vector->record);

@@ -237,8 +237,7 @@ private:
                 fmt::format("{} while {}'s scalar store may still be in that core's cache", action, rival);
             finding.remedy =
                 "neither SyncAll nor a flag flushes the scalar cache: call DataCacheCleanAndInvalid after the store, "
-                "or store with "
-                "DataCopy";
+                "or store with DataCopy";
         } else if (lead.of->is_cached) {
             finding.message =
                 fmt::format("{} from a line that its scalar cache may have loaded before {} wrote them", action, rival);

@@ -159,9 +159,11 @@ void RaceChecker::access_element(const Instruction& access, const work::Element&
         if (possible_poll_ && order_.now() - possible_poll_->first_tick <= kNearby) add_poll(*possible_poll_);
         return possible_poll_.reset();
     }
-    if (how.kind == abi::ScalarAccess::Kind::Reference) cache_.forget(*element.allocation, bytes.begin);
-    const bool is_stale_poll = how.kind != abi::ScalarAccess::Kind::Reference &&
-                               cache_.access({memory, bytes, writes, is_in_loop(), source, order_.now()});
+    bool is_stale_poll = false;
+    if (how.kind == abi::ScalarAccess::Kind::Reference)
+        cache_.forget(*element.allocation, bytes.begin);
+    else
+        is_stale_poll = cache_.access({memory, bytes, writes, is_in_loop(), source, order_.now()});
     if (writes) return note_small_store(Pipe::S);
     const Poll poll{element.allocation, bytes, core_->id(), order_.now()};
     const bool is_fresh = (loop_invalidates_ && order_.now() - loop_tick_ == 1) ||

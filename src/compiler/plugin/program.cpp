@@ -44,6 +44,10 @@ bool is_lambda(const clang::FunctionDecl& function) {
     return method != nullptr && method->getParent()->isLambda();
 }
 
+bool follows_its_caller(const clang::FunctionDecl& function) {
+    return function.isConstexpr() || function.isImplicit() || function.isDefaulted() || is_lambda(function);
+}
+
 const clang::FunctionDecl& outermost(const clang::FunctionDecl& function) {
     const clang::FunctionDecl* found = &function;
     while (is_lambda(*found) && llvm::isa_and_nonnull<clang::FunctionDecl>(found->getParentFunctionOrMethod()))
@@ -53,6 +57,10 @@ const clang::FunctionDecl& outermost(const clang::FunctionDecl& function) {
 
 bool is_named(const clang::NamedDecl& declaration, std::initializer_list<llvm::StringRef> names) {
     return declaration.getIdentifier() != nullptr && llvm::is_contained(names, declaration.getName());
+}
+
+std::string integer_name(clang::QualType type, const clang::ASTContext& ast) {
+    return (type->isSignedIntegerType() ? "int" : "uint") + std::to_string(ast.getIntWidth(type)) + "_t";
 }
 
 llvm::StringRef Program::file_of(const clang::Decl& declaration) const {

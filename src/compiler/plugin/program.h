@@ -32,9 +32,13 @@ enum Mark : uint16_t {
 
 bool has_mark(const clang::Decl& declaration, unsigned marks);
 bool is_lambda(const clang::FunctionDecl& function);
+// Without a qualifier of its own, it runs wherever its caller does.
+bool follows_its_caller(const clang::FunctionDecl& function);
 // The function itself, or for a lambda the one that it is written in.
 const clang::FunctionDecl& outermost(const clang::FunctionDecl& function);
 bool is_named(const clang::NamedDecl& declaration, std::initializer_list<llvm::StringRef> names);
+// As <cstdint> spells it.
+std::string integer_name(clang::QualType type, const clang::ASTContext& ast);
 
 using Functions = llvm::SetVector<const clang::FunctionDecl*>;
 

@@ -9,19 +9,12 @@
 #include <thread>
 #include <vector>
 
+#include "base/per_process.h"
+
 namespace toprope::machine {
 
 class ThreadPool {
 public:
-    // Never destroyed, since its threads are never joined. A forked child has none of them, and starts again.
-    static ThreadPool& instance() {
-        static ThreadPool* pool = [] {
-            pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
-            return new ThreadPool;
-        }();
-        return *pool;
-    }
-
     void offer(SharedWork& work, uint32_t count) {
         const std::scoped_lock lock(mutex_);
         work.wanted_ = count;
@@ -67,8 +60,8 @@ private:
     uint32_t threads_ = 0;
 };
 
-void SharedWork::recruit(uint32_t count) { ThreadPool::instance().offer(*this, count); }
+void SharedWork::recruit(uint32_t count) { per_process<ThreadPool>().offer(*this, count); }
 
-void SharedWork::dismiss_helpers() { ThreadPool::instance().withdraw(*this); }
+void SharedWork::dismiss_helpers() { per_process<ThreadPool>().withdraw(*this); }
 
 }  // namespace toprope::machine

@@ -11,11 +11,7 @@ namespace {
 bool is_worth_announcing(const llvm::CallBase& call) {
     Reach reach;
     reach.add(call);
-    const auto has_loop = [](const llvm::Function* function) {
-        return llvm::any_of(*function, [](const llvm::BasicBlock& block) {
-            return block.getTerminator()->hasMetadata(llvm::LLVMContext::MD_loop);
-        });
-    };
+    const auto has_loop = [](const llvm::Function* function) { return llvm::any_of(*function, loops_back); };
     return reach.calls_library || reach.calls_unknown_code || llvm::any_of(reach.functions, has_loop);
 }
 

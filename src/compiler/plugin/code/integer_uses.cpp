@@ -137,16 +137,13 @@ bool bounds_loop(const llvm::ICmpInst& test, const Cells& cells) {
         const auto* const step = sum != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(sum->getOperand(1)) : nullptr;
         return step != nullptr && step->isOne();
     };
-    const auto loops_back = [](const llvm::BasicBlock* block) {
-        return block->getTerminator()->hasMetadata(llvm::LLVMContext::MD_loop);
-    };
     return cell != nullptr && test.isRelational() && llvm::any_of(cell->stores, adds_one) &&
-           llvm::any_of(llvm::predecessors(test.getParent()), loops_back);
+           llvm::any_of(llvm::make_pointee_range(llvm::predecessors(test.getParent())), loops_back);
 }
 
 bool is_ours(const llvm::Function& function) {
     const llvm::DISubprogram* const described = function.isDeclaration() ? nullptr : function.getSubprogram();
-    return described != nullptr && llvm::StringRef(path_of(*described)).contains("include/toprope/");
+    return described != nullptr && is_our_header(path_of(*described));
 }
 
 }  // namespace

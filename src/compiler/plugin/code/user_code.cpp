@@ -17,9 +17,7 @@ std::vector<llvm::Function*> users_functions(llvm::Module& module, const Setting
     for (llvm::Function& function : module) {
         if (function.isDeclaration() || function.getSubprogram() == nullptr) continue;
         const std::string path = path_of(*function.getSubprogram());
-        // -ffile-prefix-map may have renamed the toolkit.
-        if (origin_of(path, settings.toolkit) == Origin::User && !llvm::StringRef(path).contains("include/toprope/"))
-            functions.push_back(&function);
+        if (origin_of(path, settings.toolkit) == Origin::User && !is_our_header(path)) functions.push_back(&function);
     }
     return functions;
 }

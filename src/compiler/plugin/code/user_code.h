@@ -14,11 +14,18 @@ namespace toprope::compiler::plugin {
 
 std::string path_of(const llvm::DIScope& scope);
 
+// By its tail, since -ffile-prefix-map may have renamed the toolkit.
+inline bool is_our_header(llvm::StringRef path) { return path.contains("include/toprope/"); }
+
 // Told by the debug information, so with -g0 there are none.
 std::vector<llvm::Function*> users_functions(llvm::Module& module, const Settings& settings);
 
 inline bool has_hooks(const llvm::Function& function) {
     return function.hasFnAttribute(llvm::Attribute::SanitizeThread);
+}
+
+inline bool loops_back(const llvm::BasicBlock& block) {
+    return block.getTerminator()->hasMetadata(llvm::LLVMContext::MD_loop);
 }
 
 // What a call may lead to.

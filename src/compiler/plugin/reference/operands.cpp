@@ -2,6 +2,8 @@
 
 #include <clang/AST/DeclTemplate.h>
 
+#include "compiler/plugin/program.h"
+
 namespace toprope::compiler::plugin {
 namespace {
 
@@ -59,8 +61,7 @@ Operand operand_named(const Nodes& nodes, clang::FunctionDecl& function, llvm::S
 
 bool is_type_named(clang::ASTContext& ast, clang::QualType type, llvm::StringRef name) {
     const clang::QualType plain(type.getCanonicalType().getTypePtr(), 0);
-    if (plain->isIntegralType(ast) && !plain->isBooleanType())
-        return name == (plain->isSignedIntegerType() ? "int" : "uint") + std::to_string(ast.getIntWidth(plain)) + "_t";
+    if (plain->isIntegralType(ast) && !plain->isBooleanType()) return name == integer_name(plain, ast);
     if (plain->isBuiltinType() && plain.getAsString(ast.getPrintingPolicy()) == name) return true;
     const clang::DeclContext* const global = ast.getTranslationUnitDecl();
     const clang::DeclContext* const ours =

@@ -106,7 +106,7 @@ void check_callee(const Spot& spot, const clang::FunctionDecl& callee) {
         if (function_called_by(spot.user) == &callee && !is_lambda(callee)) check_vector_function_call(spot, callee);
     } else if (!program.is_users(*callee.getCanonicalDecl())) {
         check_system_callee(spot, callee);
-    } else if (!callee.isConstexpr() && !callee.isImplicit() && !callee.isDefaulted() && !is_lambda(callee)) {
+    } else if (!follows_its_caller(callee)) {
         refuse_host_call(spot, callee, "declare it __aicore__, or __host__ __aicore__ if the host calls it too");
     }
 }

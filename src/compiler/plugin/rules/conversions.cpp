@@ -84,8 +84,7 @@ void check_braces(const Spot& spot) {
         const clang::Expr& given = *conversion->getArg(0)->IgnoreParenImpCasts();
         const clang::QualType to = wrapper->getTemplateArgs()[0].getAsType();
         if (!narrows(given, to, spot.program.ast())) continue;
-        const std::string name =
-            (to->isSignedIntegerType() ? "int" : "uint") + std::to_string(spot.program.ast().getIntWidth(to)) + "_t";
+        const std::string name = integer_name(to, spot.program.ast());
         Spot{spot.program, spot.function, given, &spot.part}.report(
             Rule::Narrowing,
             spot.program.quoted(given.getType().getUnqualifiedType()) + " cannot be narrowed to '" + name +

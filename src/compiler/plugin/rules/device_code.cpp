@@ -51,11 +51,6 @@ void check_variable(const Spot& spot, const clang::VarDecl& variable) {
                 "make it constexpr, or pass its value as an argument of the kernel", &variable);
 }
 
-// Without a qualifier of its own, it runs wherever its caller does.
-bool follows_its_caller(const clang::FunctionDecl& function) {
-    return function.isConstexpr() || function.isImplicit() || function.isDefaulted() || is_lambda(function);
-}
-
 void check_parts(Program& program, const clang::FunctionDecl& function, bool is_emitted) {
     walk(function, [&](const clang::Stmt& part, const clang::Stmt* user) {
         const Spot spot{program, function, part, user};
