@@ -16,6 +16,7 @@ from ._status import SYSTEM_ERROR
 _TOOLKIT = "lib/toprope"
 _DEBIAN_PACKAGES = {
     "libboost_context": "libboost-context-dev",
+    "libdw": "libdw1",
     "libfmt": "libfmt-dev",
     "libhwy": "libhwy-dev",
     "libsleef": "libsleef-dev",

@@ -10,12 +10,10 @@
 #include <map>
 #include <mutex>
 
-#include "base/exit_status.h"
+#include "base/debug_information.h"
 #include "base/files.h"
-#include "base/process.h"
 #include "base/python_lines.h"
 #include "base/source_folders.h"
-#include "base/text.h"
 
 namespace toprope::machine {
 namespace {
@@ -33,7 +31,7 @@ bool is_library_header(std::string_view file) {
            file.find("/include/c++/") != std::string_view::npos || file.starts_with("/usr/include/");
 }
 
-// Under an emulator, the link in /proc leads other processes to the emulator. It still serves for a deleted program.
+// Under an emulator, opening the link in /proc may give the emulator. It still serves for a deleted program.
 std::string program_path() {
     std::error_code error;
     const fs::path path = fs::read_symlink("/proc/self/exe", error);
@@ -46,21 +44,9 @@ std::vector<Place> look_up(const void* instruction) {
     const std::string path = *image->l_name == '\0' ? program_path() : image->l_name;
     if (path.find("/libc.so") != std::string::npos || path.find("/libstdc++.so") != std::string::npos) return {};
     if (is_python_library(path)) return {};
-    const std::string offset = fmt::format("{:#x}", reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
-    std::vector<Place> places;
-    try {
-        const std::string frames = run_process({"addr2line", "--inlines", "-e", path, offset}, Capture::Both).text;
-        for (std::string_view frame : split(frames, '\n')) {
-            frame = frame.substr(0, frame.rfind(" (discriminator"));
-            const size_t colon = frame.rfind(':');
-            const auto line = parse_integer(frame.substr(colon + 1));
-            if (colon != std::string_view::npos && line.value_or(0) > 0 && !is_library_header(frame)) {
-                places.push_back({as_typed(frame.substr(0, colon)), static_cast<uint32_t>(line.value_or(0))});
-            }
-        }
-    } catch (const Failure&) {
-        return {};  // binutils is missing: the report still says what happened
-    }
+    std::vector<Place> places = source_lines(path, reinterpret_cast<uintptr_t>(instruction) - image->l_addr);
+    std::erase_if(places, [](const Place& place) { return is_library_header(place.file); });
+    for (Place& place : places) place.file = as_typed(place.file);
     return places;
 }
 

@@ -91,7 +91,7 @@ Command preprocess_command(const Options& options, const Input& source, Side sid
 
 Command compile_command(const Options& options, const Input& source) {
     Command command = base_command(options, source);
-    // Reports need line tables, and gdb then works with no more set-up. Version 4 is what every addr2line reads.
+    // Reports need line tables, and gdb then works with no more set-up. Older linkers and debuggers read version 4.
     if (!has_flag(options.common, "-g0") && !has_flag(options.common, "-gdwarf")) command.emplace_back("-gdwarf-4");
     // The chip rounds after every scalar operation, half included, and kernels read one type's bits as another's.
     append(command, {"-ffp-contract=off", "-Xclang", "-ffloat16-excess-precision=none", "-fno-strict-aliasing",

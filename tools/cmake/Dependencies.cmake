@@ -20,6 +20,12 @@ if(NOT SLEEF_LIBRARY OR NOT XXHASH_INCLUDE_DIR)
 endif()
 include_directories(SYSTEM ${XXHASH_INCLUDE_DIR})
 
+find_library(DW_LIBRARY dw)
+find_path(DW_INCLUDE_DIR elfutils/libdw.h)
+if(NOT DW_LIBRARY OR NOT DW_INCLUDE_DIR)
+    message(FATAL_ERROR "elfutils' libdw is missing: install libdw-dev, or let ./dev do it.")
+endif()
+
 if(NOT TOPROPE_MACHINE_ONLY_WITH)
     find_library(GLOO_LIBRARY gloo)
     find_path(GLOO_INCLUDE_DIR gloo/transport/tcp/device.h)

@@ -11,8 +11,9 @@ unpack_arm64_libraries() {
     say "fetching libraries for arm64"
     mkdir -p "$folder/lists/partial"
     apt-get "${apt[@]}" update || say "apt-get update failed; trying the package lists at hand"
-    mapfile -t names < <(apt-cache "${apt[@]}" depends --recurse --important libboost-context-dev libfmt-dev \
-        libgmock-dev libhwy-dev librapidcheck-dev libsleef-dev | grep -E '^lib(boost|fmt|gmock|gtest|hwy|rapidcheck|sleef)')
+    mapfile -t names < <(apt-cache "${apt[@]}" depends --recurse --important libboost-context-dev libdw-dev libfmt-dev \
+        libgmock-dev libhwy-dev librapidcheck-dev libsleef-dev |
+        grep -E '^(zlib|lib(boost|bz2|dw|elf|fmt|gmock|gtest|hwy|lzma|rapidcheck|sleef|zstd))')
     (cd "$folder" && apt-get "${apt[@]}" download "${names[@]}")
     for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder/packages"; done
     mv "$folder/packages" "$aarch64_build"

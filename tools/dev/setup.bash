@@ -1,7 +1,7 @@
 # What every job of ./dev needs: packages, Python environments and the build folder.
 
 build_packages=(g++ binutils cmake make ninja-build clang-19 lld-19 libclang-19-dev llvm-19-dev libboost-context-dev
-    libcli11-dev libfmt-dev libgloo-dev libhwy-dev libsleef-dev libxxhash-dev nlohmann-json3-dev)
+    libcli11-dev libdw-dev libfmt-dev libgloo-dev libhwy-dev libsleef-dev libxxhash-dev nlohmann-json3-dev)
 test_packages=(gdb libgmock-dev libgtest-dev librapidcheck-dev)
 python_test_packages=(numpy ml_dtypes pytest)
 

@@ -9,4 +9,6 @@ case $1 in
     shift
     ;;
 esac
-exec qemu-aarch64 -L /usr/aarch64-linux-gnu -0 "$0" "$EMULATED_PROGRAM" "$@"
+packages=${0%/*}/../../build-aarch64/packages
+exec qemu-aarch64 -L /usr/aarch64-linux-gnu \
+    -E "LD_LIBRARY_PATH=$packages/usr/lib/aarch64-linux-gnu:$packages/lib/aarch64-linux-gnu" -0 "$0" "$EMULATED_PROGRAM" "$@"
