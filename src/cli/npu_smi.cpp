@@ -4,6 +4,7 @@
 
 #include "base/chip.h"
 #include "base/exit_status.h"
+#include "base/numbers_from_environment.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -30,15 +31,8 @@ struct Devices {
 };
 
 Devices simulated_devices() {
-    constexpr long long kMostDevices = 64;
     const std::string name = environment("TOPROPE_SOC");
-    const std::string text = environment("TOPROPE_DEVICES");
-    const long long count = text.empty() ? 1 : parse_integer(trim(text)).value_or(0);
-    if (count < 1 || count > kMostDevices) {
-        throw Failure(kExitUsage,
-                      fmt::format("TOPROPE_DEVICES is '{}'; it must be a number from 1 to {}", text, kMostDevices));
-    }
-    return {name.empty() ? default_chip() : chip_named(name), count};
+    return {name.empty() ? default_chip() : chip_named(name), device_count()};
 }
 
 void print_table(const Devices& devices) {

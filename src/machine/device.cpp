@@ -17,7 +17,7 @@ constexpr size_t kMostGarbageBytes = size_t{256} << 20U;
 
 Device::Device(uint32_t number, const Chip& its_chip) : id(number), chip(its_chip), saturates(settings().saturates) {}
 
-AllocationPtr Device::allocate(size_t bytes, MemoryKind kind, const void* caller) {
+void Device::take(uint64_t bytes) {
     uint64_t used = bytes_in_use_;
     do {
         if (bytes > chip.memory_bytes - used) {
@@ -25,11 +25,15 @@ AllocationPtr Device::allocate(size_t bytes, MemoryKind kind, const void* caller
                                           chip.memory_bytes));
         }
     } while (!bytes_in_use_.compare_exchange_weak(used, used + bytes));
+}
+
+AllocationPtr Device::allocate(size_t bytes, MemoryKind kind, const void* caller) {
+    take(bytes);
     AllocationPtr allocation;
     try {
         allocation = add_allocation(bytes, kind, this, caller);
     } catch (...) {
-        bytes_in_use_ -= bytes;
+        give_back(bytes);
         throw;
     }
     // CPU mode's memory is the host's too, and programs count on its zeros.
@@ -51,7 +55,7 @@ Device& device(uint32_t id) {
 
 void release(const AllocationPtr& allocation, const void* caller) {
     if (remove_allocation(allocation, caller) && allocation->device != nullptr)
-        allocation->device->bytes_in_use_ -= allocation->bytes;
+        allocation->device->give_back(allocation->bytes);
 }
 
 }  // namespace toprope::machine

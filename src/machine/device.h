@@ -14,6 +14,9 @@ public:
 
     // Throws OutOfMemory. `release` gives the bytes back.
     AllocationPtr allocate(size_t bytes, MemoryKind kind, const void* caller);
+    // For memory that is no allocation. The first throws OutOfMemory.
+    void take(uint64_t bytes);
+    void give_back(uint64_t bytes) { bytes_in_use_ -= bytes; }
     uint64_t bytes_in_use() const { return bytes_in_use_; }
     // Under a seed, the next allocations get the garbage that the first ones did.
     void restart_garbage() { allocations_ = 0; }
@@ -23,8 +26,6 @@ public:
     std::atomic<bool> saturates;
 
 private:
-    friend void release(const AllocationPtr& allocation, const void* caller);
-
     std::atomic<uint64_t> bytes_in_use_{0};
     std::atomic<uint64_t> allocations_{0};
 };

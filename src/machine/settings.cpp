@@ -1,6 +1,5 @@
 #include "machine/settings.h"
 
-#include <fmt/format.h>
 #include <sched.h>
 
 #include <atomic>
@@ -8,6 +7,7 @@
 
 #include "base/exit_status.h"
 #include "base/journal.h"
+#include "base/numbers_from_environment.h"
 #include "base/text.h"
 #include "machine/report.h"
 #include "toprope/abi/launch.h"
@@ -16,20 +16,20 @@
 namespace toprope::machine {
 namespace {
 
-constexpr uint32_t kMostDevices = 64;
-
 std::atomic<const char*> built_for{nullptr};
 std::atomic<const char*> package_built_for{nullptr};
 
-uint32_t number_in(const char* variable, uint32_t least, uint32_t most, uint32_t fallback) {
-    const std::string text = environment(variable);
-    if (text.empty()) return fallback;
-    const auto value = parse_integer(trim(text));
-    if (!value || *value < least || *value > most) {
-        exit_with(kExitUsage,
-                  fmt::format("{} is '{}'; it must be a number from {} to {}", variable, text, least, most));
+template <class Read>
+decltype(auto) or_exit(const Read& read) {
+    try {
+        return read();
+    } catch (const Failure& failure) {
+        exit_with(failure.status(), failure.what());
     }
-    return static_cast<uint32_t>(*value);
+}
+
+uint32_t number_in(const char* variable, uint32_t least, uint32_t most, uint32_t fallback) {
+    return or_exit([&] { return number_from_environment(variable, least, most, fallback); });
 }
 
 uint32_t usable_cpus() {
@@ -37,20 +37,11 @@ uint32_t usable_cpus() {
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? static_cast<uint32_t>(CPU_COUNT(&cpus)) : 1;
 }
 
-// torchrun gives each of them a device.
-uint32_t ranks_on_this_machine() {
-    return std::clamp<long long>(parse_integer(environment("LOCAL_WORLD_SIZE")).value_or(1), 1, kMostDevices);
-}
-
 const Chip& choose_chip() {
     std::string name = environment("TOPROPE_SOC");
     if (name.empty() && built_for != nullptr) name = built_for.load();
     if (name.empty() && package_built_for != nullptr) name = package_built_for.load();
-    try {
-        return name.empty() ? default_chip() : chip_named(name);
-    } catch (const Failure& failure) {
-        exit_with(failure.status(), failure.what());
-    }
+    return or_exit([&]() -> const Chip& { return name.empty() ? default_chip() : chip_named(name); });
 }
 
 constexpr int64_t kNoSeed = -1;
@@ -66,7 +57,7 @@ std::atomic<int64_t>& kept_seed() {
 const Settings& settings() {
     static const Settings chosen{
         .threads = number_in("TOPROPE_THREADS", 1, 1024, usable_cpus()),
-        .devices = number_in("TOPROPE_DEVICES", 1, kMostDevices, ranks_on_this_machine()),
+        .devices = or_exit(device_count),
         .stall_limit = std::chrono::milliseconds(number_in("TOPROPE_STALL_MS", 1, 86'400'000, 3000)),
         .saturates = number_in("TOPROPE_SATURATE", 0, 1, 0) != 0,
     };

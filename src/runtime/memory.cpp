@@ -13,6 +13,7 @@
 #include "runtime/context.h"
 #include "runtime/hccl/memory_use.h"
 #include "runtime/host_function.h"
+#include "runtime/virtual_memory.h"
 
 #define TOPROPE_THIS_CALL (toprope::machine::HostOperation{__func__, TOPROPE_CALLER, nullptr, 0})
 
@@ -83,6 +84,8 @@ Side side_of(const void* address, size_t pitch, size_t width, size_t height, con
     } else if (!side.allocation->holds(address, bytes)) {
         refuse(ACL_ERROR_RT_PARAM_INVALID, "{} takes {} bytes from offset {} of a {}-byte buffer", name, bytes,
                side.data - side.allocation->data, side.allocation->bytes);
+    } else {
+        require_mapped(side.data, bytes, name);
     }
     return side;
 }

@@ -17,6 +17,33 @@ TEST_F(Memory, CopiesAndFillsRunInStreamOrder) {
     EXPECT_THAT(download(second, 6), ElementsAre(1, 9, 9, 4, 5, 0));
 }
 
+TEST_F(Memory, PhysicalMemoryKeepsItsBytesBetweenMappings) {
+    aclrtPhysicalMemProp properties{};
+    properties.location = {0, ACL_MEM_LOCATION_TYPE_DEVICE};
+    size_t page = 0;
+    aclrtDrvMemHandle handle = nullptr;
+    void* reserved = nullptr;
+    EXPECT_OK(aclrtMemGetAllocationGranularity(&properties, ACL_RT_MEM_ALLOC_GRANULARITY_MINIMUM, &page));
+    EXPECT_OK(aclrtMallocPhysical(&handle, page, &properties, 0));
+    EXPECT_OK(aclrtReserveMemAddress(&reserved, 2 * page, 0, nullptr, 0));
+    auto* const first = static_cast<uint8_t*>(reserved);
+    EXPECT_EQ(aclrtMemset(first, 2, 7, 2), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_THAT(recent_error(), HasSubstr("call aclrtMapMem first"));
+
+    EXPECT_OK(aclrtMapMem(first, page, 0, handle, 0));
+    EXPECT_OK(aclrtMemset(first, 2, 7, 2));
+    EXPECT_EQ(aclrtMapMem(first, page, 0, handle, 0), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_EQ(aclrtReleaseMemAddress(first), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_OK(aclrtUnmapMem(first));
+    EXPECT_OK(aclrtMapMem(first + page, page, 0, handle, 0));
+    EXPECT_THAT(download(first + page, 2), ElementsAre(7, 7));
+
+    EXPECT_OK(aclrtUnmapMem(first + page));
+    EXPECT_OK(aclrtFreePhysical(handle));
+    EXPECT_EQ(aclrtFreePhysical(handle), ACL_ERROR_RT_PARAM_INVALID);
+    EXPECT_OK(aclrtReleaseMemAddress(first));
+}
+
 TEST_F(Memory, APlaneCopyFollowsBothPitches) {
     std::vector<uint8_t> host(12);
     std::iota(host.begin(), host.end(), 1);
