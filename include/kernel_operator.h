@@ -2,6 +2,7 @@
 #pragma once
 
 #include "toprope/ascendc/basic.h"
+#include "toprope/ascendc/inner_calls.h"
 #include "toprope/cce/cube.h"
 #include "toprope/cce/intrinsics.h"
 #include "toprope/cube/cube.h"

@@ -146,7 +146,7 @@ void call_types_by_their_names(std::string& text) {
         {"'__global'", "'__gm__'"}, {"__local ", "__ubuf__ "}, {"'__local'", "'__ubuf__'"}};
     for (const auto& [clangs, ours] : kNames) replace_all(text, clangs, ours);
     int number = 0;
-    for (const char* space : {"__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__", "__biasbuf__"}) {
+    for (const char* space : {"__cbuf__", "__ca__", "__cb__", "__cc__", "__biasbuf__", "__fbuf__"}) {
         replace_all(text, fmt::format("__attribute__((address_space({})))", ++number), space);
         replace_all(text, fmt::format("address space '{}'", number), fmt::format("address space '{}'", space));
     }

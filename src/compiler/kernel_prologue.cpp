@@ -13,7 +13,8 @@ std::string qualified_shape(const Tokens& tokens, const DeviceFunction& kernel, 
     for (Index at = kernel.start; at < kernel.parameters; ++at) {
         if (tokens[at] == "__vector__") return "0, 1";
         if (tokens[at] == "__cube__") return "1, 0";
-        if (tokens[at] == "__mix__") return tokens.spelling(at + 2, tokens[at + 1].partner);
+        if (is_one_of(tokens[at].text, {"__mix__", "core_ratio"}))
+            return tokens.spelling(at + 2, tokens[at + 1].partner);
     }
     return {};
 }
@@ -53,6 +54,19 @@ std::string start_of(const Tokens& tokens, const DeviceFunction& kernel, const R
 }
 
 }  // namespace
+
+std::string take_kernel_types_of_file(const Tokens& tokens, Edits& edits) {
+    std::string calls;
+    for (Index at = 0; at < tokens.size(); ++at) {
+        if (!is_one_of(tokens[at].text, {"default_kernel_type", "keyed_kernel_type"}) || tokens[at - 2] != "toprope" ||
+            !scope_of(tokens, at))
+            continue;
+        const Index first = at - 3;
+        calls += fmt::format(" {};", tokens.spelling(first, tokens.after(at + 1)));
+        edits.erase(first, tokens.after(at + 1));
+    }
+    return calls;
+}
 
 bool may_run_on_cube(const Tokens& tokens, const RewriteOptions& options) {
     return std::ranges::any_of(find_device_functions(tokens), [&](const DeviceFunction& function) {

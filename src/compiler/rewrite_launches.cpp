@@ -76,6 +76,12 @@ void rewrite_launches(const Tokens& tokens, const RewriteOptions& options, Edits
         const Index close = closing_chevrons(tokens, at);
         if (start == kNone) reject(tokens, at, "expected a kernel's name before '<<<'");
         if (close == kNone) reject(tokens, at, "expected '>>>' and then the kernel's arguments in parentheses");
+        if (options.drops_launches && tokens[close + 3].partner != kNone) {
+            at = tokens[close + 3].partner;
+            edits.insert_before(start, "(void)0");
+            edits.erase(start, at + 1);
+            continue;
+        }
         if (close == at + 3)
             reject(tokens, at, "a launch needs its number of blocks: kernel<<<blocks, nullptr, stream>>>(...)");
         if (!options.simt_kernels && count_parts(tokens, at + 3, close) > 3) {

@@ -115,6 +115,10 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
         keep_host_view(tokens, functions, edits);
     else
         rewrite_device_code(tokens, functions, options, edits);
+    const std::string kernel_types = take_kernel_types_of_file(tokens, edits);
+    for (const DeviceFunction& function : functions) {
+        if (function.is_kernel && options.side != Side::Host) edits.insert_after(function.body, kernel_types);
+    }
     defer_discarded_branches(tokens, edits);
     rewrite_on_chip_memory(tokens, functions, edits);
     rewrite_launches(tokens, options, edits);

@@ -19,6 +19,7 @@ struct RewriteOptions {
     bool has_tiling = false;        // HAVE_TILING: the one before the last is
     bool has_simt = false;          // the chip has it
     bool simt_kernels = false;      // --enable-simt: a kernel's body is a thread's, and a launch has four parts
+    bool drops_launches = false;    // an operator's kernel is built for the device alone, whatever launcher it keeps
     Side side = Side::Both;
     bool has_twins = false;  // cube cores have a pass of their own
 };

@@ -107,6 +107,10 @@ void normalise_qualifiers(const Tokens& tokens, Edits& edits) {
     for (Index at = 0; at < tokens.size(); ++at) {
         if (!are_users[tokens[at].file]) continue;
         if (is_one_of(tokens[at].text, {"__gm__", "__ubuf__"}) && qualifies_text(tokens, at)) edits.erase(at, at + 1);
+        // The vendor's attributes: the prologue takes the first one, and the others only name a function for its tools.
+        if (tokens[at] == "bisheng" && tokens[at + 2] == "core_ratio") edits.erase(at, tokens.after(at + 3));
+        if (is_one_of(tokens[at].text, {"vf_name", "vf_kind"}) && tokens[at - 3] == "__attribute__")
+            edits.erase(at, tokens.after(at + 1));
         // clang's own type of this name is not the chip's.
         if (tokens[at] == "__bf16") edits.replace(at, "bfloat16_t");
         if (!marks_device_code(tokens, at)) continue;

@@ -35,7 +35,8 @@ bool tells_cores_apart(const Tokens& tokens) {
         for (const std::string_view line : split(text, '\n')) {
             const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
             if (has("g_coreType") || (has("__DAV_") && (has("CUBE__") || has("VEC__"))) ||
-                ((has("ASCEND_IS_AI") || has("ASC_IS_AI")) && (has("constexpr") || !has("if"))))
+                ((has("ASCEND_IS_AI") || has("ASCEND_IS_NOT_AI") || has("ASC_IS_AI")) &&
+                 (has("constexpr") || !has("if"))))
                 return true;
         }
     }
@@ -126,6 +127,7 @@ private:
         RewriteOptions rewriting = options_.rewrite;
         rewriting.has_workspace = options_.defines("HAVE_WORKSPACE");
         rewriting.has_tiling = options_.defines("HAVE_TILING");
+        rewriting.drops_launches = options_.defines("__TOPROPE_OPERATOR__");
         RewriteOptions for_host = rewriting;
         for_host.side = Side::Host;
         std::future<std::string> for_host_pass;

@@ -45,5 +45,21 @@ TEST_F(PublishedForms, Run) {
     EXPECT_THAT(run_case("run", "large_used"), Fails(kFault, "[out-of-bounds]"));
 }
 
+TEST_F(Toolchain, NamesOfKernelLibrariesRun) {
+    const std::string program = shell_path(source_dir() / "tests/compiler/programs/library_forms.asc");
+    for (const auto& [name, output] : {std::pair{"address_casts", "17 128 "},
+                                       {"inner_calls", "40 5 "},
+                                       {"past_the_cache", "42 "},
+                                       {"core_ratio", "1 "},
+                                       {"vector_flag_on_cube", "6 "},
+                                       {"folded_constants", "7 3 "},
+                                       {"word_ends_past", "9 "},
+                                       {"host_numbers", "2048 256 "}})
+        EXPECT_THAT(run("toprope check " + program + " -- " + name), Prints(output)) << name;
+    EXPECT_THAT(run("toprope check " + program + " -- word_starts_past"), Fails(kFault, "[out-of-bounds]"));
+    EXPECT_THAT(run("toprope check " + program + " -- stray_event"),
+                testing::AllOf(Prints("1 "), Fails(0, "warning: SetFlag is given event id 8003")));
+}
+
 }  // namespace
 }  // namespace toprope::test

@@ -15,6 +15,9 @@ namespace AscendC {
 
 // Two share a byte, so it exists only as the element type of a tensor.
 struct int4b_t {
+    int4b_t() = default;
+    constexpr int4b_t(int value) : storage(static_cast<int8_t>(value & 0xF)) {}
+
     int8_t storage;
 };
 
@@ -117,7 +120,12 @@ public:
     template <class Given, std::enable_if_t<std::is_convertible_v<Given, T>, int> = 0>
     TOPROPE_INLINE constexpr Narrow(Given given, TOPROPE_SITE) : value_(static_cast<T>(given)) {
         if constexpr (std::is_integral_v<Given> && sizeof(Given) > sizeof(T)) {
-            if (static_cast<int64_t>(given) != static_cast<int64_t>(value_) && !__builtin_is_constant_evaluated()) {
+            // Published code gives a negative gap where there is one piece. If a piece did lie 4 GiB away, its address
+            // would be reported.
+            const bool keeps_sign =
+                sizeof(T) == sizeof(int32_t) && static_cast<int64_t>(given) == static_cast<int32_t>(value_);
+            if (static_cast<int64_t>(given) != static_cast<int64_t>(value_) && !keeps_sign &&
+                !__builtin_is_constant_evaluated()) {
                 abi::narrowed(static_cast<int64_t>(given), static_cast<int64_t>(value_), site);
             }
         }

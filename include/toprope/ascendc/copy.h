@@ -109,7 +109,8 @@ TOPROPE_INLINE void copy_padded(abi::Route route, const abi::Ref& dst, const abi
 
 template <class T>
 TOPROPE_INLINE void set_atomic_type(Site site) {
-    TOPROPE_REQUIRE(An atomic copy, T, Atomics);
+    // As it runs, since shipped operators name other types in branches that they never take.
+    if (!abi::contains(abi::kAtomics, type_of<T>())) abi::refuse("an atomic copy takes " TOPROPE_TYPES_Atomics, site);
     abi::write_register(abi::Register::AtomicType, static_cast<uint64_t>(type_of<T>()), site);
 }
 

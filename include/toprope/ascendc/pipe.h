@@ -119,6 +119,11 @@ public:
         return {toprope::abi::dequeue(queue_, {kProducer, kConsumer}, site), kPosition};
     }
 
+    // For a caller that has kept the tensor, and only waits for it.
+    TOPROPE_INLINE TBufHandle DeQue(TOPROPE_SITE) {
+        return reinterpret_cast<TBufHandle>(toprope::abi::dequeue(queue_, {kProducer, kConsumer}, site).data);
+    }
+
     template <TPosition from, TPosition to, class T>
     TOPROPE_INLINE LocalTensor<T> DeQue(TOPROPE_SITE) {
         return {toprope::abi::dequeue(queue_, {toprope::producer_of(from, to), toprope::consumer_of(from, to)}, site),
@@ -329,7 +334,10 @@ public:
     ~TPipe() { Destroy(site_); }
     // Libraries copy structures that hold a pipe which they have destroyed.
     TPipe(const TPipe& other) : SpillArea(other), site_(other.site_), is_copy_(true) {}
-    TPipe& operator=(const TPipe&) = delete;
+    TPipe& operator=(const TPipe& other) {
+        is_copy_ |= this != &other;
+        return *this;
+    }
 
     void Init(TOPROPE_SITE) {
         is_copy_ = false;

@@ -140,6 +140,11 @@ TOPROPE_INLINE T GetAccVal(TOPROPE_SITE) {
     return GetReduceRepeatSumSpr<T>(site);
 }
 
+// Assumed: without a type, it gives the bits.
+TOPROPE_INLINE int64_t GetAccVal(TOPROPE_SITE) {
+    return static_cast<int64_t>(toprope::abi::read_register(toprope::abi::Register::ReducedValue, site));
+}
+
 template <class T>
 TOPROPE_INLINE void GetReduceMaxMinCount(T& value, T& index, TOPROPE_SITE) {
     GetReduceRepeatMaxMinSpr(value, index, site);

@@ -13,6 +13,8 @@
 #endif
 #define ASCEND_IS_AIV (g_coreType == ::AscendC::AIV)
 #define ASCEND_IS_AIC (g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV (g_coreType != ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC (g_coreType != ::AscendC::AIC)
 
 #if !defined(likely)
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -164,6 +166,17 @@ struct AscendCUtils {
     }
 
     static void ResetMask(TOPROPE_SITE) { AscendC::ResetMask(site); }
+    template <class T>
+    static void SetMaskCount(TOPROPE_SITE) {
+        AscendC::SetMaskCount(site);
+    }
+    template <class T>
+    static void SetMaskNorm(TOPROPE_SITE) {
+        AscendC::SetMaskNorm(site);
+    }
+    static uint64_t GetRsvdCnt(TOPROPE_SITE) {
+        return toprope::abi::read_register(toprope::abi::Register::GatheredCount, site);
+    }
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
     static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
 };

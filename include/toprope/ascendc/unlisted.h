@@ -4,6 +4,7 @@
 #include "toprope/ascendc/layout.h"
 #include "toprope/ascendc/scalar.h"
 #include "toprope/language/spellings.h"
+#include "toprope/operator/type_lists.h"
 
 namespace toprope {
 
@@ -44,9 +45,10 @@ constexpr T CeilAlign(typename Named<T>::Type number, typename Named<T>::Type un
 }
 
 // The result has the first argument's type.
-#define TOPROPE_ROUNDING_UP(T)                                                                             \
-    constexpr T CeilDiv(IntegerOf<T> number, IntegerAs<T> unit) { return CeilDiv<T>(number.value, unit); } \
-    constexpr T CeilAlign(IntegerOf<T> number, IntegerAs<T> unit) { return CeilAlign<T>(number.value, unit); }
+#define TOPROPE_ROUNDING_UP(T)                                                                                 \
+    constexpr T CeilDiv(IntegerOf<T> number, IntegerAs<T> unit) { return CeilDiv<T>(number.value, unit); }     \
+    constexpr T CeilAlign(IntegerOf<T> number, IntegerAs<T> unit) { return CeilAlign<T>(number.value, unit); } \
+    constexpr T Align(IntegerOf<T> number, IntegerAs<T> unit) { return CeilAlign<T>(number.value, unit); }
 TOPROPE_ROUNDING_UP(int32_t)
 TOPROPE_ROUNDING_UP(uint32_t)
 TOPROPE_ROUNDING_UP(int64_t)
@@ -75,6 +77,29 @@ inline constexpr uint32_t TOTAL_L0B_SIZE = kChip.l0b_bytes;
 inline constexpr uint32_t TOTAL_L0C_SIZE = kChip.l0c_bytes;
 inline constexpr uint16_t DEFAULT_DATA_COPY_NBURST = 1;
 inline constexpr uint16_t DEFAULT_DATA_COPY_STRIDE = 0;
+inline constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+inline constexpr uint64_t FULL_MASK = UINT64_MAX;
+inline constexpr int8_t INVALID_TEVENTID = -1;
+
+// The bits of floats.
+inline constexpr uint32_t F32_INF = 0x7F800000;
+inline constexpr uint32_t F32_NEG_INF = 0xFF800000;
+
+// The cross-core flags of SyncAll.
+inline constexpr uint16_t SYNC_AIC_FLAG = 11;
+inline constexpr uint16_t SYNC_AIV_FLAG = 12;
+inline constexpr uint16_t SYNC_AIC_AIV_FLAG = 13;
+inline constexpr uint16_t SYNC_AIV_ONLY_ALL = 14;
+
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+
+// In an operator's kernel these are macros.
+#if TOPROPE_DECLARES(Registers) && !defined(DT_FLOAT)
+#define TOPROPE_ROW(name, number, ...) inline constexpr uint32_t DT_##name = number;
+TOPROPE_DATA_TYPES(TOPROPE_ROW)
+#undef TOPROPE_ROW
+#endif
 
 }  // namespace unlisted
 }  // namespace toprope
@@ -82,5 +107,10 @@ inline constexpr uint16_t DEFAULT_DATA_COPY_STRIDE = 0;
 namespace AscendC {
 using namespace toprope::unlisted;
 }  // namespace AscendC
+
+// A library defines one variable of this type, by which the chip's runtime finds the addresses that go past L2.
+struct OpSystemRunCfg {
+    uint64_t l2Cacheoffset;
+};
 
 #define PRELOAD(units) ::AscendC::ICachePreLoad(units)

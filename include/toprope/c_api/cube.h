@@ -118,15 +118,10 @@ TOPROPE_INLINE void asc_set_l0c_copy_prequant(uint64_t word, TOPROPE_SITE) {
     AscendC::SetFixpipePreQuantFlag(word, site);
 }
 
-// Assumed: on every chip the tables' addresses count 128 bytes, as they do in programs for Ascend950.
 TOPROPE_INLINE void asc_set_l0c2gm_config(uint64_t relu_table, uint64_t scale_table, bool clears_flags, TOPROPE_SITE) {
-    using namespace toprope::abi;
-    write_register(CubeRegister::ReluTable, relu_table, site);
-    write_register(CubeRegister::ScaleTable, local_address(local_pointer(Space::Fixpipe, scale_table * 128, site)),
-                   site);
-    write_register(CubeRegister::ClearedUnitFlags, clears_flags ? 1 : 0, site);
-    if (clears_flags) clear_unit_flags(site);
+    toprope::set_store_tables(relu_table, scale_table, clears_flags, site);
 }
+
 TOPROPE_INLINE uint64_t asc_get_l0c2gm_prequant(TOPROPE_SITE) {
     return toprope::abi::read_register(toprope::abi::CubeRegister::ScaleTable, site) / 128;
 }

@@ -1,14 +1,13 @@
 // The C API's vector calls, over the same records as the C++ ones.
 #pragma once
 
-#include "toprope/abi/rearrange.h"
 #include "toprope/c_api/forms.h"
+#include "toprope/c_api/rearranging_forms.h"
 
 using AscendC::int4b_t;
 
 inline constexpr uint32_t ASC_VDEQ_SIZE = toprope::abi::kDequantLanes;
 inline constexpr uint32_t ASC_C_API_MRGSORT_ELEMENT_LEN = toprope::abi::kMergeWays;
-enum ub_addr8_t : uint8_t { VA0, VA1, VA2, VA3, VA4, VA5, VA6, VA7 };
 
 // Each call has a `_sync` twin, which waits for all pipes afterwards.
 #define TOPROPE_C_SYNC(name, parameters, ...)                      \
@@ -281,19 +280,8 @@ TOPROPE_C_SYNC(asc_bitsort,
 template <class T>
 TOPROPE_INLINE void asc_mrgsort4 TOPROPE_MERGE_PARAMETERS {
     TOPROPE_REQUIRE(asc_mrgsort4, T, Floats);
-    using toprope::raw;
-    toprope::abi::execute(
-        toprope::abi::MergeInstruction{"asc_mrgsort4",
-                                       site,
-                                       toprope::abi::SortRecord::ScoreIndex,
-                                       toprope::type_of<T>(),
-                                       repeats,
-                                       raw(dst),
-                                       {raw(src[0]), raw(src[1]), raw(valid_ways > 0b11 ? src[2] : nullptr),
-                                        raw(valid_ways > 0b111 ? src[3] : nullptr)},
-                                       {length0, length1, length2, length3},
-                                       valid_ways,
-                                       stops});
+    toprope::merge_lists<T>("asc_mrgsort4", dst, src, repeats, {length0, length1, length2, length3}, valid_ways, stops,
+                            site);
 }
 
 template <class T>
@@ -324,16 +312,6 @@ TOPROPE_INLINE void asc_set_va_reg(ub_addr8_t which, __ubuf__ T* const* blocks, 
     __builtin_memcpy(addresses, static_cast<const void*>(blocks), sizeof addresses);
     toprope::abi::set_address_register(which, addresses, site);
 }
-
-namespace toprope {
-
-inline void transpose_by_registers(abi::BlockTransposeInstruction instruction, ub_addr8_t dst, ub_addr8_t src) {
-    abi::read_address_registers(dst, instruction.dst, instruction.site);
-    abi::read_address_registers(src, instruction.src, instruction.site);
-    abi::execute(instruction);
-}
-
-}  // namespace toprope
 
 #define TOPROPE_TRANSPOSE_PARAMETERS \
     ub_addr8_t dst, ub_addr8_t src, toprope::Repeats repeats, toprope::Stride16 dst_stride, toprope::Stride16 src_stride

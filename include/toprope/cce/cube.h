@@ -5,9 +5,18 @@
 #include "toprope/c_api/forms.h"
 #include "toprope/cube/cube.h"
 
+#if TOPROPE_DECLARES(TileLoads)
+#include "toprope/cce/tiles.h"
+#endif
+
 enum pad_t : uint8_t { PAD_NONE };
+enum unit_flag_t : uint8_t { UFMode0 = 0, UFMode2 = 2, UFMode3 = 3 };
 // Only the rising direction has a name here, since `dec` would clash with std::dec.
 enum addr_cal_mode_t : uint8_t { inc };
+
+namespace __cce_scalar {  // NOLINT(bugprone-reserved-identifier): the vendor's compiler's name
+using ::addr_cal_mode_t;
+}  // namespace __cce_scalar
 
 namespace toprope {
 
@@ -132,6 +141,7 @@ TOPROPE_CCE_OPERAND_LOADS(cb)
                                                          toprope::to_bits(value), field(0), field(16), field(32)}); \
     }
 TOPROPE_CCE_FILL(create_cbuf_matrix, __cbuf__)
+TOPROPE_CCE_FILL(create_cbuf_matrix_bf16, __cbuf__)
 TOPROPE_CCE_FILL(create_ca_matrix, __ca__)
 TOPROPE_CCE_FILL(create_cb_matrix, __cb__)
 #undef TOPROPE_CCE_FILL
@@ -152,15 +162,31 @@ TOPROPE_INLINE void mad(__cc__ C* c, const __ca__ A* a, const __cb__ B* b, topro
     mad(c, a, b, m, k, n, 0, false, false, from_zero, site);
 }
 
-#define TOPROPE_CCE_RESULT(name, to, from)                                                                         \
-    template <class T, class U>                                                                                    \
-    TOPROPE_INLINE void name(to T* dst, const from U* src, uint8_t /*sid*/, toprope::Stride16 columns,             \
-                             toprope::Stride16 rows, uint32_t dst_stride, toprope::Stride16 src_stride,            \
-                             uint8_t unit_flag, QuantMode_t mode, uint8_t relu, bool splits, bool in_rows,         \
-                             TOPROPE_SITE) {                                                                       \
-        AscendC::DataCopyCO12DstParams params(columns, rows, dst_stride, src_stride, mode, relu, splits, in_rows); \
-        params.unitFlag = unit_flag;                                                                               \
-        toprope::copy_result<T, U>(#name, toprope::raw(dst), toprope::raw(src), params, site);                     \
+namespace toprope {
+constexpr uint32_t bit_field(uint64_t word, unsigned first, unsigned count) {
+    return static_cast<uint32_t>(word >> first & ((uint64_t{1} << count) - 1));
+}
+}  // namespace toprope
+
+#define TOPROPE_CCE_RESULT(name, to, from)                                                                           \
+    template <class T, class U>                                                                                      \
+    TOPROPE_INLINE void name(to T* dst, const from U* src, uint8_t /*sid*/, toprope::Stride16 columns,               \
+                             toprope::Stride16 rows, uint32_t dst_stride, toprope::Stride16 src_stride,              \
+                             uint8_t unit_flag, uint64_t mode, uint8_t relu, bool splits, bool in_rows,              \
+                             TOPROPE_SITE) {                                                                         \
+        AscendC::DataCopyCO12DstParams params(columns, rows, dst_stride, src_stride, static_cast<QuantMode_t>(mode), \
+                                              relu, splits, in_rows);                                                \
+        params.unitFlag = unit_flag;                                                                                 \
+        toprope::copy_result<T, U>(#name, toprope::raw(dst), toprope::raw(src), params, site);                       \
+    }                                                                                                                \
+    template <class T, class U>                                                                                      \
+    TOPROPE_INLINE void name(to T* dst, const from U* src, uint64_t shape, uint64_t how, TOPROPE_SITE) {             \
+        using toprope::bit_field;                                                                                    \
+        if (how >> 44U != 0) toprope::abi::unimplemented(#name " with a bit above 43 in its last word", site);       \
+        name(dst, src, 0, bit_field(shape, 4, 12), bit_field(shape, 16, 16), bit_field(shape, 32, 32),               \
+             bit_field(how, 0, 16), static_cast<uint8_t>(bit_field(how, 32, 2)), bit_field(how, 34, 5),              \
+             static_cast<uint8_t>(bit_field(how, 39, 3)), bit_field(how, 42, 1) != 0, bit_field(how, 43, 1) != 0,    \
+             site);                                                                                                  \
     }
 TOPROPE_CCE_RESULT(copy_matrix_cc_to_gm, __gm__, __cc__)
 TOPROPE_CCE_RESULT(copy_matrix_cc_to_cbuf, __cbuf__, __cc__)
@@ -178,3 +204,9 @@ TOPROPE_CCE_REGISTER(set_padding, LoadPadding)
 TOPROPE_CCE_REGISTER(set_l3d_rpt, LoadRepeat)
 TOPROPE_CCE_REGISTER(set_l1_3d_size, LoadBoundary)
 #undef TOPROPE_CCE_REGISTER
+
+// `config` holds the address of the ReLU table, from bit 8 that of the scales, and in bit 63 whether to clear the unit
+// flags.
+TOPROPE_INLINE void set_fpc(uint64_t config, TOPROPE_SITE) {
+    toprope::set_store_tables(config & 0xFFU, config >> 8U & 0xFFU, config >> 63U != 0, site);
+}

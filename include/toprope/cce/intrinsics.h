@@ -4,6 +4,8 @@
 
 #include "toprope/ascendc/transpose.h"
 #include "toprope/c_api/forms.h"
+#include "toprope/cce/rearranging.h"
+#include "toprope/cce/scalar.h"
 #include "toprope/language/builtins.h"
 
 enum Order_t : uint8_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
@@ -14,6 +16,9 @@ TOPROPE_INLINE int64_t get_block_idx() { return ::block_idx; }
 TOPROPE_INLINE int64_t get_block_num() { return ::block_num; }
 TOPROPE_INLINE int64_t get_subblockid() { return toprope::abi::sub_block; }
 TOPROPE_INLINE int64_t get_subblockdim() { return toprope::abi::sub_blocks; }
+// Assumed: each block runs on the cores of its own number.
+TOPROPE_INLINE int64_t get_coreid() { return ::block_idx * toprope::abi::sub_blocks + toprope::abi::sub_block; }
+TOPROPE_INLINE void icache_preload(int64_t units, TOPROPE_SITE) { AscendC::ICachePreLoad(units, site); }
 TOPROPE_INLINE int64_t get_sys_cnt(TOPROPE_SITE) { return toprope::abi::system_cycle(site); }
 constexpr uint64_t get_imm(uint64_t value) { return value; }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{1} << (index & 63); }
@@ -40,6 +45,17 @@ TOPROPE_INLINE void ffts_cross_core_sync(pipe_t pipe, uint64_t config, TOPROPE_S
                                       static_cast<uint32_t>(config >> 8U), site);
 }
 TOPROPE_INLINE void wait_flag_dev(uint32_t id, TOPROPE_SITE) { toprope::abi::wait_cross_core_flag(id, site); }
+
+// Between a cube core and one of its vector cores. Portable code names them on every chip.
+TOPROPE_INLINE void set_intra_block(pipe_t pipe, uint32_t id, TOPROPE_SITE) {
+    if (!toprope::kChip.has_direct_paths) toprope::abi::refuse("set_intra_block exists only on Ascend950", site);
+    toprope::abi::set_cross_core_flag(toprope::abi::CrossCoreMode::CubeAndOneVector, toprope::to_pipe(pipe), id, site);
+}
+
+TOPROPE_INLINE void wait_intra_block(pipe_t pipe, uint32_t id, TOPROPE_SITE) {
+    if (!toprope::kChip.has_direct_paths) toprope::abi::refuse("wait_intra_block exists only on Ascend950", site);
+    toprope::abi::wait_cross_core_flag(id, site, toprope::abi::CrossCoreMode::CubeAndOneVector, toprope::to_pipe(pipe));
+}
 
 TOPROPE_INLINE void dcci(const volatile void* address, uint64_t extent, uint64_t target = CACHELINE_OUT, TOPROPE_SITE) {
     if (target == CACHELINE_ALL || target == CACHELINE_OUT)
@@ -162,6 +178,23 @@ TOPROPE_CCE_CAST(vconv_f322f16o, Odd, F32, F16)
 #undef TOPROPE_DIRECTED
 #undef TOPROPE_PLAIN
 #undef TOPROPE_CCE_CAST
+
+#define TOPROPE_CCE_RELU_CAST(name, op, from, to)                                                                     \
+    template <class T, class U>                                                                                       \
+    TOPROPE_INLINE void name(__ubuf__ T* dst, const __ubuf__ U* src0, const __ubuf__ U* src1, TOPROPE_BINARY_STRIDES, \
+                             bool fills_upper_half, TOPROPE_SITE) {                                                   \
+        if (fills_upper_half) toprope::abi::unimplemented(#name " into the upper half of each block", site);          \
+        TOPROPE_ISSUE_RAW(name, op, {}, 0, TOPROPE_BETWEEN(from, to), toprope::masked_by_register(repeats),           \
+                          toprope::raw_operand(dst, dst_block, dst_repeat), TOPROPE_BINARY_SOURCES);                  \
+    }
+#define TOPROPE_CCE_RELU_CASTS(suffix, from, to)                    \
+    TOPROPE_CCE_RELU_CAST(vaddreluconv_##suffix, AddRelu, from, to) \
+    TOPROPE_CCE_RELU_CAST(vsubreluconv_##suffix, SubRelu, from, to)
+TOPROPE_CCE_RELU_CASTS(f162s8, F16, I8)
+TOPROPE_CCE_RELU_CASTS(f322f16, F32, F16)
+TOPROPE_CCE_RELU_CASTS(s162s8, I16, I8)
+#undef TOPROPE_CCE_RELU_CASTS
+#undef TOPROPE_CCE_RELU_CAST
 
 template <class T, class U>
 TOPROPE_INLINE void vshr(__ubuf__ T* dst, const __ubuf__ U* src, toprope::Scalar<U> bits, TOPROPE_UNARY_STRIDES,

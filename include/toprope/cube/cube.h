@@ -6,6 +6,7 @@
 #include "toprope/cube/layout_copy.h"
 #include "toprope/cube/load.h"
 #include "toprope/cube/mmad.h"
+#include "toprope/cube/older_fixpipe.h"
 #include "toprope/cube/tiles.h"
 
 #if TOPROPE_DECLARES(TileLoads)

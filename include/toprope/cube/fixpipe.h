@@ -30,7 +30,10 @@ enum QuantMode_t : uint8_t {
     QF322F32_PRE,
     VQF322F32_PRE,
     QF322HIF8_PRE_HYBRID,
-    VQF322HIF8_PRE_HYBRID
+    VQF322HIF8_PRE_HYBRID,
+    // Named by published libraries, and not implemented.
+    SHIFTS322S16,
+    VSHIFTS322S16
 };
 
 namespace AscendC {
@@ -183,7 +186,7 @@ TOPROPE_INLINE void set_quant_mode(abi::ResultStore& store, uint64_t mode) {
     constexpr Type kPairs[][2] = {{Type::I32, Type::F16},    {Type::F32, Type::I8},   {Type::I32, Type::I8},
                                   {Type::F32, Type::F8E4M3}, {Type::F32, Type::HiF8}, {Type::I32, Type::BF16},
                                   {Type::F32, Type::F16},    {Type::F32, Type::BF16}, {Type::F32, Type::F32}};
-    if (mode > VREQ8 && !kChip.converts_results_freely)
+    if (mode > VREQ8 && mode < SHIFTS322S16 && !kChip.converts_results_freely)
         abi::refuse("this value of quantPre does not exist on this chip, whose last is VREQ8", store.site);
     if (mode > VQF322F32_PRE) abi::unimplemented("this value of quantPre", store.site);
     if (mode == NoQuant) return;
@@ -270,6 +273,16 @@ TOPROPE_INLINE void fixpipe(const abi::Ref& dst, const abi::Ref& src, const abi:
     store.may_reach_ub = kConfig.isToUB || !kChip.has_direct_paths;
     add_details<kConfig.format>(store, params);
     abi::execute(store);
+}
+
+// Assumed: on every chip the tables' addresses count 128 bytes, as they do in programs for Ascend950.
+TOPROPE_INLINE void set_store_tables(uint64_t relu_table, uint64_t scale_table, bool clears_flags, Site site) {
+    using namespace abi;
+    write_register(CubeRegister::ReluTable, relu_table, site);
+    write_register(CubeRegister::ScaleTable, local_address(local_pointer(Space::Fixpipe, scale_table * 128, site)),
+                   site);
+    write_register(CubeRegister::ClearedUnitFlags, clears_flags ? 1 : 0, site);
+    if (clears_flags) clear_unit_flags(site);
 }
 
 // For the stores that are configured by calls of their own.

@@ -50,6 +50,6 @@
 #define __ca__ __attribute__((address_space(2)))
 #define __cb__ __attribute__((address_space(3)))
 #define __cc__ __attribute__((address_space(4)))
-#define __fbuf__ __attribute__((address_space(5)))
-#define __biasbuf__ __attribute__((address_space(6)))
+#define __biasbuf__ __attribute__((address_space(5)))
+#define __fbuf__ __attribute__((address_space(6)))
 #endif

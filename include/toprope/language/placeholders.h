@@ -1,6 +1,7 @@
 // Calls that the compiler's plug-in replaces, once it knows what no single function's text says.
 #pragma once
 
+#include "toprope/abi/addresses.h"
 #include "toprope/abi/constraints.h"
 #include "toprope/abi/launch.h"
 

@@ -9,6 +9,11 @@
 #define __inout_pipe__(...)
 #define __in_pipe__(...)
 #define __out_pipe__(...)
+// Assumed: these mark the functions and the arguments that work on tiles, and a tile is its pointer.
+#define __tf__
+#define __in__
+#define __out__
+#define __cce_get_tile_ptr(tile) (tile)
 #define __forceinline__ inline
 #define __force_inline__ inline
 

@@ -198,6 +198,9 @@ public:
         record_.batches_a = batchA;
         record_.batches_b = batchB;
     }
+    // How many results gather in L0C before they leave changes none of them.
+    void SetNBatchOutNum(int32_t /*count*/) {}
+
     void SetHF32(bool enable = false, int32_t transMode = 0, [[maybe_unused]] TOPROPE_SITE) {
         record_.uses_hf32 = enable;
         record_.hf32_ties_away = transMode == 1;
@@ -301,6 +304,11 @@ private:
 }  // namespace toprope::matmul
 
 namespace AscendC {
+
+template <class Config>
+constexpr MatmulConfig ToMatmulConfig(const Config& config) {
+    return toprope::matmul::config_of(config);
+}
 
 template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE, const auto& MM_CFG = CFG_NORM,
           class MM_CB = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>
@@ -458,6 +466,8 @@ struct MatmulList {
     void add(matmul::Object& object) { objects[count++] = &object.record(); }
     void add(const matmul::Tiling* tiling) { abi::init_matmul(*objects[count - 1], tiling, call); }
     void add(const matmul::Tiling& tiling) { add(&tiling); }
+    void add(const void* tiling) { add(static_cast<const matmul::Tiling*>(tiling)); }
+    void add(std::nullptr_t) { add(static_cast<const matmul::Tiling*>(nullptr)); }
 
     abi::HighLevelCall call;
     abi::Matmul* objects[kMost] = {};

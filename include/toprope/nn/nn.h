@@ -187,4 +187,9 @@ void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& sortList, const
 }
 #undef TOPROPE_REQUIRE_PAIRS
 
+// Assumed: it prepares the compare register for a DropOut that is told not to. Ours does not use that register.
+template <class T>
+void DropOutBitModeInit(const LocalTensor<T>& /*sharedTmpBuffer*/) {}
+inline void DropOutBitModeInit() {}
+
 }  // namespace AscendC

@@ -51,6 +51,7 @@ TOPROPE_INLINE const void* tiling_address(const T& member) {
 #define GET_TILING_DATA_MEMBER(Struct, member, name, from) \
     decltype(Struct::member) name;                         \
     __builtin_memcpy((void*)&name, (const void*)&((const Struct*)(from))->member, sizeof name);
+#define copy_data_align64(to, from, bytes) __builtin_memcpy((void*)(to), (const void*)(from), bytes)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, from) __gm__ Struct* name = (__gm__ Struct*)(from);
 #define COPY_TILING_WITH_STRUCT(Struct, from, name)                                               \
     Struct toprope_copy_##name = ::toprope::load_tiling<Struct>(::toprope::tiling_address(from)); \

@@ -17,6 +17,8 @@
     ROW(DOUBLE, 11, 64, double) \
     ROW(BOOL, 12, 8, bool) \
     ROW(STRING, 13, 0, void) \
+    ROW(DUAL_SUB_INT8, 14, 8, int8_t) \
+    ROW(DUAL_SUB_UINT8, 15, 8, uint8_t) \
     ROW(COMPLEX64, 16, 64, complex64) \
     ROW(COMPLEX128, 17, 128, complex128) \
     ROW(QINT8, 18, 8, int8_t) \
@@ -24,6 +26,10 @@
     ROW(QINT32, 20, 32, int32_t) \
     ROW(QUINT8, 21, 8, uint8_t) \
     ROW(QUINT16, 22, 16, uint16_t) \
+    ROW(RESOURCE, 23, 0, void) \
+    ROW(STRING_REF, 24, 0, void) \
+    ROW(DUAL, 25, 0, void) \
+    ROW(VARIANT, 26, 0, void) \
     ROW(BF16, 27, 16, bfloat16_t) \
     ROW(UNDEFINED, 28, 0, void) \
     ROW(INT4, 29, 4, int4b_t) \

@@ -208,3 +208,11 @@ TOPROPE_INLINE void Store(__ubuf__ T* ub, const U& src,
 }
 
 }  // namespace AscendC::Reg
+
+// Assumed: the intrinsic behind StoreUnAlignPost, which published kernels call in its place.
+enum PostUpdate : uint8_t { POST_UPDATE };
+
+template <class T>
+TOPROPE_INLINE void vstas(AscendC::Reg::UnalignReg& rest, __ubuf__ T*& ub, int32_t stride, PostUpdate, TOPROPE_SITE) {
+    AscendC::Reg::StoreUnAlignPost(ub, rest, stride, site);
+}

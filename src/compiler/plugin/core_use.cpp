@@ -1,5 +1,6 @@
 // A kernel that does not say its kind of core gets it from the calls that it can reach, and the memories that they use.
 #include "compiler/plugin/kernels.h"
+#include "compiler/plugin/rules/spaces.h"
 #include "toprope/abi/launch.h"
 
 namespace toprope::compiler::plugin {
@@ -40,6 +41,9 @@ private:
         // With this one, vector cores drive the cube core.
         use_.has_vector_work |= is_named(*callee, {"register_matmuls"});
         for (const clang::Expr* argument : arguments) {
+            if (const clang::QualType target = argument->getType()->getPointeeType();
+                !target.isNull() && is_on_chip(target))
+                (is_on_cube(target) ? use_.has_cube_work : use_.has_vector_work) = true;
             if (!argument->getType()->isEnumeralType()) continue;
             if (const std::optional<uint64_t> value = constant_integer(*argument, program_.ast()))
                 add_place(argument->getType(), *value);

@@ -5,6 +5,7 @@
 
 #include "compiler/plugin/code/pipeline.h"
 #include "compiler/plugin/kernels.h"
+#include "compiler/plugin/on_chip_casts.h"
 #include "compiler/plugin/reference/constraints.h"
 #include "compiler/plugin/rules/checks.h"
 
@@ -75,6 +76,10 @@ public:
         for (const clang::FunctionDecl* kernel : kernels_)
             linkage_->kernels.push_back({signature_of(program_, *kernel), describe_core_use(program_, graph, *kernel)});
         if (!has_host_code) list_device_symbols(graph);
+        // These are generated last: the inline functions, the lambdas, and what a precompiled header holds.
+        for (const clang::FunctionDecl* function : graph.reachable_from(defined_)) {
+            if (!defined_.contains(function)) convert_casts_in(*function);
+        }
         if (settings_.side != Side::Host && settings_.hooks != Hooks::Never)
             add_constraint_tests(program_, graph, defined_);
         if (!settings_.instances_file.empty()) write_instances();
@@ -84,11 +89,18 @@ private:
     void collect(clang::Decl& declaration) {
         if (!program_.is_users(declaration) || declaration.isTemplated()) return;
         if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
-            if (function->doesThisDeclarationHaveABody() && defined_.insert(function) && has_mark(*function, kKernel))
-                add_kernel(*function);
+            if (!function->doesThisDeclarationHaveABody() || !defined_.insert(function)) return;
+            if (has_mark(*function, kKernel)) add_kernel(*function);
+            convert_casts_in(*function);
         } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::CXXRecordDecl>(declaration)) {
             for (clang::Decl* inner : llvm::cast<clang::DeclContext>(declaration).decls()) collect(*inner);
         }
+    }
+
+    void convert_casts_in(const clang::FunctionDecl& function) const {
+        if (settings_.side != Side::Host && settings_.has_address_spaces && program_.is_users(function) &&
+            !program_.ast().getDiagnostics().hasErrorOccurred())
+            convert_on_chip_casts(program_, function);
     }
 
     void add_kernel(clang::FunctionDecl& kernel) {
@@ -109,6 +121,7 @@ private:
         }
         clang::ASTNameGenerator symbols(program_.ast());
         for (const clang::FunctionDecl* function : graph.reachable_from(roots)) {
+            list_made_constants(*function, symbols);
             if (!has_mark(*function, kOnDevice) || has_mark(*function, kKernel) || !function->isExternallyVisible())
                 continue;
             if (function->hasBody() &&
@@ -117,6 +130,23 @@ private:
             linkage_->device_symbols.insert(symbols.getName(function));
             for (const std::string& symbol : symbols.getAllManglings(function)) linkage_->device_symbols.insert(symbol);
         }
+    }
+
+    void list_made_constants(const clang::FunctionDecl& function, clang::ASTNameGenerator& symbols) {
+        if (!program_.is_users(function)) return;
+        walk(function, [&](const clang::Stmt& part, const clang::Stmt* /*user*/) {
+            const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(&part);
+            const auto* const member = llvm::dyn_cast<clang::MemberExpr>(&part);
+            const auto* const variable =
+                llvm::dyn_cast_or_null<clang::VarDecl>(name != nullptr     ? name->getDecl()
+                                                       : member != nullptr ? member->getMemberDecl()
+                                                                           : nullptr);
+            if (variable == nullptr || !variable->isFileVarDecl() || !variable->getType().isConstant(program_.ast()))
+                return;
+            const clang::VarDecl* const initialised = variable->getInitializingDeclaration();
+            if (initialised != nullptr && initialised->hasInit() && !initialised->hasConstantInitialization())
+                linkage_->made_constants.insert(symbols.getName(initialised));
+        });
     }
 
     void write_instances() {

@@ -7,6 +7,7 @@
 #include "machine/memory/bounds.h"
 #include "machine/pipes/order.h"
 #include "machine/report.h"
+#include "toprope/abi/addresses.h"
 #include "toprope/abi/utilities.h"
 
 namespace toprope::abi {
@@ -335,3 +336,18 @@ uint64_t local_address(const void* pointer) {
 }
 
 }  // namespace toprope::abi
+
+int64_t toprope_on_chip_pointer(int64_t space, int64_t address, const char* file, int64_t line) {
+    using namespace toprope;
+    return reinterpret_cast<int64_t>(toprope::abi::local_pointer(static_cast<toprope::abi::Space>(space),
+                                                                 static_cast<uint64_t>(address),
+                                                                 Site(file, static_cast<uint32_t>(line))));
+}
+
+int64_t toprope_on_chip_address(int64_t pointer) noexcept {
+    using namespace toprope;
+    const auto* const place = reinterpret_cast<const void*>(pointer);
+    const machine::Core* const core = machine::running_core;
+    const bool is_on_chip = core != nullptr && core->space_of(place) != toprope::abi::Space::Global;
+    return is_on_chip ? static_cast<int64_t>(toprope::abi::local_address(place)) : pointer;
+}

@@ -12,13 +12,28 @@ namespace {
 
 using abi::Pipe;
 
-void check_event(Core& core, const char* call, Pipe from, Pipe to, int32_t id, Site site) {
-    if (id < 0 || static_cast<uint32_t>(id) >= core.architecture->event_ids) {
-        fault(core, Kind::BadParameter, site,
-              fmt::format("{} is given event id {}; ids run from 0 to {}", call, id, core.architecture->event_ids - 1));
-    }
+// Assumed: the chip takes an id's low bits, since published code sets and awaits one that it never initialised. An id
+// just out of range was meant, and would share another's flag.
+[[gnu::cold]] uint32_t stray_event_id(Core& core, const char* call, int32_t id, Site site) {
+    const uint32_t count = core.architecture->event_ids;
+    std::string message = fmt::format("{} is given event id {}; ids run from 0 to {}", call, id, count - 1);
+    if (id >= -1 && id < static_cast<int32_t>(2 * count)) fault(core, Kind::BadParameter, site, std::move(message));
+    if (should_warn(core, site))
+        warn(core, Kind::BadParameter, site, std::move(message), "initialise the variable that holds the id");
+    return static_cast<uint32_t>(id) % count;
+}
+
+Handover flag_of(Core& core, const char* call, Pipe from, Pipe to, int32_t id, Site site) {
     if (from == Pipe::All || to == Pipe::All)
         fault(core, Kind::BadParameter, site, fmt::format("{} cannot take PIPE_ALL", call));
+    const auto given = static_cast<uint32_t>(id);
+    return Handover::flag(from, to, given < core.architecture->event_ids ? given : stray_event_id(core, call, id, site),
+                          site);
+}
+
+// Assumed: code that both kinds of core run names the vector pipe on a cube core, where published kernels survive it.
+bool is_for_other_core(const Core& core, Pipe from, Pipe to) {
+    return core.is_mixed && (from == Pipe::V || to == Pipe::V) && !has_space(core, abi::Space::UB);
 }
 
 // Removes the oldest entry for this flag, and returns whether there was one.
@@ -91,8 +106,8 @@ using machine::Handover;
 
 void set_flag(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
-    machine::check_event(core, "SetFlag", from, to, id, site);
-    const Handover flag = Handover::flag(from, to, static_cast<uint32_t>(id), site);
+    if (machine::is_for_other_core(core, from, to)) return;
+    const Handover flag = machine::flag_of(core, "SetFlag", from, to, id, site);
     if (core.is_watched) {
         machine::note_if_doubled(core, flag);
         machine::release(core, {flag});
@@ -106,8 +121,8 @@ void set_flag(Pipe from, Pipe to, int32_t id, Site site) {
 // Assumed from the guide: a wait holds only its pipe, so the scalar unit may issue the set after it.
 void wait_flag(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
-    machine::check_event(core, "WaitFlag", from, to, id, site);
-    const Handover flag = Handover::flag(from, to, static_cast<uint32_t>(id), site);
+    if (machine::is_for_other_core(core, from, to)) return;
+    const Handover flag = machine::flag_of(core, "WaitFlag", from, to, id, site);
     if (machine::take(core.flags.raised, flag)) {
         if (core.is_watched) machine::acquire(core, {flag});
     } else if (to == Pipe::S) {
@@ -139,7 +154,7 @@ int32_t find_event(Pipe from, Pipe to, bool reserve, Site site) {
 
 void release_event(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
-    machine::check_event(core, "ReleaseEventID", from, to, id, site);
+    id = static_cast<int32_t>(machine::flag_of(core, "ReleaseEventID", from, to, id, site).flag_id());
     uint8_t& reserved = core.flags.reserved_ids[static_cast<size_t>(from)][static_cast<size_t>(to)];
     const unsigned bit = 1U << static_cast<unsigned>(id);
     const auto describe = [&] {

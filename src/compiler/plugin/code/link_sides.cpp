@@ -1,6 +1,8 @@
 // The passes' objects are linked into one. Their inline functions differ, so none may stand in for another's.
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "compiler/plugin/code/forwarding.h"
 #include "compiler/plugin/code/linkage.h"
@@ -40,8 +42,25 @@ void drop_start_up_code(llvm::Module& module) {
     shorter->setInitializer(llvm::ConstantArray::get(type, kept));
 }
 
+// clang gives each variable a function of its own, and of those that name a constant, the first one makes it.
+void keep_initialisers(llvm::Module& module, std::set<std::string> constants) {
+    constexpr int kLast = 65535;
+    for (llvm::Function& function : module) {
+        if (constants.empty() || !function.getName().starts_with("__cxx_global_var_init")) continue;
+        size_t made = 0;
+        for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+            for (const llvm::Value* operand : instruction.operand_values())
+                made += constants.erase(operand->stripInBoundsOffsets()->getName().str());
+        }
+        if (made == 0) continue;
+        function.setComdat(nullptr);
+        llvm::appendToGlobalCtors(module, &function, kLast);
+    }
+}
+
 void keep_only_device_code(llvm::Module& module, const Linkage& linkage, Side side) {
     drop_start_up_code(module);
+    keep_initialisers(module, linkage.made_constants);
     for (GlobalValue& value : module.global_values()) {
         const std::string name = value.getName().str();
         if (name.starts_with("llvm.") || value.hasLocalLinkage()) continue;

@@ -24,6 +24,7 @@ struct KernelLink {
 struct Linkage {
     std::vector<KernelLink> kernels;
     std::set<std::string> device_symbols;  // of the device functions that sources share
+    std::set<std::string> made_constants;  // the constants of device code that start-up code initialises
 };
 
 // Leaves the module only its own side's code, and joins its kernels to those of the other passes.

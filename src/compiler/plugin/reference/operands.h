@@ -1,7 +1,7 @@
 // What the names in a condition stand for, in one instance of one overload.
 #pragma once
 
-#include "compiler/plugin/reference/nodes.h"
+#include "compiler/plugin/nodes.h"
 
 namespace toprope::compiler::plugin {
 

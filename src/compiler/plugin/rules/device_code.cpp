@@ -32,6 +32,24 @@ void check_features(const Spot& spot) {
     }
 }
 
+// Shipped constants are made by a device function, or from the bits of another constant, which the optimiser folds.
+bool needs_the_host(const clang::Stmt& part, const clang::ASTContext& ast) {
+    const clang::FunctionDecl* called = function_called_by(&part);
+    if (const auto* made = llvm::dyn_cast_or_null<clang::CXXConstructorDecl>(called);
+        made != nullptr && made->isInheritingConstructor())
+        called = made->getInheritedConstructor().getConstructor();
+    if (called != nullptr && !called->isConstexpr() && !called->isTrivial() && !has_mark(*called, kOnDevice))
+        return true;
+    if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(&part)) {
+        const auto* variable = llvm::dyn_cast<clang::VarDecl>(name->getDecl());
+        const clang::VarDecl* initialised = variable != nullptr ? variable->getInitializingDeclaration() : nullptr;
+        return variable != nullptr && !(variable->getType().isConstant(ast) && initialised != nullptr &&
+                                        initialised->hasConstantInitialization());
+    }
+    return llvm::any_of(part.children(),
+                        [&](const clang::Stmt* inner) { return inner != nullptr && needs_the_host(*inner, ast); });
+}
+
 void check_variable(const Spot& spot, const clang::VarDecl& variable) {
     Program& program = spot.program;
     if (!variable.hasGlobalStorage() || variable.isStaticLocal()) return;
@@ -45,7 +63,8 @@ void check_variable(const Spot& spot, const clang::VarDecl& variable) {
     const clang::VarDecl* initialised = variable.getInitializingDeclaration();
     const bool is_fixed =
         variable.getType().getNonReferenceType().isConstant(program.ast()) &&
-        (initialised == nullptr || initialised->getInit() == nullptr || initialised->hasConstantInitialization());
+        (initialised == nullptr || initialised->getInit() == nullptr || initialised->hasConstantInitialization() ||
+         !needs_the_host(*initialised->getInit(), program.ast()));
     if (is_fixed || variable.getType().hasAddressSpace() || has_mark(variable, kOnDevice)) return;
     spot.report(Rule::HostVariable, "device code cannot use " + Program::quoted(variable) + ", a variable of the host",
                 "make it constexpr, or pass its value as an argument of the kernel", &variable);

@@ -90,7 +90,10 @@ void note_pointer_access(Core& core, char* address, uint32_t bytes, const work::
         const auto holds = [&](const AllocationPtr& allocation) { return allocation->holds(address, bytes); };
         const bool is_known = std::ranges::any_of(core.allocations, holds);
         if (!is_known && (core.fiber->stack().reserves(address) || !find_allocation(address))) return;
-        element.allocation = check_global(core, element.ref, bytes, 0, who);
+        // Published code reads a list in words, of which the last may end in the allocation's padding.
+        element.allocation = check_global(core, element.ref, bytes, writes ? 0 : bytes - 1, who);
+        if (const Allocation* const held = element.allocation)
+            element.bytes = std::min<uint64_t>(bytes, static_cast<uint64_t>(held->data + held->bytes - address));
     }
     core.references.forget_if_stale(core.watched_instructions);
     References::Reference origin{.ref = element.ref};

@@ -173,10 +173,14 @@ void run_gather_mask(Core& core, const VectorInstruction& instruction) {
     const abi::VectorOperand& source = instruction.src0;
     const uint32_t bits = abi::bits_of(source.type);
     const uint32_t width = abi::kRepeatBytes * 8 / bits;
+    // The intrinsic takes its mode and its count from the registers, and the API's call sets and then resets them.
+    uint64_t& counting = core.registers[abi::Register::CounterMode];
+    const bool obeys_registers = instruction.extent.form == abi::Extent::Form::Register;
+    const bool is_counted = obeys_registers ? counting != 0 : instruction.options.has(abi::VectorOptions::kIsCounted);
+    const uint64_t count = obeys_registers ? static_cast<uint32_t>(core.registers.mask) : instruction.extent.low;
+    if (!obeys_registers) counting = 0;
     // Documented: when counted, each repeat takes that many elements, however many blocks they fill.
-    const Lanes row =
-        Lanes::first(instruction.options.has(abi::VectorOptions::kIsCounted) ? instruction.extent.low : width, width);
-    core.registers[abi::Register::CounterMode] = 0;
+    const Lanes row = Lanes::first(is_counted ? count : width, width);
     abi::Ref elements = source.ref;
     abi::Ref pattern = instruction.src1.ref;
     const uint32_t block_stride = static_cast<uint32_t>(source.block_stride) * abi::kBlockBytes;

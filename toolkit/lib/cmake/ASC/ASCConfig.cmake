@@ -6,5 +6,6 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 include_directories(SYSTEM "${TOPROPE_TOOLKIT}/include")
 link_directories("${TOPROPE_TOOLKIT}/lib64")
 
+include("${CMAKE_CURRENT_LIST_DIR}/KernelLibraries.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/OperatorPackages.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/TargetSettings.cmake")

@@ -1,4 +1,4 @@
-#include "compiler/plugin/reference/nodes.h"
+#include "compiler/plugin/nodes.h"
 
 namespace toprope::compiler::plugin {
 

@@ -27,7 +27,7 @@ public:
     Expr* binary(clang::BinaryOperatorKind operation, Expr* left, Expr* right) const;
     Expr* negation(Expr* value) const { return binary(clang::BO_EQ, value, literal(0)); }
     Expr* choice(Expr* condition, Expr* yes, Expr* no) const;
-    // `name` is a function of toprope/abi/constraints.h or toprope/language/placeholders.h.
+    // `name` is a function that toprope/language/placeholders.h declares or includes.
     Expr* call(llvm::StringRef name, llvm::ArrayRef<Expr*> arguments) const;
     Expr* widened(Expr* value) const { return cast(clang::CK_IntegralCast, ast_.LongTy, value); }
     clang::Stmt* only_if(Expr* condition, clang::Stmt* then) const;
