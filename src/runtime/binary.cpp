@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "runtime/context.h"
 #include "runtime/launch.h"
+#include "runtime/rt_ffts.h"
 
 namespace toprope::runtime {
 namespace {
@@ -213,4 +214,13 @@ aclError aclrtGetHardwareSyncAddr(void** address) {
             refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "an {} has no such address", device.chip.name);
         result = &device;
     });
+}
+
+rtError_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes) {
+    if (address == nullptr || bytes == nullptr) return aclrtGetHardwareSyncAddr(nullptr);
+    void* found = nullptr;
+    const aclError status = aclrtGetHardwareSyncAddr(&found);
+    *address = reinterpret_cast<uint64_t>(found);
+    *bytes = 0;
+    return status;
 }

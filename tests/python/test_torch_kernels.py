@@ -3,9 +3,11 @@
 import copy
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
+from sample_project import command
 
 import toprope
 
@@ -213,3 +215,11 @@ def test_the_matmul_example(capsys):
         runpy.run_path(str(Path(__file__).parents[2] / "examples/matmul_op/compare.py"))
     similarity, transposed, custom_us, built_in_us = map(float, re.findall(r"\d+\.\d+", capsys.readouterr().out))
     assert min(similarity, transposed) > 0.9999 and min(custom_us, built_in_us) > 0
+
+
+def test_products_have_the_same_bits_whether_or_not_their_instructions_are_observed():
+    plain, checked = (
+        command(mode, "--", sys.executable, Path(__file__).with_name("same_bits.py")) for mode in ("run", "check")
+    )
+    assert (plain.returncode, checked.returncode) == (0, 0), plain.stderr + checked.stderr
+    assert plain.stdout.count("\n") == 30 and plain.stdout == checked.stdout

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "machine/gate/client.h"
+#include "machine/units/cube/direct_product.h"
 #include "toprope/abi/cube.h"
 
 namespace toprope::matmul {
@@ -152,17 +153,51 @@ Ref Engine::load_bias(const View& bias, const Block& block, int64_t columns) {
     return table;
 }
 
+Ref Engine::next_accumulator(bool accumulates) {
+    scope_->require(matmul_->design->c.space != Space::L0C,
+                    "needs a tensor in L0C, because C's position is CO1: call Iterate(enPartialSum, tensor)");
+    if (!accumulates) l0c_index_ = (l0c_index_ + 1) % l0c_count_;
+    l0c_release_.await(l0c_stored_[static_cast<size_t>(l0c_index_)], call_.site);
+    return accumulator();
+}
+
+bool Engine::has_plain_rows(const Operands& operands) const {
+    const abi::MatmulDesign& design = *matmul_->design;
+    const auto is_plain = [&](const View& view, Role role) {
+        return view.space == Space::Global && view.fractal_columns == 0 && !view.is_column_major &&
+               !input(*matmul_, role).is_scalar;
+    };
+    return is_plain(operands.a, Role::A) && is_plain(operands.b, Role::B) && factor_of(*matmul_, Role::A).is_k_inner &&
+           design.a.type == design.b.type && !design.is_scaled && !design.is_sparse && !matmul_->uses_hf32 &&
+           design.callbacks.load_a == nullptr && design.callbacks.load_b == nullptr;
+}
+
+void Engine::multiply_constant(const Operands& operands, const Block& block) {
+    const Ref result = next_accumulator(false);
+    if (!machine::client::is_watched(call_.site) && has_plain_rows(operands)) {
+        const auto matrix = [](const View& view) {
+            return machine::DirectProduct::Matrix{view.ref, static_cast<uint64_t>(view.offset(1, 0))};
+        };
+        const bool is_b_transposed = factor_of(*matmul_, Role::B).is_k_inner;
+        const View b = is_b_transposed ? operands.b.from(block.column, block.k_begin)
+                                       : operands.b.from(block.k_begin, block.column);
+        const Ref bias =
+            operands.bias.ref.data != nullptr ? load_bias(operands.bias, block, whole(block.n, kFractalRows)) : Ref{};
+        if (machine::try_to_multiply({call_.name, call_.site, matmul_->design->a.type,
+                                      matrix(operands.a.from(block.row, block.k_begin)), matrix(b), is_b_transposed,
+                                      result, block.m, block.n, block.k, u32(matmul_->tiling.baseK), bias})) {
+            if (bias.data != nullptr) bias_table_.used();
+            return;
+        }
+    }
+    multiply(operands, block, false, result);
+}
+
 void Engine::multiply(const Operands& operands, const Block& block, bool accumulates, Ref accumulator) {
     using Start = abi::MatrixProduct::Start;
     const Matmul& matmul = *matmul_;
     const Site site = call_.site;
-    if (accumulator.data == nullptr) {
-        scope_->require(matmul.design->c.space != Space::L0C,
-                        "needs a tensor in L0C, because C's position is CO1: call Iterate(enPartialSum, tensor)");
-        if (!accumulates) l0c_index_ = (l0c_index_ + 1) % l0c_count_;
-        l0c_release_.await(l0c_stored_[static_cast<size_t>(l0c_index_)], site);
-        accumulator = this->accumulator();
-    }
+    if (accumulator.data == nullptr) accumulator = next_accumulator(accumulates);
     const Setting hf32(abi::CubeRegister::Hf32, 1, matmul.uses_hf32, site);
     const Setting ties(abi::CubeRegister::Hf32TiesToZero, matmul.hf32_ties_away ? 1 : 0, matmul.uses_hf32, site);
     const Factor a = factor_of(matmul, Role::A);

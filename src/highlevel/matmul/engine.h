@@ -15,6 +15,8 @@ public:
                const abi::HighLevelCall& call);
     // Into `accumulator`, if that has an address.
     void multiply(const Operands& operands, const Block& block, bool accumulates, Ref accumulator = {});
+    // The same, for operands that nothing writes before the iteration ends. They may be read where they lie.
+    void multiply_constant(const Operands& operands, const Block& block);
     // The block's corner goes to the start of `destination`.
     void store(const View& destination, const Block& block, uint8_t atomic);
     // `keeps_result` is for a block that a later call will store or add to.
@@ -24,6 +26,8 @@ public:
 private:
     Ref reserve(Space space, int64_t bytes, const char* what);
     void lay_out();
+    Ref next_accumulator(bool accumulates);
+    bool has_plain_rows(const Operands& operands) const;
     void park_result();
     void restore_result();
     Ref load_bias(const View& bias, const Block& block, int64_t columns);

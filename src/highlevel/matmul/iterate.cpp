@@ -74,6 +74,21 @@ void meet_other_vector_core(const Matmul& object, Site site) {
     wait_cross_core_flag(flag_of(object), site);
 }
 
+// A result may replace an operand that L1 holds whole.
+bool overwrites_operand(const Matmul& object, const Operands& operands, const MatmulOutput& output) {
+    const matmul::Tiling& t = object.tiling;
+    const int64_t m = matmul::whole(t.singleCoreM, matmul::kFractalRows);
+    const int64_t n = matmul::whole(t.singleCoreN, matmul::kFractalRows);
+    const char* const begin = output.global.ref.data;
+    const char* const end = begin + matmul::result_view(object, output.global).extent(m, n);
+    const auto overlaps = [&](const View& view, matmul::Role role, int64_t side) {
+        const bool is_k_inner = matmul::factor_of(object, role).is_k_inner;
+        const int64_t bytes = is_k_inner ? view.extent(side, t.singleCoreK) : view.extent(t.singleCoreK, side);
+        return view.ref.data < end && begin < view.ref.data + bytes;
+    };
+    return overlaps(operands.a, matmul::Role::A, m) || overlaps(operands.b, matmul::Role::B, n);
+}
+
 void compute_all(Matmul& object, Session& session, const MatmulOutput& output) {
     const Operands operands = matmul::operands_of(object, session);
     uint32_t position = object.position;
@@ -93,8 +108,13 @@ void compute_all(Matmul& object, Session& session, const MatmulOutput& output) {
         const Operands own = session.on_this_core(operands);
         // Assumed: a sequential write puts the blocks one after another.
         MatrixRef matrix = output.global;
+        const bool are_constant = !continues && !output.is_sequential && object.design->callbacks.store == nullptr &&
+                                  !overwrites_operand(object, own, output);
         while (const std::optional<Block> block = matmul::next_block(object, position)) {
-            engine.multiply(own, *block, false);
+            if (are_constant)
+                engine.multiply_constant(own, *block);
+            else
+                engine.multiply(own, *block, false);
             engine.store(place_of(object, matrix, *block, output.is_sequential), *block, output.atomic);
             if (output.is_sequential) matrix.ref.data += packed_bytes(object, *block);
         }

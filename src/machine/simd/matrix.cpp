@@ -62,7 +62,7 @@ void pack_a(const Product& product, const Slab& slab, float* packed) {
     for (size_t row = 0; row < product.rows;) {
         const size_t height = rows_in_strip(product.rows - row);
         for (size_t member = 0; member < height; ++member) {
-            const char* const line = lines.block(row + member, 0);
+            const char* const line = lines.block(std::min(row + member, lines.last_line), 0);
             float* out = packed + (row * slab.groups + member) * kGroup;
             for (size_t group = 0; group < slab.groups; ++group, out += height * kGroup) {
                 const char* const from = line + offset_of_group<kType>(lines, slab.first_group + group);
@@ -120,13 +120,58 @@ void pack_b(const Product& product, const Slab& slab, size_t column, float* pack
                 Floats square[kLanes];
 #pragma GCC unroll 8
                 for (size_t i = 0; i < kLanes; ++i)
-                    square[i] = load_operand<kType>(from + (line + i) * abi::kBlockBytes, lane);
+                    square[i] = load_operand<kType>(from + (line + i) * lines.line_pitch, lane);
                 store_transposed(square, packed + (group * kGroup + lane) * kPanel + line);
             }
         }
     }
     const size_t end = slab.groups * kGroup;
     std::fill(packed + (end - kGroup + slab.last_count) * kPanel, packed + end * kPanel, 0.0F);
+}
+
+// Several panels, from rows that hold them side by side.
+template <Type kType>
+void pack_b_rows(const Product& product, const Slab& slab, size_t column, size_t count, float* packed) {
+    constexpr size_t kGroupBytes = abi::bits_of(kType);
+    const size_t depth = slab.groups * kGroup;
+    for (size_t k = 0; k < depth; ++k) {
+        const char* from = product.b.block(slab.first_group * kGroup + k, 0) + column / kGroup * kGroupBytes;
+        for (size_t panel = 0; panel < count; ++panel) {
+            for (size_t half = 0; half < kPanel; half += kGroup, from += kGroupBytes) {
+                for (size_t lane = 0; lane < kGroup; lane += kLanes)
+                    hn::Store(load_operand<kType>(from, lane), df, packed + (panel * depth + k) * kPanel + half + lane);
+            }
+        }
+    }
+}
+
+// The host's prefetcher does not follow so many rows at once. Past the matrix's end, nothing is read.
+void fetch_piece_of_b(const Product& product, size_t k, size_t column, size_t columns) {
+    constexpr size_t kLineBytes = 64;
+    const size_t bytes = abi::bits_of(product.type) / 8;
+    const bool has_rows = product.b_source == Source::FarRows;
+    const uintptr_t first = reinterpret_cast<uintptr_t>(product.b.data) +
+                            (has_rows ? k : column) * product.b.line_pitch + (has_rows ? column : k) * bytes;
+    for (size_t line = 0; line < (has_rows ? product.step : columns); ++line) {
+        for (size_t at = 0; at < (has_rows ? columns : product.step) * bytes; at += kLineBytes)
+            __builtin_prefetch(reinterpret_cast<const char*>(first + line * product.b.line_pitch + at), 0, 2);
+    }
+}
+
+template <Type kType>
+void pack_panels(const Product& product, const Slab& slab, size_t column, size_t count, float* packed) {
+    const size_t panel_floats = slab.groups * kGroup * kPanel;
+    if (product.b_source == Source::FarRows) {
+        pack_b_rows<kType>(product, slab, column, count, packed);
+    } else {
+        for (size_t panel = 0; panel < count; ++panel)
+            pack_b<kType>(product, slab, column + panel * kPanel, packed + panel * panel_floats);
+    }
+    if (product.dropped_bits != 0) round_to_hf32(packed, count * panel_floats, product);
+    if (product.b_source == Source::NearColumns) return;
+    const size_t next = slab.first_group * kGroup + product.step;
+    const bool is_last = next >= product.depth;
+    fetch_piece_of_b(product, is_last ? 0 : next, is_last ? column + count * kPanel : column, count * kPanel);
 }
 
 // Documented: an infinity becomes the largest number, and a NaN becomes zero.
@@ -154,19 +199,21 @@ void multiply_as(const Product& product) {
     constexpr Sums kSums = !is_float(kType) ? Sums::Integers : kType == Type::F16 ? Sums::OfHalves : Sums::OfFloats;
     static constexpr char kZeros[kResultLineBytes] = {};
     const size_t width = panels_at_once() * kPanel;
-    float* const b = packing_space((width + product.rows) * kMostDepth);
+    float* const b = packing_space(width * kMostDepth + product.rows * (product.depth + kGroup));
     float* const a = b + width * kMostDepth;
-    for (size_t done = 0; done < product.depth; done += kMostDepth) {
-        const size_t depth = std::min<size_t>(kMostDepth, product.depth - done);
-        const Slab slab{done / kGroup, (depth + kGroup - 1) / kGroup, (depth - 1) % kGroup + 1};
-        const size_t padded_depth = slab.groups * kGroup;
-        pack_a<kType>(product, slab, a);
-        if (product.dropped_bits != 0) round_to_hf32(a, product.rows * padded_depth, product);
-        for (size_t column = 0, count = 0; column < product.columns; column += count * kPanel) {
-            count = std::bit_floor(std::min(width, product.columns - column) / kPanel);
-            for (size_t panel = 0; panel < count; ++panel)
-                pack_b<kType>(product, slab, column + panel * kPanel, b + panel * kPanel * padded_depth);
-            if (product.dropped_bits != 0) round_to_hf32(b, count * kPanel * padded_depth, product);
+    const auto slab_from = [&](size_t done) {
+        const size_t depth = std::min<size_t>(product.step, product.depth - done);
+        return Slab{done / kGroup, (depth + kGroup - 1) / kGroup, (depth - 1) % kGroup + 1};
+    };
+    for (size_t done = 0; done < product.depth; done += product.step)
+        pack_a<kType>(product, slab_from(done), a + product.rows * done);
+    if (product.dropped_bits != 0)
+        round_to_hf32(a, product.rows * ((product.depth + kGroup - 1) / kGroup * kGroup), product);
+    for (size_t column = 0, count = 0; column < product.columns; column += count * kPanel) {
+        count = std::bit_floor(std::min(width, product.columns - column) / kPanel);
+        for (size_t done = 0; done < product.depth; done += product.step) {
+            const Slab slab = slab_from(done);
+            pack_panels<kType>(product, slab, column, count, b);
             char* const c = product.c + column / kPanel * product.c_pitch;
             ResultLines<const char> start{kZeros, 0, 0};
             if (product.accumulates || done != 0)
@@ -174,7 +221,7 @@ void multiply_as(const Product& product) {
             else if (product.bias != nullptr)
                 start = {product.bias + column * sizeof(float), 0, kResultLineBytes};
             multiply(Panels{kSums,
-                            a,
+                            a + product.rows * done,
                             b,
                             count,
                             product.rows,

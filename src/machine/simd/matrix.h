@@ -14,9 +14,11 @@ struct Lines {
     const char* data;
     size_t group_pitch;  // bytes, from a fractal to the one with the next 16 lines
     size_t block_pitch;  // bytes, from a line's block to its next
+    size_t line_pitch = abi::kBlockBytes;
+    size_t last_line = SIZE_MAX;  // of A, which stands in for those that pad it
 
     const char* block(size_t line, size_t index) const {
-        return data + line / abi::kFractalLines * group_pitch + line % abi::kFractalLines * abi::kBlockBytes +
+        return data + line / abi::kFractalLines * group_pitch + line % abi::kFractalLines * line_pitch +
                index * block_pitch;
     }
 };
@@ -24,13 +26,16 @@ struct Lines {
 // A line of C: 16 elements of 32 bits.
 inline constexpr size_t kResultLineBytes = 64;
 
+// B's lines are its columns in the chip's memory or in global memory, or its rows in global memory.
+enum class Source : uint8_t { NearColumns, FarColumns, FarRows };
+
 struct Product {
     abi::Type type;
     Lines a;
     Lines b;
     char* c;
     size_t c_pitch;    // bytes, between columns of fractals
-    uint32_t rows;     // 1, or a multiple of 16
+    uint32_t rows;     // 1, or a multiple of 4
     uint32_t columns;  // a multiple of 16
     uint32_t depth;
     bool accumulates = false;
@@ -39,9 +44,11 @@ struct Product {
     bool ties_to_zero = false;
     bool saturates = false;
     Lookahead* lookahead = nullptr;  // required
+    uint32_t step = 256;             // at most that, and a multiple of 8
+    Source b_source = Source::NearColumns;
 };
 
-// Every instruction set gives the same bits: products are fused into sums of 256, which are added to C in turn.
+// Every instruction set gives the same bits: products are fused into sums of `step`, which are added to C in turn.
 void multiply(const Product& product);
 
 // A quantisation word, taken apart.

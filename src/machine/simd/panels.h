@@ -14,7 +14,7 @@ inline constexpr size_t kPanel = abi::kFractalLines;  // columns of B and of C t
 inline constexpr size_t kMostDepth = 256;
 inline constexpr size_t kDepthGroup = 8;
 
-// Six rows keep the most sums in registers. Fours make up the rest of a multiple of 16.
+// Six rows keep the most sums in registers. Fours make up the rest of a multiple of 4.
 constexpr size_t rows_in_strip(size_t rows_left) {
     return rows_left == 1 ? 1 : rows_left == 4 || rows_left == 8 ? 4 : 6;
 }
