@@ -49,6 +49,7 @@ TEST_F(CMake, AKernelLibraryGetsLaunchHeaders) {
 project(demo CXX)
 include($ENV{ASCEND_HOME_PATH}/compiler/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
 ascendc_library(kernels SHARED kernel.cpp)
+ascendc_compile_options(kernels PRIVATE -mllvm -cce-vf-remove-membar=false)
 ascendc_compile_definitions(kernels PRIVATE OFFSET=100)
 add_executable(demo main.cpp)
 set_target_properties(demo PROPERTIES CXX_STANDARD 11)
@@ -56,13 +57,19 @@ target_link_libraries(demo PRIVATE host_intf_pub kernels ascendcl)
 )");
     write("line.h", "struct Line { int slope; int start; };\n");
     write("kernel.cpp", R"(#include "line.h"
+extern __gm__ const int kOffsets[1];
+#ifdef __DAV_C220_VEC__
+__gm__ const int kOffsets[1] = {OFFSET};
+#endif
 extern "C" __global__ __aicore__ void draw(GM_ADDR out, Line line, uint32_t scale) {
-    reinterpret_cast<__gm__ int*>(out)[block_idx] = (line.slope * block_idx + line.start) * scale + OFFSET;
-})");
+    reinterpret_cast<__gm__ int*>(out)[block_idx] = (line.slope * block_idx + line.start) * scale + kOffsets[0];
+}
+void draw_by_chevrons(void* stream, uint8_t* out, Line* line) { draw<<<1, nullptr, stream>>>(out, line, 3); })");
     write("main.cpp", R"(#include <stdio.h>
 #include "acl/acl.h"
 #include "aclrtlaunch_draw.h"
 #include "line.h"
+void draw_by_chevrons(void* stream, uint8_t* out, Line* line);
 int main() {
     aclrtStream stream;
     void* out;
@@ -73,13 +80,14 @@ int main() {
     aclrtCreateStream(&stream);
     aclrtMalloc(&out, sizeof points, ACL_MEM_MALLOC_HUGE_FIRST);
     if (ACLRT_LAUNCH_KERNEL(draw)(2, stream, out, &line, 2) != ACL_SUCCESS) return 1;
+    draw_by_chevrons(stream, static_cast<uint8_t*>(out), &line);
     aclrtSynchronizeStream(stream);
     aclrtMemcpy(points, sizeof points, out, sizeof points, ACL_MEMCPY_DEVICE_TO_HOST);
     printf("%d %d %s", points[0], points[1], aclrtGetSocName());
 })");
     ASSERT_THAT(run(kEnvironment + "cmake -B build -DSOC_VERSION=Ascend910B3 >&2; cmake --build build >&2"),
                 Prints(""));
-    EXPECT_THAT(run("build/demo"), Prints("102 108 Ascend910B3"));
+    EXPECT_THAT(run("build/demo"), Prints("103 108 Ascend910B3"));
     EXPECT_THAT(run(kEnvironment + "cmake -B build -DSOC_VERSION=Pentium"), Fails(1, "unknown chip 'Pentium'"));
 }
 

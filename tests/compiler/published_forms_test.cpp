@@ -36,6 +36,7 @@ TEST_F(PublishedForms, Run) {
     const Outcome overfull = run_case("run", "past_depth");
     EXPECT_THAT(overfull, Prints("0 32 "));
     EXPECT_THAT(overfull.err, HasSubstr(place_of("past_depth") + ": warning: EnQue is called on a full queue"));
+    EXPECT_THAT(run_case("run", "enqueued_again"), Prints("1 1 "));
     EXPECT_THAT(run_case("run", "zero_unread"), Prints("4 "));
     EXPECT_THAT(run_case("run", "zero_read"), Fails(kFault, "divided by zero"));
 

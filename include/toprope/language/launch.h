@@ -129,10 +129,21 @@ inline constexpr bool kTakesAsAddress = std::is_pointer_v<Parameter> && std::is_
                                          std::is_convertible_v<Unplaced<Argument>, Unplaced<Parameter>>);
 #endif
 
+// In an ascendc_library, a launch takes a structure by address too, as aclrtlaunch_NAME does.
+template <class Parameter, class Argument>
+inline constexpr bool kTakesByAddress =
+#if defined(__TOPROPE_LAUNCH_FUNCTIONS__)
+    std::is_class_v<Parameter> && std::is_convertible_v<Argument, const std::decay_t<Parameter>*>;
+#else
+    false;
+#endif
+
 template <class Parameter, class Argument>
 Parameter as_parameter(Argument& argument) {
     if constexpr (kTakesAsAddress<Parameter, std::decay_t<Argument>>)
         return placed<std::remove_pointer_t<Parameter>>(argument);
+    else if constexpr (kTakesByAddress<Parameter, std::decay_t<Argument>>)
+        return *argument;
     else
         return argument;
 }
@@ -155,7 +166,8 @@ struct TypedLauncher {
     template <class... Arguments, std::enable_if_t<sizeof...(Arguments) == sizeof...(Parameters), int> = 0,
               std::enable_if_t<!(... && std::is_convertible_v<Arguments&, Parameters>) &&
                                    (... && (std::is_convertible_v<Arguments&, Parameters> ||
-                                            kTakesAsAddress<Parameters, std::decay_t<Arguments>>)),
+                                            kTakesAsAddress<Parameters, std::decay_t<Arguments>> ||
+                                            kTakesByAddress<Parameters, std::decay_t<Arguments>>)),
                                int> = 0>
     void operator()(Arguments&&... arguments) const {
         (*this)(as_parameter<Parameters>(arguments)...);

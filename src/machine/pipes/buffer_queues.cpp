@@ -109,8 +109,9 @@ void note_states(Finding& finding, std::span<const Buffer> buffers) {
         core.observers.tell(machine::Misuse{Kind::QueueMisuse, site, describe, Site(), Severity::Warning});
 }
 
-// Published kernels do this and end on the chip. Assumed: the tensors still leave in order.
-[[gnu::cold, gnu::noinline]] void report_full(Core& core, const Queue& queue, Site site) {
+// Published kernels do this and end on the chip. Assumed: the tensors still leave in order, and one that is put in
+// again and again pushes the oldest entries out.
+[[gnu::cold, gnu::noinline]] void report_full(Core& core, Queue& queue, Ref tensor, Site site) {
     const auto describe = [&] {
         Finding finding{Kind::QueueMisuse, place_of(site),
                         fmt::format("EnQue is called on a full queue, whose depth is {}", queue.depth),
@@ -120,6 +121,9 @@ void note_states(Finding& finding, std::span<const Buffer> buffers) {
     };
     if (queue.size == kMaxBuffers) fault(core, describe());
     machine::carry_on(core, site, describe);
+    if (queue.ring[(queue.head + queue.size - 1) % kMaxBuffers] != tensor.slot()) return;
+    queue.head = (queue.head + 1) % kMaxBuffers;
+    --queue.size;
 }
 
 [[gnu::always_inline]] inline void check_is_held(Core& core, Ref tensor, const char* call, Site site) {
@@ -132,7 +136,7 @@ void note_states(Finding& finding, std::span<const Buffer> buffers) {
     Buffer& buffer = buffer_of(core, tensor, "EnQue", site);
     if (queue.depth != 0) {
         if (queue.size >= queue.depth) [[unlikely]]
-            report_full(core, queue, site);
+            report_full(core, queue, tensor, site);
         queue.ring[(queue.head + queue.size++) % kMaxBuffers] = tensor.slot();
     }
     change(buffer, State::Queued, site);

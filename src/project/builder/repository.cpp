@@ -65,12 +65,12 @@ const Chip& chip_with_tiling(const fs::path& folder, const Notes& notes) {
     return found != chips().end() ? *found : default_chip();
 }
 
-void link_folder(const fs::path& target, const fs::path& link) {
+void make_link(const fs::path& target, const fs::path& link) {
     std::error_code error;
-    if (!is_folder(target) || fs::read_symlink(link, error) == target) return;
+    if (!fs::exists(target, error) || fs::read_symlink(link, error) == target) return;
     fs::remove(link, error);
     fs::create_directory_symlink(target, link, error);
-    if (error && !is_folder(link))
+    if (error && !fs::exists(link))
         throw Failure(kExitSystemError, fmt::format("cannot write '{}': {}", link.string(), error.message()));
 }
 
@@ -152,15 +152,17 @@ Command Repository::kernel_flags(const fs::path& folder, const Command& dependen
     // From these empty folders, "../NAME" and "../../NAME" lead to the links.
     const fs::path near = layout / "kernels/toprope-here";
     for (const fs::path& made : {near / "toprope-here", layout / "kernels/common"}) make_directories(made);
-    link_folder(folder / "op_kernel", layout / "kernels" / folder.filename());
+    make_link(folder / "op_kernel", layout / "kernels" / folder.filename());
     for (const std::string& name : dependencies) {
         if (const std::optional<fs::path> other = find_operator(name, folder))
-            link_folder(*other / "op_kernel", layout / "kernels" / name);
+            make_link(*other / "op_kernel", layout / "kernels" / name);
     }
-    link_folder(root_ / "common/inc/op_kernel", layout / "kernels/inc");
+    make_link(root_ / "common/inc/op_kernel", layout / "kernels/inc");
+    for (const fs::path& shared : entries_of(root_ / "common/include/kernel"))
+        make_link(shared, layout / "kernels/common" / shared.filename());
     if (!opbase_.empty()) {
-        link_folder(opbase_ / "pkg_inc/op_common/atvoss", layout / "kernels/common/atvoss");
-        link_folder(opbase_ / "include/op_common/op_kernel", layout / "kernels/common/op_kernel");
+        make_link(opbase_ / "pkg_inc/op_common/atvoss", layout / "kernels/common/atvoss");
+        make_link(opbase_ / "include/op_common/op_kernel", layout / "kernels/common/op_kernel");
     }
     Command flags;
     for (const fs::path& searched : {near, near / "toprope-here", layout / "kernels", layout / "kernels/common"})

@@ -69,6 +69,9 @@ void keep_only_device_code(llvm::Module& module, const Linkage& linkage, Side si
             // A host function may have the same signature.
             value.setName(name + ".device");
             if (auto* function = llvm::dyn_cast<llvm::Function>(&value)) function->setComdat(nullptr);
+        } else if (side != Side::Device && variable != nullptr && variable->isDeclaration() && variable->isConstant()) {
+            // A table may be defined for the vector cores alone, whose pass still demands it.
+            value.setLinkage(GlobalValue::ExternalWeakLinkage);
         } else if (value.isDeclarationForLinker() || name.starts_with("aclrtlaunch_") ||
                    name.starts_with("toprope_entry_")) {
             continue;

@@ -30,7 +30,7 @@ function(toprope_launch_headers target)
         COMMAND "${CMAKE_ASC_COMPILER}" --launch-headers -o "${folder}" ${flags}
             "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
             "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
-            "$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>" -x asc ${sources}
+            "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,EXCLUDE,^SHELL:-mllvm>" -x asc ${sources}
         DEPENDS ${sources}
         COMMAND_EXPAND_LISTS VERBATIM)
     add_dependencies(${target} ${target}_launch_headers)
