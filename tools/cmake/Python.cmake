@@ -22,6 +22,15 @@ if(NOT SKBUILD)
 endif()
 
 install(FILES ${python_source}/_toprope_finder.py ${python_source}/toprope.pth DESTINATION ${SKBUILD_PLATLIB_DIR})
+# The notices of the libraries that `./dev packages` adds to the wheel.
+foreach(library boost-context bz2 dw elf fmt gloo hiredis hwy ibverbs lzma nl-3 sleef)
+    file(GLOB notices /usr/share/doc/lib${library}[-0-9]*/copyright)
+    if(notices)
+        list(GET notices 0 notice)
+        file(REAL_PATH ${notice} notice)
+        install(FILES ${notice} DESTINATION share/toprope/notices RENAME lib${library})
+    endif()
+endforeach()
 # A wheel cannot hold symbolic links, so they become a list, from which toprope/_toolkit.py makes them again.
 # This must be the last step of the install.
 install(CODE [[

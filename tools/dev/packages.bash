@@ -56,12 +56,22 @@ try_system_packages() {
     try_prefix deb/usr
 }
 
+require_only_carried_libraries() {
+    local others
+    others=$(find "$1" -path '*/toprope/_prefix/*' -type f \( -name toprope -o -name 'libtoprope*.so' \) -exec ldd {} + |
+        grep -F '=>' | grep -vE '/carried/|lib(c|m|z|gcc_s|stdc\+\+|toprope)\.so' || true)
+    [[ -z $others ]] || fail "the wheel needs libraries that it does not carry: $others"
+}
+
 try_pip() {
     share_settings_with_pip
     cp -r "$root/examples" .
     python3 -m venv wheel
-    wheel/bin/pip wheel --no-deps --wheel-dir made "$root"
+    wheel/bin/pip wheel --no-deps --wheel-dir plain "$root"
+    # Within the prefix, which toprope/_toolkit.py moves as a whole.
+    "$build/venv/bin/auditwheel" repair --lib-sdir /_prefix/lib/toprope/lib/carried --wheel-dir made plain/*.whl >&2
     wheel/bin/pip install made/*.whl
+    require_only_carried_libraries wheel
     try_environment wheel
 
     python3 -m venv git
@@ -71,7 +81,8 @@ try_pip() {
 }
 
 packages() {
-    install_packages git
+    install_packages git patchelf
+    install_python_packages auditwheel
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     enter_scratch_folder
     export TOPROPE_CACHE=$PWD/cache
