@@ -64,12 +64,12 @@ public:
     using Role = toprope::HostFunction;
     template <class Function>
     OpImplRegisterV2& add(Role role, Function* function) {
-        toprope::register_host_function(&__dso_handle, type_.c_str(), role,
+        toprope::register_host_function(&toprope_this_library, type_.c_str(), role,
                                         reinterpret_cast<toprope::AnyFunction>(function), toprope::kContextLayout);
         return *this;
     }
     bool add_text(toprope::HostText role, const std::string& text) const {
-        toprope::register_host_text(&__dso_handle, type_.c_str(), role, text.c_str());
+        toprope::register_host_text(&toprope_this_library, type_.c_str(), role, text.c_str());
         return true;
     }
 

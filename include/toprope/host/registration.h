@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// Its address tells one shared library from another.
-extern "C" __attribute__((visibility("hidden"))) void* __dso_handle;  // NOLINT(bugprone-reserved-identifier)
+// Its address tells one shared library from another. g++ may have declared the symbol's own name with another linkage.
+extern "C" __attribute__((visibility("hidden"))) void* toprope_this_library __asm__("__dso_handle");
 
 #define TOPROPE_JOIN_EXPANDED(a, b) a##b
 #define TOPROPE_JOIN(a, b) TOPROPE_JOIN_EXPANDED(a, b)

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "machine/gate/client.h"
-#include "machine/units/cube/direct_product.h"
 #include "toprope/abi/cube.h"
 
 namespace toprope::matmul {
@@ -176,16 +175,16 @@ void Engine::multiply_constant(const Operands& operands, const Block& block) {
     const Ref result = next_accumulator(false);
     if (!machine::client::is_watched(call_.site) && has_plain_rows(operands)) {
         const auto matrix = [](const View& view) {
-            return machine::DirectProduct::Matrix{view.ref, static_cast<uint64_t>(view.offset(1, 0))};
+            return machine::client::DirectProduct::Matrix{view.ref, static_cast<uint64_t>(view.offset(1, 0))};
         };
         const bool is_b_transposed = factor_of(*matmul_, Role::B).is_k_inner;
         const View b = is_b_transposed ? operands.b.from(block.column, block.k_begin)
                                        : operands.b.from(block.k_begin, block.column);
         const Ref bias =
             operands.bias.ref.data != nullptr ? load_bias(operands.bias, block, whole(block.n, kFractalRows)) : Ref{};
-        if (machine::try_to_multiply({call_.name, call_.site, matmul_->design->a.type,
-                                      matrix(operands.a.from(block.row, block.k_begin)), matrix(b), is_b_transposed,
-                                      result, block.m, block.n, block.k, u32(matmul_->tiling.baseK), bias})) {
+        if (machine::client::try_to_multiply(
+                {call_.name, call_.site, matmul_->design->a.type, matrix(operands.a.from(block.row, block.k_begin)),
+                 matrix(b), is_b_transposed, result, block.m, block.n, block.k, u32(matmul_->tiling.baseK), bias})) {
             if (bias.data != nullptr) bias_table_.used();
             return;
         }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/finding.h"
+#include "machine/gate/direct_product.h"
 #include "machine/gate/instruction.h"
 #include "machine/gate/names.h"
 #include "toprope/abi/architecture.h"

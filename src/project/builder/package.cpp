@@ -225,7 +225,7 @@ Built build_package(const Project& project, const fs::path& folder) {
     for (const auto& entry : described["operators"].items()) {
         const std::string& type = built.types.emplace_back(entry.key());
         if (!project.has_aclnn) continue;
-        const AclnnSource source = aclnn_source(operators::read_definition(entry.value(), ""), "&__dso_handle");
+        const AclnnSource source = aclnn_source(operators::read_definition(entry.value(), ""), "&toprope_this_library");
         write_file(package / fmt::format("op_api/include/aclnn_{}.h", operators::snake_case(type)), source.header);
         functions += source.definitions;
     }
@@ -245,7 +245,7 @@ Built build_package(const Project& project, const fs::path& folder) {
         generated,
         chip_registration(manifest) +
             fmt::format("#include \"toprope/host/registration.h\"\n#include \"toprope/operators.h\"\n"
-                        "static const bool kNamed = (toprope::register_host_text(&__dso_handle, \"\", "
+                        "static const bool kNamed = (toprope::register_host_text(&toprope_this_library, \"\", "
                         "toprope::HostText::Definition, \"{}\"), true);\n"
                         "#pragma GCC visibility push(default)\nextern \"C\" {{\n{}}}\n#pragma GCC visibility pop\n",
                         id, functions));

@@ -1,11 +1,9 @@
-#include "machine/units/cube/direct_product.h"
-
 #include "machine/gate/client.h"
 #include "machine/simd/matrix.h"
 #include "machine/simd/panels.h"
 #include "machine/units/cube/unit.h"
 
-namespace toprope::machine {
+namespace toprope::machine::client {
 namespace {
 
 using abi::kFractalLines;
@@ -16,8 +14,8 @@ constexpr uint32_t kMostPackedElements = 128 * 1024;
 
 bool is_readable(const DirectProduct& product, const DirectProduct::Matrix& matrix, uint64_t rows, uint64_t columns) {
     const uint64_t bytes = (rows - 1) * matrix.pitch + columns * abi::bits_of(product.type) / 8;
-    if (std::cmp_less(client::room_in_allocation(matrix.ref.data).value_or(0), bytes)) return false;
-    client::check_bounds({matrix.ref, abi::Space::Global, "its source", bytes}, "reads", product.name, product.site);
+    if (std::cmp_less(room_in_allocation(matrix.ref.data).value_or(0), bytes)) return false;
+    check_bounds({matrix.ref, abi::Space::Global, "its source", bytes}, "reads", product.name, product.site);
     return true;
 }
 
@@ -59,4 +57,4 @@ bool try_to_multiply(const DirectProduct& given) {
     return true;
 }
 
-}  // namespace toprope::machine
+}  // namespace toprope::machine::client

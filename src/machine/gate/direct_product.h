@@ -4,7 +4,7 @@
 
 #include "toprope/abi/cube.h"
 
-namespace toprope::machine {
+namespace toprope::machine::client {
 
 struct DirectProduct {
     struct Matrix {
@@ -29,4 +29,4 @@ struct DirectProduct {
 // False, with nothing done, for what only the instructions can do or report.
 bool try_to_multiply(const DirectProduct& product);
 
-}  // namespace toprope::machine
+}  // namespace toprope::machine::client
