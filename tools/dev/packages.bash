@@ -69,7 +69,8 @@ try_pip() {
     python3 -m venv wheel
     wheel/bin/pip wheel --no-deps --wheel-dir plain "$root"
     # Within the prefix, which toprope/_toolkit.py moves as a whole.
-    "$build/venv/bin/auditwheel" repair --lib-sdir /_prefix/lib/toprope/lib/carried --wheel-dir made plain/*.whl >&2
+    "$build/venv/bin/auditwheel" repair --exclude libtoprope.so.0 --lib-sdir /_prefix/lib/toprope/lib/carried \
+        --wheel-dir made plain/*.whl >&2
     wheel/bin/pip install made/*.whl
     require_only_carried_libraries wheel
     try_environment wheel
@@ -82,7 +83,7 @@ try_pip() {
 
 packages() {
     install_packages git patchelf
-    install_python_packages auditwheel
+    install_python_packages 'auditwheel==6.4.*' # later ones refuse Debian 12's patchelf
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     enter_scratch_folder
     export TOPROPE_CACHE=$PWD/cache
