@@ -3,7 +3,6 @@
 #include "runtime/virtual_memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <map>
 #include <mutex>
@@ -51,6 +50,14 @@ struct Tables {
     std::map<const void*, std::shared_ptr<Physical>> handles;
     std::map<const char*, Reserved, std::greater<>> reserved;
     std::map<const char*, std::shared_ptr<Physical>, std::greater<>> mapped;
+
+    const std::shared_ptr<Physical>& memory_of(aclrtDrvMemHandle handle) const {
+        const auto found = handles.find(handle);
+        if (found == handles.end())
+            refuse(ACL_ERROR_RT_PARAM_INVALID, "{} is not a handle from aclrtMallocPhysical, or has been freed",
+                   handle);
+        return found->second;
+    }
 
     const Reserved* reserved_around(const char* begin, size_t bytes) const {
         const auto found = reserved.lower_bound(begin);
@@ -139,11 +146,7 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle* handle, size_t bytes, const aclr
 }
 
 aclError aclrtFreePhysical(aclrtDrvMemHandle handle) {
-    return with_tables(__func__, [&](Tables& all) {
-        if (all.handles.erase(handle) == 0)
-            refuse(ACL_ERROR_RT_PARAM_INVALID, "{} is not a handle from aclrtMallocPhysical, or has been freed",
-                   handle);
-    });
+    return with_tables(__func__, [&](Tables& all) { all.handles.erase(all.memory_of(handle).get()); });
 }
 
 aclError aclrtReserveMemAddress(void** address, size_t bytes, size_t alignment, void* wanted, uint64_t /*flags*/) {
@@ -181,11 +184,8 @@ aclError aclrtMapMem(void* address, size_t bytes, size_t offset, aclrtDrvMemHand
     return with_tables(__func__, [&, call = machine::HostOperation{__func__, TOPROPE_CALLER, nullptr, 0}](Tables& all) {
         require_zero(offset, "offset");
         require_zero(flags, "flags");
-        const auto found = all.handles.find(handle);
-        if (found == all.handles.end())
-            refuse(ACL_ERROR_RT_PARAM_INVALID, "{} is not a handle from aclrtMallocPhysical, or has been freed",
-                   handle);
-        Physical& memory = *found->second;
+        const std::shared_ptr<Physical>& shared = all.memory_of(handle);
+        Physical& memory = *shared;
         if (bytes != memory.bytes)
             refuse(ACL_ERROR_RT_PARAM_INVALID, "the size is {}, and the physical memory has {}", bytes, memory.bytes);
         char* const begin = static_cast<char*>(address);
@@ -197,7 +197,7 @@ aclError aclrtMapMem(void* address, size_t bytes, size_t offset, aclrtDrvMemHand
             refuse(ACL_ERROR_RT_PARAM_INVALID, "memory is mapped already within {} bytes at {}", bytes, address);
         // With no old size, the same pages appear a second time.
         if (mremap(memory.pages, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, begin) == MAP_FAILED) throw std::bad_alloc();
-        all.mapped.emplace(begin, found->second);
+        all.mapped.emplace(begin, shared);
         // What was written through another mapping must not count as unwritten.
         if (std::exchange(memory.was_mapped, true))
             machine::observers().tell(machine::HostCopy{call, {range->allocation.get(), begin}, {}, bytes});

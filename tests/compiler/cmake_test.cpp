@@ -73,21 +73,21 @@ void draw_by_chevrons(void* stream, uint8_t* out, Line* line);
 int main() {
     aclrtStream stream;
     void* out;
-    int points[2];
+    int points[3];
     Line line = {3, 1};
     aclInit(nullptr);
     aclrtSetDevice(0);
     aclrtCreateStream(&stream);
     aclrtMalloc(&out, sizeof points, ACL_MEM_MALLOC_HUGE_FIRST);
     if (ACLRT_LAUNCH_KERNEL(draw)(2, stream, out, &line, 2) != ACL_SUCCESS) return 1;
-    draw_by_chevrons(stream, static_cast<uint8_t*>(out), &line);
+    draw_by_chevrons(stream, static_cast<uint8_t*>(out) + 2 * sizeof(int), &line);
     aclrtSynchronizeStream(stream);
     aclrtMemcpy(points, sizeof points, out, sizeof points, ACL_MEMCPY_DEVICE_TO_HOST);
-    printf("%d %d %s", points[0], points[1], aclrtGetSocName());
+    printf("%d %d %d %s", points[0], points[1], points[2], aclrtGetSocName());
 })");
     ASSERT_THAT(run(kEnvironment + "cmake -B build -DSOC_VERSION=Ascend910B3 >&2; cmake --build build >&2"),
                 Prints(""));
-    EXPECT_THAT(run("build/demo"), Prints("103 108 Ascend910B3"));
+    EXPECT_THAT(run("build/demo"), Prints("102 108 103 Ascend910B3"));
     EXPECT_THAT(run(kEnvironment + "cmake -B build -DSOC_VERSION=Pentium"), Fails(1, "unknown chip 'Pentium'"));
 }
 

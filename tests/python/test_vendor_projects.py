@@ -102,7 +102,8 @@ def shell(folder, script, **variables):
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("entry")
     project = Project(folder / "probe", GENERATED)
-    launcher = "void launch(void* s, GM_ADDR p) { gone<<<1, nullptr, s>>>(p, lost); aclrtSynchronizeStream(s); }\n"
+    launcher = "void launch(void* s, GM_ADDR p) { probe<<<1, nullptr, s>>>(p, p, p, p); aclrtSynchronizeStream(s); }\n"
+    launcher += "void stale(void* s) { gone<<<1, nullptr, s>>>(lost); }\n"
     project.append("op_kernel/probe.cpp", launcher)
     (folder / "install.sh").write_text(
         "# not custom_opp_old_x86_64.run\nprobe/build_out/custom_opp_Board_aarch64.run\n"

@@ -23,12 +23,11 @@ using abi::Pipe;
     return static_cast<uint32_t>(id) % count;
 }
 
-Handover flag_of(Core& core, const char* call, Pipe from, Pipe to, int32_t id, Site site) {
+uint32_t checked_id(Core& core, const char* call, Pipe from, Pipe to, int32_t id, Site site) {
     if (from == Pipe::All || to == Pipe::All)
         fault(core, Kind::BadParameter, site, fmt::format("{} cannot take PIPE_ALL", call));
     const auto given = static_cast<uint32_t>(id);
-    return Handover::flag(from, to, given < core.architecture->event_ids ? given : stray_event_id(core, call, id, site),
-                          site);
+    return given < core.architecture->event_ids ? given : stray_event_id(core, call, id, site);
 }
 
 // Assumed: code that both kinds of core run names the vector pipe on a cube core, where published kernels survive it.
@@ -107,7 +106,7 @@ using machine::Handover;
 void set_flag(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
     if (machine::is_for_other_core(core, from, to)) return;
-    const Handover flag = machine::flag_of(core, "SetFlag", from, to, id, site);
+    const Handover flag = Handover::flag(from, to, machine::checked_id(core, "SetFlag", from, to, id, site), site);
     if (core.is_watched) {
         machine::note_if_doubled(core, flag);
         machine::release(core, {flag});
@@ -122,7 +121,7 @@ void set_flag(Pipe from, Pipe to, int32_t id, Site site) {
 void wait_flag(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
     if (machine::is_for_other_core(core, from, to)) return;
-    const Handover flag = machine::flag_of(core, "WaitFlag", from, to, id, site);
+    const Handover flag = Handover::flag(from, to, machine::checked_id(core, "WaitFlag", from, to, id, site), site);
     if (machine::take(core.flags.raised, flag)) {
         if (core.is_watched) machine::acquire(core, {flag});
     } else if (to == Pipe::S) {
@@ -154,7 +153,7 @@ int32_t find_event(Pipe from, Pipe to, bool reserve, Site site) {
 
 void release_event(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
-    id = static_cast<int32_t>(machine::flag_of(core, "ReleaseEventID", from, to, id, site).flag_id());
+    id = static_cast<int32_t>(machine::checked_id(core, "ReleaseEventID", from, to, id, site));
     uint8_t& reserved = core.flags.reserved_ids[static_cast<size_t>(from)][static_cast<size_t>(to)];
     const unsigned bit = 1U << static_cast<unsigned>(id);
     const auto describe = [&] {
