@@ -55,6 +55,8 @@ void Core::reset() {
     flags.raised.clear();
     flags.unlockers = {};
     flags.reserved_ids = {};
+    flags.lendable_ids = 0;
+    flags.borrowed.clear();
     flags.locked.clear();
     flags.reserved_mutexes = 0;
     build = {};

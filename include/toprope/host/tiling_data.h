@@ -2,9 +2,36 @@
 // kernel.
 #pragma once
 
+#include <map>
 #include <type_traits>
 
 #include "toprope/host/op_impl.h"
+
+// Tiling code opens this namespace whichever of the toolkit's headers it has included.
+namespace AscendC {}
+
+namespace optiling {
+
+// Shipped tiling code names it without its namespace.
+using std::map;
+
+// Any tiling data, as a function's parameter. The data has only its fields' bytes, so this refers to it.
+class TilingDef {
+public:
+    TilingDef(const void* data, size_t bytes) : data_(data), bytes_(bytes) {}
+
+    size_t GetDataSize() const { return bytes_; }
+    // What does not fit is reported when the tiling function returns, since the data's size then exceeds the capacity.
+    void SaveToBuffer(void* buffer, size_t capacity) const {
+        if (bytes_ <= capacity) std::memcpy(buffer, data_, bytes_);
+    }
+
+private:
+    const void* data_;
+    size_t bytes_;
+};
+
+}  // namespace optiling
 
 namespace toprope {
 
@@ -26,14 +53,18 @@ public:
     TilingDefinition() { std::memset(static_cast<void*>(this), 0, sizeof(Self)); }
 
     size_t GetDataSize() const { return sizeof(Self); }
-    // What does not fit is reported when the tiling function returns, since the data's size then exceeds the capacity.
-    void SaveToBuffer(void* buffer, size_t capacity) const {
-        if (sizeof(Self) <= capacity)
-            std::memcpy(buffer, static_cast<const void*>(static_cast<const Self*>(this)), sizeof(Self));
-    }
+    void SaveToBuffer(void* buffer, size_t capacity) const { any().SaveToBuffer(buffer, capacity); }
     // Assumed, as the reference only reserves the name: what is set from now on reaches the buffer without
     // SaveToBuffer.
     void SetDataPtr(void* buffer) { bind_tiling_data(static_cast<const Self*>(this), sizeof(Self), buffer); }
+
+    operator optiling::TilingDef&() const {  // NOLINT(google-explicit-constructor): stands for a base class
+        static thread_local std::map<const void*, optiling::TilingDef> given;
+        return given.emplace(this, any()).first->second;
+    }
+
+private:
+    optiling::TilingDef any() const { return {static_cast<const Self*>(this), sizeof(Self)}; }
 };
 
 // One line for each struct, nested ones first.

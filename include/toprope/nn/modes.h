@@ -1,9 +1,12 @@
-// The choices that kernels and the host's tiling functions both name. Usable from C++11.
+// The choices and sizes that kernels and the host's tiling functions both name. Usable from C++11.
 #pragma once
 
 #include <cstdint>
 
 namespace AscendC {
+
+constexpr uint16_t ONE_BLK_SIZE = 32;
+constexpr int32_t BLOCK_CUBE = 16;
 
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 

@@ -354,7 +354,17 @@ Lanes gated(const Lanes& x, Lanes exponent) { return x / (exp(std::move(exponent
 // Documented: the tanh approximation, which is x * sigmoid(sqrt(8/pi) * (x + 0.044715 x^3)).
 Lanes gelu(const Lanes& x) { return gated(x, (x * x * -0.0713548163F - 1.59576912F) * x); }
 
-Lanes Sigmoid(const Inputs& in) { return 1 / (exp(-in.x) + 1); }
+// Published outputs of an A3 show that each step on halves is rounded to half.
+Lanes Sigmoid(const Inputs& in) {
+    ChunkEvaluator& evaluator = in.x.evaluator();
+    const auto rounded = [&](Lanes step) {
+        if (in.type != Type::F16) return step;
+        Lanes halves = evaluator.convert(std::move(step), Type::F32, Type::F16, Rounding::Even);
+        return evaluator.convert(std::move(halves), Type::F16, Type::F32, Rounding::None);
+    };
+    return 1 / rounded(rounded(exp(-in.x)) + 1);
+}
+
 Lanes Swish(const Inputs& in) { return gated(in.x, in.x * -in.parameter); }
 Lanes Gelu(const Inputs& in) { return gelu(in.x); }
 Lanes FasterGelu(const Inputs& in) { return gated(in.x, in.x * -1.702F); }
@@ -387,7 +397,8 @@ void compute(const HighLevelCall& call, Formula formula, const Elementwise& oper
     ChunkEvaluator evaluator(scope, call, operands.count);
     evaluator.for_each_chunk(operands.count, [&](uint32_t first) {
         const auto load = [&](const Operand& source) { return source ? evaluator.load(source, first) : Lanes(); };
-        const Inputs inputs{load(operands.x), load(operands.y), load(operands.z), operands.parameter};
+        const Inputs inputs{load(operands.x), load(operands.y), load(operands.z), operands.parameter,
+                            operands.dst.type};
         evaluator.store(operands.dst, first, kFormulas.at(static_cast<size_t>(formula))(inputs));
     });
     spend_source(memory, formula, operands);

@@ -173,6 +173,7 @@ struct Inputs {
     Lanes y;
     Lanes z;
     float parameter;
+    Type type;  // of the result
 };
 
 // One lane of them.

@@ -5,6 +5,7 @@
 
 #include "machine/grid/launch.h"
 #include "machine/memory/bounds.h"
+#include "machine/pipes/flags.h"
 #include "machine/pipes/order.h"
 #include "machine/report.h"
 #include "toprope/abi/addresses.h"
@@ -157,12 +158,14 @@ void manage_pipe(void* pipe, PipeAction action, Site site) {
                         .with_note(place_of(local.pipe_site), "the first was made here"));
     }
     if (action != PipeAction::Open && local.pipe != pipe) return;
+    if (action == PipeAction::Close || action == PipeAction::CloseWithoutBarrier) machine::await_flags_of_pipe(core);
     // Assumed for Reset: it waits for the queues' outstanding flags, which leaves the pipes idle.
     if (action == PipeAction::Close || action == PipeAction::Reset) machine::drain_pipes(core, Site());
     for (Buffer& buffer : local.buffers) buffer.retired = buffer.variable == nullptr;
     if (action == PipeAction::Open) {
         abi::reset_registers(site);
         local.pipe_site = site;
+        if (local.pipe == nullptr && machine::has_space(core, Space::L0A)) machine::raise_flags_of_pipe(core);
     }
     local.pipe = action == PipeAction::Open || action == PipeAction::Reset ? pipe : nullptr;
     for (OnChipMemory& memory : local.memories) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "machine/pipes/order.h"
 #include "machine/report.h"
@@ -40,6 +41,14 @@ bool take(std::vector<Handover>& list, const Handover& flag) {
     const auto found = std::ranges::find(list, flag.token, &Handover::token);
     if (found == list.end()) return false;
     list.erase(found);
+    return true;
+}
+
+// A kernel's first use of such a flag decides whether it counts on the TPipe's.
+bool take_lendable(Core& core, const Handover& flag) {
+    const unsigned bit = 1U << flag.flag_id();
+    if (flag.from != Pipe::M || flag.to != Pipe::MTE1 || (core.flags.lendable_ids & bit) == 0) return false;
+    core.flags.lendable_ids &= ~bit;
     return true;
 }
 
@@ -89,6 +98,16 @@ void fail_awaiting(Core& core, const Handover& wait, std::optional<Note> held) {
     fault(core, std::move(finding));
 }
 
+void raise_flags_of_pipe(Core& core) {
+    core.flags.lendable_ids = core.architecture->has_combined_cores ? 0 : 0b111;
+}
+
+void await_flags_of_pipe(Core& core) {
+    core.flags.lendable_ids = 0;
+    for (const Handover& wait : std::exchange(core.flags.borrowed, {}))
+        abi::wait_flag(wait.from, wait.to, static_cast<int32_t>(wait.flag_id()), wait.site);
+}
+
 void drain_pipes(Core& core, Site site) {
     order(core, Pipe::All, Pipe::S, Handover::Cause::Barrier, site);
     if (core.flags.raised.size() > 1) check_not_doubled(core);
@@ -107,6 +126,7 @@ void set_flag(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
     if (machine::is_for_other_core(core, from, to)) return;
     const Handover flag = Handover::flag(from, to, machine::checked_id(core, "SetFlag", from, to, id, site), site);
+    machine::take_lendable(core, flag);
     if (core.is_watched) {
         machine::note_if_doubled(core, flag);
         machine::release(core, {flag});
@@ -124,6 +144,8 @@ void wait_flag(Pipe from, Pipe to, int32_t id, Site site) {
     const Handover flag = Handover::flag(from, to, machine::checked_id(core, "WaitFlag", from, to, id, site), site);
     if (machine::take(core.flags.raised, flag)) {
         if (core.is_watched) machine::acquire(core, {flag});
+    } else if (machine::take_lendable(core, flag)) {
+        core.flags.borrowed.push_back(flag);
     } else if (to == Pipe::S) {
         core.schedule.finish(from, nullptr, Site());  // a wait that holds that pipe came first
         machine::fail_awaiting(core, flag, std::nullopt);

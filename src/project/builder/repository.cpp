@@ -138,10 +138,14 @@ Command Repository::host_flags() const {
         if (!opbase_.empty()) flags.push_back("-I" + (opbase_ / folder).string());
     }
     // Without opbase, the checkout's tiling headers would not compile, so ours come first.
-    for (const char* folder : {"common/inc", "common/inc/op_host", "common/include", "common/include/op_host", "."}) {
+    for (const char* folder :
+         {"common/inc", "common/inc/op_host", "common/include", "common/include/op_host", "utils/inc", "."}) {
         if (is_folder(root_ / folder))
             append(flags, {opbase_.empty() ? "-idirafter" : "-I", fs::canonical(root_ / folder).string()});
     }
+    // A checkout's logging expects these from its build, or from an older opbase.
+    append(flags, {"-DOPS_UTILS_LOG_SUB_MOD_NAME=\"OP_HOST\"", "-DOPS_UTILS_LOG_PACKAGE_TYPE=\"[Custom]\"", "-include",
+                   "base/log_types.h"});
     append(flags, {"-idirafter", (compiler::toolkit() / "include/exe_graph").string()});
     return flags;
 }
@@ -167,6 +171,8 @@ Command Repository::kernel_flags(const fs::path& folder, const Command& dependen
     Command flags;
     for (const fs::path& searched : {near, near / "toprope-here", layout / "kernels", layout / "kernels/common"})
         flags.push_back("-I" + searched.string());
+    if (const fs::path catlass = root_ / "third_party/catlass/include"; is_folder(catlass))
+        flags.push_back("-I" + catlass.string());
     return flags;
 }
 
@@ -205,7 +211,7 @@ void Repository::complete(Project& project, const fs::path& folder) const {
     }
     append(project.host_flags, host_flags());
     for (const std::string& flag : kernel_flags(folder, names)) project.kernel_flags.emplace_back("ALL", flag);
-    for (const char* common : {"common/src", "common/src/op_host"})
+    for (const char* common : {"common/src", "common/src/op_host", "common/src/tiling_base"})
         add_library_sources(project.library_sources, root_ / common);
     if (opbase_.empty()) {
         project.host_hint = "this checkout's operators also use hicann/opbase; clone it, and name it with --opbase DIR";
