@@ -329,6 +329,11 @@ class OperatorCall(contextlib.ExitStack):
         return results
 
     def fetch_outputs(self) -> list[Any]:
+        # An operator without outputs can only be meant to change its inputs.
+        for parameter in () if self._definition.outputs else self._definition.inputs:
+            for placed in self.inputs[parameter.name]:
+                if _is_tensor(placed.array) or placed.array.flags.writeable:
+                    self._fetch(parameter, placed)
         return self._results(self._fetch)
 
     def outputs_to_fill(self, outputs: Sequence[Any]) -> list[Any]:

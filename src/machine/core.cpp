@@ -47,6 +47,7 @@ void Core::reset() {
     for (OnChipMemory& memory : local.memories)
         memory.filled_end = memory.variables_end = memory.claimed_end = memory.begin;
     local.pipe = nullptr;
+    local.idle_pipes.clear();
     local.buffers.clear();
     local.variable_slots.clear();
     local.reuse_cursor = 0;

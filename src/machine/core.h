@@ -82,6 +82,7 @@ struct LocalMemory {
     std::array<OnChipMemory, abi::kSpaceCount - 1> memories;
     void* pipe = nullptr;
     Site pipe_site;
+    std::vector<std::pair<void*, Site>> idle_pipes;  // those that exist beside it, and have handed out nothing
     uint32_t pipe_buffers = 0;
     std::vector<Buffer> buffers;
     std::vector<uint16_t> variable_slots;

@@ -55,15 +55,16 @@ uint32_t PlatformAscendC::CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores,
 
 void PlatformAscendC::GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const {
     const auto in_core = [&](const char* key) { return fact_number(*platform_, "AICoreSpec", key); };
+    const auto less = [](uint64_t all, uint64_t kept) { return std::max(all, kept) - kept; };
+    // The guide keeps these for the two kinds of core to talk, and shipped tests expect them to be left out.
+    const uint64_t messages = GetSocVersion() == SocVersion::ASCEND910B ? 256 : 0;
     switch (memory) {
         case CoreMemType::L0_A: bytes = in_core("l0_a_size"); break;
         case CoreMemType::L0_B: bytes = in_core("l0_b_size"); break;
         case CoreMemType::L0_C: bytes = in_core("l0_c_size"); break;
-        case CoreMemType::L1: bytes = in_core("l1_size"); break;
+        case CoreMemType::L1: bytes = less(in_core("l1_size"), messages); break;
         case CoreMemType::L2: bytes = fact_number(*platform_, "SoCInfo", "l2_size"); break;
-        case CoreMemType::UB:
-            bytes = std::max<uint64_t>(in_core("ub_size"), reserved_ub_bytes_) - reserved_ub_bytes_;
-            break;
+        case CoreMemType::UB: bytes = less(in_core("ub_size"), messages + reserved_ub_bytes_); break;
         case CoreMemType::HBM: bytes = fact_number(*platform_, "SoCInfo", "memory_size"); break;
         case CoreMemType::FB: bytes = in_core("fb0_size"); break;
         case CoreMemType::BT: bytes = in_core("bt_size"); break;

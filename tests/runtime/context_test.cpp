@@ -80,7 +80,9 @@ TEST(Platform, GivesEachChipsPublishedFigures) {
         EXPECT_EQ(platform->GetCoreNumAiv(), 2 * cores) << name;
         uint64_t bytes = 0;
         platform->GetCoreMemSize(CoreMemType::UB, bytes);
-        EXPECT_EQ(bytes, 196608U) << name;
+        EXPECT_EQ(bytes, 192U * 1024 - 256) << name;
+        platform->GetCoreMemSize(CoreMemType::L1, bytes);
+        EXPECT_EQ(bytes, 512U * 1024 - 256) << name;
     }
     EXPECT_EQ(PlatformAscendCManager::GetInstance("Ascend1"), nullptr);
 }

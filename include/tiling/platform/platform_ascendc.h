@@ -30,6 +30,7 @@ enum class SocVersion : uint32_t {
     ASCEND310P,
     ASCEND310B,
     ASCEND950,
+    ASCEND910_95 = ASCEND950,  // its earlier name
     ASCEND910_93,
     KIRINX90,
     KIRIN9030,

@@ -46,7 +46,7 @@ struct Placement {
     uint32_t bytes;
 };
 
-enum class PipeAction : uint8_t { Open, Reset, Close, CloseWithoutBarrier };
+enum class PipeAction : uint8_t { Open, Reset, Close, CloseWithoutBarrier, Use };
 
 // `pipe` is the user's TPipe object, for GetTPipePtr.
 TOPROPE_API void manage_pipe(void* pipe, PipeAction action, Site site);

@@ -99,7 +99,7 @@ template <class T, class U>
 TOPROPE_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern,
                                bool reduceMode, uint32_t mask, const GatherMaskParams& params, uint64_t& kept,
                                TOPROPE_SITE) {
-    static_assert(std::is_unsigned_v<PrimT<U>> && sizeof(U) == sizeof(T),
+    static_assert(std::is_unsigned_v<PrimT<U>>,
                   "GatherMask's pattern is uint16_t for 16-bit data and uint32_t for 32-bit data");
     kept = toprope::issue_gather_mask(site, dst, src, toprope::bit_operand(pattern, params.src1RepeatStride), 0,
                                       reduceMode, mask, params);

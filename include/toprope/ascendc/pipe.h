@@ -388,8 +388,9 @@ private:
     friend class toprope::BufferSource<TPipe>;
 
     // What a copy hands out on the chip, its original would hand out again.
-    toprope::abi::Arena* own_arena(toprope::Site site) const {
+    toprope::abi::Arena* own_arena(toprope::Site site) {
         if (is_copy_) toprope::abi::refuse("a copy of a TPipe is asked for memory: pass the pipe by pointer", site);
+        toprope::abi::manage_pipe(this, Action::Use, site);
         return nullptr;
     }
 

@@ -146,18 +146,45 @@ void place_queue(Core& core, Queue& queue, std::span<const Placement> places, bo
 
 Arena all_of(const OnChipMemory& memory) { return {memory.variables_end, memory.variables_end, memory.end}; }
 
+Finding second_pipe(const Core& core, const char* problem, Site site) {
+    return Finding{Kind::QueueMisuse, place_of(site), problem,
+                   "share one TPipe by pointer, or call Destroy on the first"}
+        .with_note(place_of(core.local.pipe_site), "the first was made here");
+}
+
+// The reference allows one at a time. Shipped vector kernels make several, and use one after the other.
+void set_pipe_aside(Core& core, Site site) {
+    if (core.local.pipe_buffers != 0 || machine::has_space(core, Space::L0A))
+        fault(core, second_pipe(core, "a second TPipe is made while the first exists, which can hang the core", site));
+    const auto describe = [&] {
+        return second_pipe(core, "a second TPipe is made while the first exists, which the reference forbids", site);
+    };
+    core.observers.tell(machine::Misuse{Kind::QueueMisuse, site, describe, Site(), Severity::Warning});
+    core.local.idle_pipes.emplace_back(core.local.pipe, core.local.pipe_site);
+}
+
+void manage_idle_pipe(Core& core, void* pipe, PipeAction action, Site site) {
+    machine::LocalMemory& local = core.local;
+    const auto idle = std::ranges::find(local.idle_pipes, pipe, &std::pair<void*, Site>::first);
+    if (idle == local.idle_pipes.end() || action == PipeAction::Reset) return;
+    if (action != PipeAction::Use) {
+        local.idle_pipes.erase(idle);
+    } else if (local.pipe_buffers != 0) {
+        fault(core, second_pipe(core, "a second TPipe hands out the memory that the first has handed out", site));
+    } else {
+        std::swap(idle->first, local.pipe);
+        std::swap(idle->second, local.pipe_site);
+    }
+}
+
 }  // namespace
 
 void manage_pipe(void* pipe, PipeAction action, Site site) {
     Core& core = core_at(site);
     machine::LocalMemory& local = core.local;
-    if (action == PipeAction::Open && local.pipe != nullptr && local.pipe != pipe) {
-        fault(core, Finding{Kind::QueueMisuse, place_of(site),
-                            "a second TPipe is made while the first exists, which can hang the core",
-                            "share one TPipe by pointer, or call Destroy on the first"}
-                        .with_note(place_of(local.pipe_site), "the first was made here"));
-    }
-    if (action != PipeAction::Open && local.pipe != pipe) return;
+    if (action == PipeAction::Open && local.pipe != nullptr && local.pipe != pipe) set_pipe_aside(core, site);
+    if (action != PipeAction::Open && local.pipe != pipe) return manage_idle_pipe(core, pipe, action, site);
+    if (action == PipeAction::Use) return;
     if (action == PipeAction::Close || action == PipeAction::CloseWithoutBarrier) machine::await_flags_of_pipe(core);
     // Assumed for Reset: it waits for the queues' outstanding flags, which leaves the pipes idle.
     if (action == PipeAction::Close || action == PipeAction::Reset) machine::drain_pipes(core, Site());
@@ -168,6 +195,10 @@ void manage_pipe(void* pipe, PipeAction action, Site site) {
         if (local.pipe == nullptr && machine::has_space(core, Space::L0A)) machine::raise_flags_of_pipe(core);
     }
     local.pipe = action == PipeAction::Open || action == PipeAction::Reset ? pipe : nullptr;
+    if (local.pipe == nullptr && !local.idle_pipes.empty()) {
+        std::tie(local.pipe, local.pipe_site) = local.idle_pipes.back();
+        local.idle_pipes.pop_back();
+    }
     for (OnChipMemory& memory : local.memories) {
         memory.arena = all_of(memory);
         memory.claimed_end = memory.variables_end;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/exit_status.h"
+#include "base/source_folders.h"
 #include "base/text.h"
 #include "compiler/toolchain.h"
 
@@ -152,7 +153,7 @@ Command Repository::host_flags() const {
 
 Command Repository::kernel_flags(const fs::path& folder, const Command& dependencies) const {
     const fs::path layout = compiler::cache_folder(
-        "kernel-layouts", fmt::format("{}\n{}", folder.parent_path().string(), opbase_.string()));
+        kLinkedSources, fmt::format("{}\n{}", folder.parent_path().string(), opbase_.string()));
     // From these empty folders, "../NAME" and "../../NAME" lead to the links.
     const fs::path near = layout / "kernels/toprope-here";
     for (const fs::path& made : {near / "toprope-here", layout / "kernels/common"}) make_directories(made);
