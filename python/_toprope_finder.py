@@ -1,6 +1,6 @@
-"""Offers `torch_npu` and `acl` where no other is installed, to programs that want them.
+"""Offers `torch_npu`, `torchair` and `acl` where no other is installed, to programs that want them.
 
-A library that merely looks for one would move the program onto the device, so it finds neither until the device is in
+A library that merely looks for one would move the program onto the device, so it finds none until the device is in
 use. This file runs as any Python starts, so it imports nothing new, and keeps to the syntax of old versions.
 """
 
@@ -87,7 +87,7 @@ class LastResort:
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        if name not in ("torch_npu", "acl"):
+        if name not in ("torch_npu", "torchair", "acl"):
             return None
         # Finders that were added after this one, such as an editable install's, come first too.
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
@@ -100,7 +100,7 @@ class LastResort:
         from importlib.util import find_spec
 
         package = find_spec("toprope")
-        if package is None or (name == "torch_npu" and find_spec("torch") is None):
+        if package is None or (name != "acl" and find_spec("torch") is None):
             return None
         spec = PathFinder.find_spec(name, [folder + "/provided" for folder in package.submodule_search_locations or ()])
         asker = sys._getframe(1).f_back  # beyond importlib's own search

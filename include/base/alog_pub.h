@@ -17,6 +17,8 @@ int32_t AlogRecord(uint32_t moduleId, uint32_t logType, int32_t level, const cha
 // Assumed from their uses: the same two under older names, which the reference has no page for.
 int32_t CheckLogLevel(int32_t moduleId, int32_t level);
 void DlogRecord(int32_t moduleId, int32_t level, const char* format, ...);
+// Assumed: what has been logged is written out.
+void DlogFlush(void);  // NOLINT(modernize-redundant-void-arg): C
 
 #ifdef __cplusplus
 }

@@ -58,6 +58,7 @@ struct Finding {
     uint64_t count = 1;     // how often it happened
     bool stopped_program = false;
     std::vector<Place> stack{};  // the calls that led to `place`, innermost first
+    bool was_held = false;       // for the program to take, which may not have shown it
 
     Finding&& with_note(Place where, std::string text) && {
         notes.push_back({std::move(where), std::move(text)});

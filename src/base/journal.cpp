@@ -86,7 +86,11 @@ bool is_non_finite_check_requested() {
     return is_requested;
 }
 
-void journal_finding(const Finding& finding) { record(to_json(finding)); }
+void journal_finding(const Finding& finding) {
+    Json entry = to_json(finding);
+    entry["held"] = finding.was_held;
+    record(entry);
+}
 
 void journal_setback(const Setback& setback) {
     record({{"subject", setback.subject}, {"status", setback.status}, {"cause", setback.cause}});
@@ -117,7 +121,8 @@ Journal read_journal(const std::filesystem::path& path) {
         // A program that was killed may have left half a line.
         const Json entry = Json::parse(line, nullptr, false);
         if (!entry.is_object()) continue;
-        if (entry.contains("kind")) journal.findings.push_back(finding_from(entry));
+        if (entry.contains("kind"))
+            journal.findings.emplace_back(finding_from(entry)).was_held = entry.value("held", false);
         if (entry.contains("kernel")) journal.kernels.insert(entry.value("kernel", ""));
         if (!entry.contains("subject")) continue;
         const Setback setback{entry.value("subject", ""), entry.value("status", 0), entry.value("cause", "")};

@@ -98,6 +98,16 @@ Outcome outcome_of(const Journal& journal, const Suppressions& suppressions, con
     return outcome;
 }
 
+std::string held_errors(const Outcome& outcome) {
+    std::string lines;
+    for (const Finding& finding : outcome.findings) {
+        if (!finding.was_held || finding.severity != Severity::Error) continue;
+        lines += fmt::format("toprope check: raised in Python: {}:{}: {} [{}]\n", finding.place.file,
+                             finding.place.line, finding.message, name_of(finding.kind));
+    }
+    return lines;
+}
+
 std::string summary_line(const Outcome& outcome) {
     std::vector<std::string> parts;
     if (outcome.errors != 0) parts.push_back(counted(outcome.errors, "error", "errors"));

@@ -37,6 +37,9 @@ struct Outcome {
     int verdict() const { return status != 0 ? status : gap_status; }
 };
 
+// A line for each error that the program took, since it may have swallowed one.
+std::string held_errors(const Outcome& outcome);
+
 Outcome outcome_of(const Journal& journal, const Suppressions& suppressions, const Ending& ending);
 std::string summary_line(const Outcome& outcome);
 

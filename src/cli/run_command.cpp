@@ -187,7 +187,7 @@ int check(const RunRequest& request) {
     }
     if (outcome.gaps.empty() && outcome.tally.ended_launches != 0 && outcome.tally.checked_launches == 0)
         outcome.add_gap(kExitUsage, "every launch ran with the checker switched off");
-    fmt::print(stderr, "{}\n", summary_line(outcome));
+    fmt::print(stderr, "{}{}\n", held_errors(outcome), summary_line(outcome));
     write_reports(request.reports, outcome);
     return outcome.verdict();
 }

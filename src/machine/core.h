@@ -123,7 +123,7 @@ struct Flags {
 
     std::vector<Handover> raised;  // set, and not yet waited for
     std::array<std::array<uint8_t, abi::kPipeCount>, abi::kPipeCount> reserved_ids{};
-    uint8_t lendable_ids = 0;  // of M_MTE1, which the TPipe has raised and the kernel has not touched
+    uint8_t lendable_ids = 0;        // of M_MTE1, which the TPipe has raised and the kernel has not touched
     std::vector<Handover> borrowed;  // the waits that have taken one of those
     std::vector<Lock> locked;
     std::array<uint8_t, kMutexCount> unlockers{};  // a bit for each pipe that has unlocked the mutex

@@ -128,7 +128,9 @@ void report(const Finding& finding) {
     entry->second.count = 0;
     pause_at(finding);
     if (!all.is_holding && !Suppressions::from_environment().matches(finding)) show(render(finding));
-    journal_finding(finding);
+    Finding journalled = finding;
+    journalled.was_held = all.is_holding;
+    journal_finding(journalled);
 }
 
 void stop(const Finding& finding) {
@@ -173,7 +175,7 @@ void fail(Finding finding) {
     const std::scoped_lock lock(reports().mutex);
     if (!reports().is_holding) stop(finding);
     pause_at(finding);
-    finding.stopped_program = true;
+    finding.stopped_program = finding.was_held = true;
     journal_finding(finding);
     hold(finding);
 }

@@ -96,6 +96,8 @@ void DlogRecord(int32_t /*moduleId*/, int32_t level, const char* format, ...) {
     toprope::runtime::log(Module::App, level_of(level), "{}", text);
 }
 
+void DlogFlush() { std::fflush(nullptr); }
+
 int32_t AlogRecord(uint32_t /*moduleId*/, uint32_t /*logType*/, int32_t level, const char* format, ...) {
     PRINTED(text, format);
     DlogRecord(APP, level, "%s", text.c_str());

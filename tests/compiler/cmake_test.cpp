@@ -110,7 +110,7 @@ extern "C" __global__ __aicore__ void fill(GM_ADDR out) {
     AscendC::GlobalTensor<half> global;
     global.SetGlobalBuffer(reinterpret_cast<__gm__ half*>(out));
     AscendC::LocalTensor<half> local = queue.AllocTensor<half>();
-    AscendC::Duplicate(local, static_cast<half>(AscendC::GetBlockIdx() + table.GetValue(1)), 16);
+    AscendC::Duplicate(local, static_cast<half>(AscendC::GetBlockIdx() + table.GetValue(1)), TILING_KEY_IS(3) ? 16 : 1);
     queue.EnQue(local);
     local = queue.DeQue<half>();
     AscendC::DataCopy(global[16 * AscendC::GetBlockIdx()], local, 16);
@@ -119,6 +119,7 @@ extern "C" __global__ __aicore__ void fill(GM_ADDR out) {
 int main(int argc, char**) {
     auto* out = static_cast<uint8_t*>(AscendC::GmAlloc(64));
     AscendC::SetKernelMode(KernelMode::AIV_MODE);
+    ICPU_SET_TILING_KEY(3);
     static uint8_t on_host[64];
     ICPU_RUN_KF(fill, argc == 2 ? 200 : 2, argc == 3 ? on_host : out);
     const half* values = reinterpret_cast<half*>(out);

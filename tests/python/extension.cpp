@@ -119,7 +119,26 @@ at::Tensor in_format(const at::Tensor& x, int64_t format) {
 
 extern "C" bool allows_hf32_in_products() { return at_npu::native::env::IsAllowMatmulHF32(); }
 
+// As shipped extensions declare torch_npu's storage.
+struct CopiedStorage : c10::StorageImpl {
+    struct {
+        c10::SmallVector<int64_t, 5> base_sizes, base_strides, storage_sizes;
+        int64_t base_offset;
+        struct {
+        } base_type;
+        aclFormat origin_format, format;
+    } description;
+};
+
+std::vector<int64_t> stored_sizes_and_format(const at::Tensor& x) {
+    const auto& description = static_cast<const CopiedStorage*>(x.storage().unsafeGetStorageImpl())->description;
+    std::vector<int64_t> values(description.storage_sizes.begin(), description.storage_sizes.end());
+    values.push_back(description.format);
+    return values;
+}
+
 TORCH_LIBRARY(extension, library) {
+    library.def("stored_sizes_and_format", stored_sizes_and_format);
     library.def("negated(Tensor x) -> Tensor");
     library.def("negated_by_reference", negated_by_reference);
     library.def("negated_twice", negated_twice);

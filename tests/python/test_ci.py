@@ -50,6 +50,7 @@ def test_only_a_new_finding_fails_and_only_its_own_test(tmp_path):
     first = toprope(checkout("old", KERNELS), "check", "--report", known, *pytest, ways="10")
     assert first.returncode == 66 and "FAILED test_fill.py::test_fill[1]" in first.stdout
     assert "1 failed, 1 passed" in first.stdout
+    assert "toprope check: raised in Python: kernels.asc:" in first.stderr
 
     moved = checkout("new", "// A line more.\n" + KERNELS.replace("    ", "\t").replace("\n", "\r\n"))
     same = toprope(moved, "check", "--baseline", known, *pytest, ways="10")

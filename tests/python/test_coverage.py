@@ -1,6 +1,8 @@
-"""tools/coverage.py, on a table of its own."""
+"""tools/coverage.py, on a table of its own, and the tests' own coverage of the reference."""
 
+import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -40,3 +42,24 @@ def test_names_are_found_by_compiling_and_statements_count_for_each_call(tmp_pat
         "| Mixed | A2, A3, 310P, 310B, X90, 9030 | `RegTensor` |",
         "| Mixed | A2, A3, 950 | `Absent` |",
     ]
+
+
+def words_of(path):
+    """With those that the file's own macros paste together."""
+    text = path.read_text(errors="replace")
+    if re.search("##|EITHER_TWIN|SPELLINGS", text) and path.suffix != ".py":
+        macros = (TOOLS.parent / "tests/machine/vector/spellings.h").read_text()
+        alone = re.sub(r"(?m)^#\s*(include|error|pragma).*", "", macros + text)
+        text += subprocess.run(["cpp", "-P", "-w", "-x", "c++"], input=alone, capture_output=True, text=True).stdout
+    return re.findall(r"\w+", text)
+
+
+def test_each_implemented_name_is_in_a_test():
+    root, entries = TOOLS.parent, reference.all_entries()
+    sources = [path for part in ("tests", "examples", "ops") for path in (root / part).rglob("*")]
+    tested = {word for path in sources if path.suffix in (".asc", ".cpp", ".h", ".py") for word in words_of(path)}
+    tested.update(word for entry in entries for one in entry.statements for word in re.findall(r"\w+", one.example))
+    missing = re.findall(r"`(\w+)`", (root / "docs/coverage.md").read_text().partition("## Not implemented")[2])
+    assert (
+        sorted({name for entry in entries for name in entry.calls if name.isidentifier()} - tested - set(missing)) == []
+    )

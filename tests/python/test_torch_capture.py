@@ -153,6 +153,18 @@ def test_compiling_a_model_with_a_users_operator(twice, options):
     assert counts.kernels["twice"] == 2
 
 
+def test_torchair_gives_the_same_back_end():
+    import torchair
+    from torchair.configs.compiler_config import CompilerConfig
+
+    config = CompilerConfig()
+    config.experimental_config.frozen_parameter = True
+    function = torch.compile(lambda x: x * 2 + 1, backend=torchair.get_npu_backend(compiler_config=config))
+    assert function(torch.ones(2).npu()).tolist() == [3, 3]
+    with pytest.raises(AttributeError, match=r"torchair\.dynamo_export is not implemented"):
+        torchair.dynamo_export(function)
+
+
 def test_a_bare_kernel_divides_a_compiled_function(kernels, operators):
     @torch.compile
     def function(x):

@@ -1,5 +1,6 @@
 """Extensions in C++: the task queue, and how long a tensor's memory stays valid."""
 
+import copy
 import ctypes
 import inspect
 import threading
@@ -50,6 +51,13 @@ def test_handlers_keep_their_order_among_other_work(ops):
         assert torch.equal(ops.negated_aside(x := X.npu()).cpu(), -X)
         assert torch.equal(ops.negated_twice(x, True).cpu(), X)
         assert torch.equal(ops.negated_by_reference(x, True).cpu(), -X)
+
+
+def test_a_copy_of_the_storage_class_finds_its_members(ops):
+    nd = 2
+    assert ops.stored_sizes_and_format(torch.ones(3, 5).npu()[1]) == [3, 5, nd]
+    assert ops.stored_sizes_and_format(torch.zeros(6, device="npu").cumsum(0)) == [6, nd]
+    assert ops.stored_sizes_and_format(copy.deepcopy(torch.ones(2).npu()))[-1] == nd
 
 
 def test_threads_share_the_queue(ops):

@@ -1,5 +1,5 @@
 host_tests(runtime_tests
-    SOURCES context_test.cpp memory_test.cpp refusal_test.cpp small_floats_test.cpp stream_test.cpp
+    SOURCES context_test.cpp memory_test.cpp queries_test.cpp refusal_test.cpp small_floats_test.cpp stream_test.cpp
     LIBRARIES toprope_runtime)
 if(NOT TOPROPE_MACHINE_ONLY_WITH)
     target_sources(runtime_tests PRIVATE compilation_test.cpp environment_test.cpp)

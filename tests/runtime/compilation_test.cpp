@@ -1,6 +1,7 @@
 // aclrtc, and launching what it builds.
 #include "acl/acl_rt_compile.h"
 #include "tests/runtime/device.h"
+#include "tests/support/sandbox.h"
 
 namespace {
 
@@ -57,6 +58,42 @@ TEST_F(Compilation, KeepsTheCompilersMessages) {
     EXPECT_OK(aclrtcDestroyProg(&program));
     aclrtBinHandle binary = nullptr;
     EXPECT_EQ(aclrtBinaryLoadFromData(log.data(), log.size(), nullptr, &binary), ACL_ERROR_INVALID_FILE);
+}
+
+TEST_F(Compilation, AFileIsLaunchedWithAListOfArgumentsOrWithTheirBytes) {
+    const toprope::test::Sandbox box;
+    const char* const source =
+        R"(extern "C" __global__ __vector__ void add(__gm__ int* out, int64_t step) { *out += step; })";
+    aclrtcProg program = nullptr;
+    size_t bytes = 0;
+    EXPECT_OK(aclrtcCreateProg(&program, source, "add", 0, nullptr, nullptr));
+    EXPECT_OK(aclrtcCompileProg(program, 0, nullptr));
+    EXPECT_OK(aclrtcGetBinDataSize(program, &bytes));
+    std::string content(bytes, '\0');
+    EXPECT_OK(aclrtcGetBinData(program, content.data()));
+    EXPECT_OK(aclrtcDestroyProg(&program));
+    box.write("add.o", content);
+    aclrtBinHandle binary = nullptr;
+    aclrtFuncHandle function = nullptr;
+    aclrtArgsHandle list = nullptr;
+    aclrtParamHandle parameter = nullptr;
+    struct {
+        int* out;
+        int64_t step;
+    } given{zeros<int>(1), 1};
+    EXPECT_OK(aclrtBinaryLoadFromFile((box.path() / "add.o").c_str(), nullptr, &binary));
+    EXPECT_OK(aclrtBinaryGetFunction(binary, "add", &function));
+    EXPECT_OK(aclrtKernelArgsInit(function, &list));
+    EXPECT_OK(aclrtKernelArgsAppend(list, static_cast<void*>(&given.out), 8, &parameter));
+    EXPECT_OK(aclrtKernelArgsAppend(list, &given.step, 8, &parameter));
+    given.step = 20;
+    EXPECT_OK(aclrtKernelArgsParaUpdate(list, parameter, &given.step, 8));
+    EXPECT_OK(aclrtKernelArgsFinalize(list));
+    EXPECT_OK(aclrtLaunchKernelWithConfig(function, 1, stream, nullptr, list, nullptr));
+    given.step = 300;
+    EXPECT_OK(aclrtLaunchKernel(function, 1, upload(std::vector{given}), sizeof given, stream));
+    EXPECT_THAT(download(given.out, 1), ElementsAre(320));
+    EXPECT_OK(aclrtBinaryUnLoad(binary));
 }
 
 }  // namespace

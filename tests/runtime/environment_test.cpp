@@ -19,6 +19,7 @@ int main(int argc, char**) {
     aclrtGetDeviceCount(&count);
     std::printf("%u of %s\n", count, aclrtGetSocName());
     ACL_APP_LOG(ACL_INFO, "step %d", 7);
+    aclAppLog(ACL_INFO, "caller", "other.cpp", 3, "and %s", "more");
     if (argc > 1) aclrtSetDevice(99);
 })");
         const auto built = box.run("toprope cc probe.cpp -o probe");
@@ -40,7 +41,8 @@ TEST_F(Environment, SteersTheLog) {
     const std::string shown = "ASCEND_SLOG_PRINT_TO_STDOUT=1 ";
     EXPECT_THAT(box.run(shown + "./probe fail").out, testing::AllOf(HasSubstr("[ERROR]"), Not(HasSubstr("step 7"))));
     EXPECT_THAT(box.run(shown + "ASCEND_GLOBAL_LOG_LEVEL=1 ./probe").out, HasSubstr("[probe.cpp:8] main: step 7"));
-    EXPECT_THAT(box.run(shown + "ASCEND_MODULE_LOG_LEVEL=APP=1 ./probe").out, HasSubstr("step 7"));
+    EXPECT_THAT(box.run(shown + "ASCEND_MODULE_LOG_LEVEL=APP=1 ./probe").out,
+                testing::AllOf(HasSubstr("step 7"), HasSubstr("[other.cpp:3] caller: and more")));
     EXPECT_THAT(box.run(shown + "ASCEND_GLOBAL_LOG_LEVEL=4 ./probe fail").out, Not(HasSubstr("[ERROR]")));
     EXPECT_EQ(box.run("./probe && test ! -e ~/ascend").status, 0);
     EXPECT_THAT(box.run("ASCEND_PROCESS_LOG_PATH=logs ./probe fail; cat logs/debug/plog/*.log").out,

@@ -172,10 +172,9 @@ constexpr uint32_t bit_field(uint64_t word, unsigned first, unsigned count) {
     template <class T, class U, class Relu>                                                                          \
     TOPROPE_INLINE void name(to T* dst, const from U* src, uint8_t /*sid*/, toprope::Stride16 columns,               \
                              toprope::Stride16 rows, uint32_t dst_stride, toprope::Stride16 src_stride,              \
-                             uint8_t unit_flag, uint64_t mode, Relu relu, bool splits, bool in_rows,                 \
-                             TOPROPE_SITE) {                                                                         \
+                             uint8_t unit_flag, uint64_t mode, Relu relu, bool splits, bool in_rows, TOPROPE_SITE) { \
         AscendC::DataCopyCO12DstParams params(columns, rows, dst_stride, src_stride, static_cast<QuantMode_t>(mode), \
-                                              static_cast<uint8_t>(relu), splits, in_rows);                                                \
+                                              static_cast<uint8_t>(relu), splits, in_rows);                          \
         params.unitFlag = unit_flag;                                                                                 \
         toprope::copy_result<T, U>(#name, toprope::raw(dst), toprope::raw(src), params, site);                       \
     }                                                                                                                \

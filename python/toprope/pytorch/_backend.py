@@ -40,8 +40,15 @@ def _compiler() -> list[str]:
     raise SetupError("the npu device needs a C++ compiler, and none is on PATH; install the package g++, or set CXX")
 
 
-def compile_flags() -> list[str]:
-    includes = [_HERE / "include", Path(torch.__file__).parent / "include", _toolkit.toolkit() / "include"]
+def _torch_headers() -> Path:
+    """conda's builds keep them in the environment's folder."""
+    from torch.utils.cpp_extension import include_paths
+
+    return Path(include_paths()[0], "ATen").resolve().parent
+
+
+def _compile_flags() -> list[str]:
+    includes = [_HERE / "include", _torch_headers(), _toolkit.toolkit() / "include"]
     return [
         "-std=c++17" if torch_version() < (2, 10) else "-std=c++20",
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
@@ -57,9 +64,8 @@ def _make(package: Path) -> None:
     (package / "include/acl").symlink_to(_toolkit.toolkit() / "include/acl")
     (package / "include/third_party/acl").mkdir(parents=True)
     (package / "include/third_party/acl/inc").symlink_to(_toolkit.toolkit() / "include")
-    # Extensions expect pybind11 among PyTorch's headers, and conda's build leaves it in the environment's.
-    if (aten := Path(torch.__file__).parent / "include/ATen").is_symlink():
-        (package / "include/pybind11").symlink_to(aten.resolve().with_name("pybind11"))
+    # Extensions expect pybind11 beside torch.__file__, where conda's builds lack it.
+    (package / "include/pybind11").symlink_to(_torch_headers() / "pybind11")
     (package / "include/bits").mkdir()
     (package / "include/bits/c++config.h").write_text(_ABI_HEADER.format(abi=int(torch.compiled_with_cxx11_abi())))
     (package / "lib").mkdir()
@@ -67,7 +73,7 @@ def _make(package: Path) -> None:
 
     # PyTorch's headers take most of the time, so the sources are one unit.
     unit = "".join(f'#include "{source}"\n' for source in sorted(_HERE.glob("backend/*.cpp")))
-    command = [*compiler, *compile_flags(), "-DNDEBUG", "-DAT_PER_OPERATOR_HEADERS"]
+    command = [*compiler, *_compile_flags(), "-DNDEBUG", "-DAT_PER_OPERATOR_HEADERS"]
     command += ["-fPIC", "-fvisibility=hidden", "-shared", "-xc++", "-"]
     command += ["-o", str(package / "lib/libtorch_npu.so"), "-Wl,-soname,libtorch_npu.so"]
     for folder in (Path(torch.__file__).parent / "lib", _toolkit.toolkit() / "lib64"):

@@ -14,7 +14,7 @@ from . import npu
 _BACKENDS = ("npu", "npugraphs", "npugraph_ex")
 
 
-def _run_traced(graph: torch.fx.GraphModule, inputs: Sequence[Any], **tuning: Any) -> Any:
+def run_traced(graph: torch.fx.GraphModule, inputs: Sequence[Any], **tuning: Any) -> Any:
     """Tracing needs what the chip's compilers need of an operator: its shapes, its derivative and a true schema."""
     return torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
 
@@ -31,7 +31,7 @@ def _prepare_dynamo() -> None:
     from torch._dynamo.device_interface import DeviceInterface, register_interface_for_device
 
     for name in set(_BACKENDS) - set(list_backends(exclude_tags=())):
-        register_backend(_run_traced, name)
+        register_backend(run_traced, name)
     shared = {name: getattr(npu, name) for name in vars(DeviceInterface) if name[0] != "_" and hasattr(npu, name)}
     register_interface_for_device("npu", type("NpuInterface", (DeviceInterface,), shared))
     # These go through ctypes, so a graph ends before them.
@@ -49,6 +49,6 @@ def register() -> None:
         return compile_model(*arguments, **named)
 
     def compile_graph(self: object, graph: torch.fx.GraphModule, inputs: Sequence[Any], **named: Any) -> Any:
-        return _run_traced(graph, inputs) if _uses_npu(graph, inputs) else generate_code(self, graph, inputs, **named)
+        return run_traced(graph, inputs) if _uses_npu(graph, inputs) else generate_code(self, graph, inputs, **named)
 
     torch.compile, inductor.__call__ = compile, compile_graph

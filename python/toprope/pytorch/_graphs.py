@@ -228,8 +228,9 @@ def graph(
     pool: tuple[int, int] | None = None,
     stream: npu.Stream | None = None,
     capture_error_mode: str = "global",
+    auto_dispatch_capture: bool = False,
 ) -> Iterator[None]:
-    """Captures the block, on a stream other than the default one."""
+    """Captures the block, on a stream other than the default one. The last option only prepares for task updates."""
     npu.synchronize()
     with npu.stream(stream or _capturing_stream(npu.current_device())):
         npu_graph.capture_begin(pool, capture_error_mode)

@@ -40,6 +40,8 @@ private:
             return add_declaration(arguments.drop_back());
         // With this one, vector cores drive the cube core.
         use_.has_vector_work |= is_named(*callee, {"register_matmuls"});
+        // A tensor that is placed by hand names no position.
+        use_.has_vector_work |= program_.file_of(*callee).ends_with("/ascendc/elementwise.h");
         for (const clang::Expr* argument : arguments) {
             if (const clang::QualType target = argument->getType()->getPointeeType();
                 !target.isNull() && is_on_chip(target))

@@ -98,9 +98,7 @@ void fail_awaiting(Core& core, const Handover& wait, std::optional<Note> held) {
     fault(core, std::move(finding));
 }
 
-void raise_flags_of_pipe(Core& core) {
-    core.flags.lendable_ids = core.architecture->has_combined_cores ? 0 : 0b111;
-}
+void raise_flags_of_pipe(Core& core) { core.flags.lendable_ids = core.architecture->has_combined_cores ? 0 : 0b111; }
 
 void await_flags_of_pipe(Core& core) {
     core.flags.lendable_ids = 0;

@@ -152,8 +152,8 @@ Command Repository::host_flags() const {
 }
 
 Command Repository::kernel_flags(const fs::path& folder, const Command& dependencies) const {
-    const fs::path layout = compiler::cache_folder(
-        kLinkedSources, fmt::format("{}\n{}", folder.parent_path().string(), opbase_.string()));
+    const fs::path layout =
+        compiler::cache_folder(kLinkedSources, fmt::format("{}\n{}", folder.parent_path().string(), opbase_.string()));
     // From these empty folders, "../NAME" and "../../NAME" lead to the links.
     const fs::path near = layout / "kernels/toprope-here";
     for (const fs::path& made : {near / "toprope-here", layout / "kernels/common"}) make_directories(made);

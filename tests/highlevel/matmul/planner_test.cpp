@@ -130,4 +130,46 @@ TEST(Planner, AnImpossibleRequestFailsWithItsReason) {
     EXPECT_THAT(failure_of(planner), HasSubstr("baseM 32, and singleCoreM is only 12"));
 }
 
+TEST(Planner, KeepsToItsRangesAndTellsWhatItChose) {
+    MultiCoreMatmulTiling planner = planner_for(64, 64, 4096, 8);
+    planner.SetSplitK(true);
+    planner.SetSplitRange(32, 48, 64, 32, 48, 64);
+    planner.SetDoubleBuffer(true, true, true, true);
+    planner.SetMadType(MatrixMadType::NORMAL);
+    planner.SetDequantType(DequantType::SCALAR);
+    planner.SetSparse(false);
+    planner.SetScaleAType(TPosition::GM, CubeFormat::ND);
+    planner.SetScaleBType(TPosition::GM, CubeFormat::ND);
+    planner.SetMatmulConfigParams(1, false, ScheduleType::INNER_PRODUCT, MatrixTraverse::FIRSTN);
+    Tiling t;
+    ASSERT_EQ(planner.GetTiling(t), 0);
+    int m = 0, n = 0, k = 0;
+    ASSERT_EQ(planner.GetSingleShape(m, n, k), 0);
+    EXPECT_THAT((std::array{m, n, k}), testing::ElementsAre(t.singleCoreM, t.singleCoreN, t.singleCoreK));
+    EXPECT_LT(k, 4096);
+    EXPECT_THAT((std::array{planner.GetBaseM(), planner.GetBaseK(), t.iterateOrder}), testing::ElementsAre(32, 64, 1));
+    EXPECT_FALSE(planner.EnableL1BankConflictOptimise());
+    for (const auto query : {MatmulGetTmpBufSize, MatmulGetTmpBufSizeV2, MultiCoreMatmulGetTmpBufSize,
+                             MultiCoreMatmulGetTmpBufSizeV2, BatchMatmulGetTmpBufSize, BatchMatmulGetTmpBufSizeV2}) {
+        SysTilingTempBufSize sizes;
+        EXPECT_EQ(query(t, sizes), 0);
+        EXPECT_GE(sizes.l1Size, 2 * t.baseK * (t.baseM + t.baseN));
+        EXPECT_GE(sizes.l0cSize, 4 * t.baseM * t.baseN);
+    }
+}
+
+TEST(Planner, RecordsTheLayoutsOfABatch) {
+    MultiCoreMatmulTiling planner = planner_for(32, 48, 64, 1);
+    Tiling t;
+    planner.SetBatchInfoForNormal(6, 3, 32, 48, 64);
+    ASSERT_EQ(planner.GetTiling(t), 0);
+    EXPECT_THAT((std::array{t.ALayoutInfoB, t.BLayoutInfoB, t.CLayoutInfoB, t.BatchNum}),
+                testing::ElementsAre(6, 3, 6, 6));
+    planner.SetALayout(2, 32, 1, 3, 64);
+    planner.SetBLayout(2, 48, 1, 1, 64);
+    planner.SetCLayout(2, 32, 1, 3, 48);
+    ASSERT_EQ(planner.GetTiling(t), 0);
+    EXPECT_THAT((std::array{t.ALayoutInfoG, t.BLayoutInfoS, t.CLayoutInfoS2}), testing::ElementsAre(3, 48, 48));
+}
+
 }  // namespace

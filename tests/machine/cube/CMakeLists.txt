@@ -1,4 +1,4 @@
-kernel_tests(cube_tests cce_test.asc product_test.asc movement_test.asc)
+kernel_tests(cube_tests cce_test.asc pointer_calls_test.asc product_test.asc movement_test.asc)
 
 # Once for each instruction set. Where the CPU lacks one, the next best runs.
 foreach(simd IN ITEMS avx2 sse4 portable)

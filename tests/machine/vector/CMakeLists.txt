@@ -1,6 +1,7 @@
 kernel_tests(vector_tests numbers.asc scene.asc shape.asc lanewise.asc
     arithmetic_test.asc cast_test.asc compare_select_test.asc copy_test.asc gather_test.asc
-    other_spellings_test.asc pointer_calls_test.asc rearrange_test.asc reduce_test.asc utilities_test.asc)
+    other_spellings_test.asc pointer_calls_test.asc pointer_casts_test.asc rearrange_test.asc reduce_test.asc
+    system_test.asc utilities_test.asc)
 
 # Once for each instruction set. Where the CPU lacks one, the next best runs.
 foreach(simd IN ITEMS default avx2 sse4 portable)

@@ -34,6 +34,8 @@ void require_device(c10::Device device, const at::Tensor& tensor, const std::str
 std::optional<c10::Device> common_device(const c10::OperatorHandle& op, const torch::jit::Stack& stack);
 
 c10::Allocator* device_allocator();
+// For a tensor that has just been made.
+at::Tensor with_described_storage(at::TensorBase fresh);
 c10::Allocator* pinned_allocator();
 bool is_pinned(const void* data);
 // The current one for memory that is no tensor's.

@@ -39,14 +39,16 @@ at::Tensor empty(c10::IntArrayRef size, std::optional<c10::ScalarType> type, std
                  std::optional<c10::Device> device, std::optional<bool> /*pin*/,
                  std::optional<c10::MemoryFormat> format) {
     const c10::OptionalDeviceGuard guard(device);
-    return at::detail::empty_generic(size, device_allocator(), kNpuKeys, c10::dtype_or_default(type), format);
+    return with_described_storage(
+        at::detail::empty_generic(size, device_allocator(), kNpuKeys, c10::dtype_or_default(type), format));
 }
 
 at::Tensor empty_strided(c10::IntArrayRef size, c10::IntArrayRef stride, std::optional<c10::ScalarType> type,
                          std::optional<c10::Layout> /*layout*/, std::optional<c10::Device> device,
                          std::optional<bool> /*pin*/) {
     const c10::OptionalDeviceGuard guard(device);
-    return at::detail::empty_strided_generic(size, stride, device_allocator(), kNpuKeys, c10::dtype_or_default(type));
+    return with_described_storage(
+        at::detail::empty_strided_generic(size, stride, device_allocator(), kNpuKeys, c10::dtype_or_default(type)));
 }
 
 // The same bytes as a CPU tensor, once the current stream has finished with them.

@@ -37,7 +37,12 @@ static ge::graphStatus tile_scale(gert::TilingContext* context) {
 
 static ge::graphStatus tile_pick(gert::TilingContext* context) {
     *context->GetTilingData<int64_t>() = context->GetIrInputInstanceInfo(0)->GetInstanceNum();
-    ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), *context->GetAttrs()->GetInt(0));
+    const ge::DataType type = context->GetInputDesc(0)->GetDataType();
+    const int64_t choice = *context->GetAttrs()->GetInt(0);
+    if (type == ge::DT_FLOAT)
+        context->SetTilingKey(GET_TPL_TILING_KEY(type, choice));
+    else
+        ASCENDC_TPL_SEL_PARAM(context, type, choice);
     return context->SetBlockDim(1);
 }
 IMPL_OP_OPTILING(Pick).Tiling(tile_pick);

@@ -91,6 +91,20 @@ TEST(Builders, AscendCsOwnConvertsValuesAndRefusesMistakes) {
     EXPECT_EQ(builder.NodeIoNum(0, 0).AddAttr("a", true).AddAttr("a", false).BuildTilingContext(), nullptr);
 }
 
+TEST(Builders, AscendCsOwnDescribesAnOutputAndTakesTilingData) {
+    const auto data = gert::TilingData::CreateCap(64);
+    context_ascendc::ContextBuilder builder;
+    builder.SetOpNameType("first", "Shift").NodeIoNum(1, 1).IrInstanceNum({1}).TilingData(data.get());
+    builder.AddInputTd(0, ge::DT_INT32, ge::FORMAT_ND, ge::FORMAT_ND, {{2}, {2}});
+    builder.AddOutputTd(0, ge::DT_INT16, ge::FORMAT_ND, ge::FORMAT_ND, {{3}, {3}});
+    const auto holder = builder.BuildKernelRunContext();
+    auto* const context = holder->GetContext<gert::TilingContext>();
+    EXPECT_STREQ(context->GetNodeName(), "first");
+    EXPECT_EQ(context->GetOutputDesc(0)->GetDataType(), ge::DT_INT16);
+    EXPECT_EQ(context->GetRawTilingData()->GetCapacity(), 64U);
+    EXPECT_FALSE(context_ascendc::OpTilingRegistry().LoadTilingLibrary("absent.so"));
+}
+
 TEST(Platform, ABlankOneKnowsOnlyWhatIsSet) {
     fe::PlatFormInfos chip = blank_chip();
     uint64_t bytes = 0;

@@ -1,0 +1,17 @@
+"""The back end of torch.compile that comes with torch_npu. Here it is the same as the back end "npu"."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch_npu  # noqa: F401
+from toprope.pytorch._compile import run_traced
+
+from .configs.compiler_config import CompilerConfig
+
+
+def get_npu_backend(*, compiler_config: CompilerConfig | None = None) -> Callable[..., Any]:
+    return run_traced
+
+
+def __getattr__(name: str) -> object:
+    raise AttributeError(f"torchair.{name} is not implemented yet")

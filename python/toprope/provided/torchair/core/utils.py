@@ -1,0 +1,5 @@
+"""Programs set this logger's level."""
+
+import logging
+
+logger = logging.getLogger("torchair")
