@@ -54,6 +54,7 @@ void Core::reset() {
     registers[abi::Register::SaturateFloats] = launch->spec().saturates ? 1 : 0;
     reset_registers();
     flags.raised.clear();
+    flags.doubled.reset();
     flags.unlockers = {};
     flags.reserved_ids = {};
     flags.lendable_ids = 0;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -120,8 +121,15 @@ struct Flags {
         uint32_t id;
         Site site;
     };
+    // A flag's second set, whose severity the next call decides.
+    struct Doubled {
+        Handover first;
+        Site again;
+    };
 
     std::vector<Handover> raised;  // set, and not yet waited for
+    std::optional<Doubled> doubled;
+    uint64_t instructions_at_last_set = 0;
     std::array<std::array<uint8_t, abi::kPipeCount>, abi::kPipeCount> reserved_ids{};
     uint8_t lendable_ids = 0;        // of M_MTE1, which the TPipe has raised and the kernel has not touched
     std::vector<Handover> borrowed;  // the waits that have taken one of those

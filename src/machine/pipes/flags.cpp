@@ -60,11 +60,31 @@ Finding doubled_flag(const Handover& first, Site again) {
         .with_note(place_of(first.site), "it was set here");
 }
 
+void report_doubled(Core& core, const Flags::Doubled& flag, Severity severity) {
+    const auto describe = [&] { return doubled_flag(flag.first, flag.again); };
+    core.observers.tell(Misuse{Kind::EventMisuse, flag.again, describe, flag.first.site, severity});
+}
+
+// Published kernels survive "set, work, set, wait": the wait is issued long before the work lets the second set happen.
+void settle_doubled(Core& core, const Handover* wait) {
+    const std::optional<Flags::Doubled> flag = std::exchange(core.flags.doubled, std::nullopt);
+    if (!flag) return;
+    const bool is_taken_at_once = wait != nullptr && wait->token == flag->first.token &&
+                                  core.watched_instructions == core.flags.instructions_at_last_set;
+    report_doubled(core, *flag, is_taken_at_once ? Severity::Warning : Severity::Error);
+}
+
 void note_if_doubled(Core& core, const Handover& flag) {
-    const auto first = std::ranges::find(core.flags.raised, flag.token, &Handover::token);
-    if (first == core.flags.raised.end()) return;
-    core.observers.tell(
-        Misuse{Kind::EventMisuse, flag.site, [&] { return doubled_flag(*first, flag.site); }, first->site});
+    settle_doubled(core, nullptr);
+    Flags& flags = core.flags;
+    const bool follows_work =
+        std::exchange(flags.instructions_at_last_set, core.watched_instructions) != core.watched_instructions;
+    const auto first = std::ranges::find(flags.raised, flag.token, &Handover::token);
+    if (first == flags.raised.end()) return;
+    if (follows_work && first + 1 == flags.raised.end())
+        flags.doubled = {*first, flag.site};
+    else
+        report_doubled(core, {*first, flag.site}, Severity::Error);
 }
 
 // Documented: a flag that is set twice is undefined, and PIPE_ALL then hangs.
@@ -140,6 +160,7 @@ void wait_flag(Pipe from, Pipe to, int32_t id, Site site) {
     Core& core = core_at(site);
     if (machine::is_for_other_core(core, from, to)) return;
     const Handover flag = Handover::flag(from, to, machine::checked_id(core, "WaitFlag", from, to, id, site), site);
+    if (core.flags.doubled) machine::settle_doubled(core, &flag);
     if (machine::take(core.flags.raised, flag)) {
         if (core.is_watched) machine::acquire(core, {flag});
     } else if (machine::take_lendable(core, flag)) {

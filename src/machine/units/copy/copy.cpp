@@ -117,17 +117,21 @@ void check(Core& core, CopyStep& step, Space space) {
     }
 }
 
-// Documented: without padding, the rest of the last block repeats the burst's first element. Padding without a value
-// is arbitrary, so it is left as it was.
+// Documented: without padding, the rest of the last block repeats the burst's first element.
+bool repeats_first(const CopyStep& step) {
+    return step.instruction.left_pad == 0 && step.instruction.right_pad == 0 && !step.pads_with_value;
+}
+
+// Padding without a value is arbitrary, so it is left as it was.
 void load_padded(Core& core, const CopyStep& step) {
     const CopyInstruction& copy = step.instruction;
-    const bool repeats_first = copy.left_pad == 0 && copy.right_pad == 0 && !step.pads_with_value;
+    const bool repeats = repeats_first(step);
     const uint64_t value = copy.has_pad_value ? copy.pad_value : core.registers[Register::PadValue];
     for (uint32_t burst = 0; burst < step.bursts; ++burst) {
         char* const row = step.dst.burst(burst);
         std::memcpy(row + step.left_pad_bytes, step.src.burst(burst), step.src.bytes);
-        if (!repeats_first && !step.pads_with_value) continue;
-        const void* const filler = repeats_first ? static_cast<const void*>(row) : &value;
+        if (!repeats && !step.pads_with_value) continue;
+        const void* const filler = repeats ? static_cast<const void*>(row) : &value;
         const auto fill = [&](uint64_t begin, uint64_t end) {
             for (uint64_t at = begin; at < end; at += copy.element_bytes)
                 std::memcpy(row + at, filler, copy.element_bytes);
@@ -221,7 +225,12 @@ public:
         written_.values_pitch = step.src.pitch;
         if (step.pipe == Pipe::V) instruction_.work = machine::work::LocalCopy{};
         // Without a value, the rest of the block repeats the first element. That is as good as garbage in a sum.
-        if (step.dst.bytes != step.src.bytes && !step.pads_with_value) describe_padding();
+        // But published kernels copy a single element for the sake of that.
+        if (step.dst.bytes == step.src.bytes || step.pads_with_value) return;
+        if (repeats_first(step) && step.src.bytes == step.instruction.element_bytes)
+            repeats_ = step.dst.bytes / step.src.bytes;
+        else
+            describe_padding();
     }
     DescribedCopy(const DescribedCopy&) = delete;
     DescribedCopy& operator=(const DescribedCopy&) = delete;
@@ -229,8 +238,11 @@ public:
     operator const machine::Instruction&() const { return instruction_; }
 
     void operator()(machine::Flow& flow) const {
-        for (uint32_t burst = 0; burst < read_.count; ++burst)
-            flow.moved(written_.piece(burst) + left_pad_bytes_, read_.piece(burst), read_.bytes);
+        for (uint32_t burst = 0; burst < read_.count; ++burst) {
+            for (uint64_t repeat = 0; repeat < repeats_; ++repeat)
+                flow.moved(written_.piece(burst) + left_pad_bytes_ + repeat * read_.bytes, read_.piece(burst),
+                           read_.bytes);
+        }
     }
 
 private:
@@ -246,6 +258,7 @@ private:
     machine::TouchedBytes read_;
     machine::TouchedBytes written_;
     uint32_t left_pad_bytes_;
+    uint64_t repeats_ = 1;
     machine::Instruction instruction_;
 };
 
