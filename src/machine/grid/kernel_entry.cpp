@@ -33,7 +33,7 @@ uint32_t usable_ub_bytes(Site site) {
     // Documented: the threads' data cache takes at least this much.
     constexpr uint32_t kCacheBytes = 32 * 1024;
     const machine::Core& core = core_at(site);
-    return core.architecture->ub_bytes - (core.build.has_threads ? kCacheBytes : 0);
+    return core.architecture->stated_ub_bytes() - (core.build.has_threads ? kCacheBytes : 0);
 }
 
 uint64_t tiling_key(Site site) { return core_at(site).launch->spec().tiling_key; }
