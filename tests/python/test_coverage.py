@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import conversions_950
+
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 sys.path.insert(0, str(TOOLS))
 import reference  # noqa: E402
@@ -59,6 +61,7 @@ def test_each_implemented_name_is_in_a_test():
     sources = [path for part in ("tests", "examples", "ops") for path in (root / part).rglob("*")]
     tested = {word for path in sources if path.suffix in (".asc", ".cpp", ".h", ".py") for word in words_of(path)}
     tested.update(word for entry in entries for one in entry.statements for word in re.findall(r"\w+", one.example))
+    tested.update(one.name for one in conversions_950.OF_THREADS + conversions_950.OF_REGISTERS)
     missing = re.findall(r"`(\w+)`", (root / "docs/coverage.md").read_text().partition("## Not implemented")[2])
     assert (
         sorted({name for entry in entries for name in entry.calls if name.isidentifier()} - tested - set(missing)) == []

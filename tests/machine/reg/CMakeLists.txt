@@ -1,4 +1,4 @@
-kernel_tests(reg_tests registers_test.asc tensors_test.asc FLAGS --npu-arch=dav-3510)
+kernel_tests(reg_tests in_kernel.asc c_api_test.asc registers_test.asc tensors_test.asc FLAGS --npu-arch=dav-3510)
 add_test(NAME Registers COMMAND reg_tests)
 
 set(program ${CMAKE_CURRENT_BINARY_DIR}/checked)
