@@ -143,7 +143,13 @@ def test_the_users_own_settings_stay_as_they_are(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{\n"tasks": [}', "line 2"), ('{"tasks": 3}', "not a list"), ("[]", "no object"), ("[" * 99, "nests")],
+    [
+        ('{\n"tasks": [}', "line 2"),
+        ('{"tasks": 3}', "not a list"),
+        ("[]", "no object"),
+        ("[" * 99, "nests"),
+        ("{\n,}", "line 2"),
+    ],
 )
 def test_settings_that_cannot_be_read_are_left_alone(tmp_path, text, cause):
     (own := tmp_path / ".vscode").mkdir()

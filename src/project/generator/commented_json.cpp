@@ -40,7 +40,10 @@ std::string without_comments(std::string text) {
 
 std::string without_trailing_commas(std::string text) {
     for (size_t at = 0; at < text.size(); at = text[at] == '"' ? end_of_string(text, at) : at + 1) {
-        if (text[at] != ',') continue;
+        if (text[at] != ',' || at == 0) continue;
+        // One that follows no value is left for the parser to refuse.
+        const size_t before = text.find_last_not_of(kSpace, at - 1);
+        if (before == std::string::npos || text[before] == '{' || text[before] == '[') continue;
         const size_t next = text.find_first_not_of(kSpace, at + 1);
         if (next != std::string::npos && (text[next] == '}' || text[next] == ']')) text[at] = ' ';
     }
