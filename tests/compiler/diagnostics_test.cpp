@@ -92,6 +92,15 @@ TEST_F(Diagnostics, UnimplementedNamesAreNamed) {
     EXPECT_THAT(compile("#include \"hccl/hccl_mc2.h\"\n"), Fails(kNotImplemented, "the header hccl/hccl_mc2.h"));
 }
 
+TEST_F(Diagnostics, ATransposesTilingIsFilledByHandOnlyInUnusedCode) {
+    const std::string fill = R"(#include "kernel_operator.h"
+        template <class T> __aicore__ void fill(ConfusionTransposeTiling& tiling) { tiling.param5 = 1U; }
+        )";
+    EXPECT_EQ(compile(fill).status, 0);
+    EXPECT_THAT(compile(fill + "__global__ __vector__ void use() { ConfusionTransposeTiling t; fill<int>(t); }").err,
+                HasSubstr("filling a ConfusionTransposeTiling by hand is not implemented yet"));
+}
+
 TEST_F(Diagnostics, ANameOfAnotherChipIsTheUsersMistake) {
     const Outcome outcome = compile_kernel("AscendC::LoadDataUnzip(1);\nasc_syncthreads();\nAscendC::Reg::MaskReg m;");
     EXPECT_THAT(outcome, Fails(kDoesNotCompile, "error: LoadDataUnzip does not exist on dav-2201, only on dav-2002"));

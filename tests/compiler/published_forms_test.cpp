@@ -24,6 +24,7 @@ TEST_F(PublishedForms, Run) {
                                        {"copy_idles", "16 "},
                                        {"fixpipe_buffer", "628 "},
                                        {"zero_unread", "4 "},
+                                       {"own_constants", "6 8 "},
                                        {"five_read", "4 3 "}}) {
         const Outcome outcome = run_case("check", name);
         EXPECT_THAT(outcome, Prints(output)) << name;

@@ -70,7 +70,7 @@
 #define TOPROPE_CONFUSION_TRANSPOSE_FIELDS(U, X) \
     U(rank) U(dim0) U(dim1) U(dim2) U(dim3)
 
-#define TOPROPE_NN_TILINGS(ROW) \
+#define TOPROPE_PLAIN_NN_TILINGS(ROW) \
     ROW(SoftMaxTiling, TOPROPE_SOFT_MAX_FIELDS) \
     ROW(LogSoftMaxTiling, TOPROPE_SOFT_MAX_FIELDS) \
     ROW(BatchNormTiling, TOPROPE_BATCH_NORM_FIELDS) \
@@ -83,9 +83,24 @@
     ROW(RmsNormTiling, TOPROPE_RMS_NORM_FIELDS) \
     ROW(TopkTiling, TOPROPE_TOPK_FIELDS) \
     ROW(PadTiling, TOPROPE_PAD_FIELDS) \
-    ROW(UnPadTiling, TOPROPE_UN_PAD_FIELDS) \
+    ROW(UnPadTiling, TOPROPE_UN_PAD_FIELDS)
+#define TOPROPE_NN_TILINGS(ROW) \
+    TOPROPE_PLAIN_NN_TILINGS(ROW) \
     ROW(ConfusionTransposeTiling, TOPROPE_CONFUSION_TRANSPOSE_FIELDS)
 // clang-format on
+
+namespace toprope {
+
+// Published kernels set such fields in functions that they never call. What each means is unknown.
+struct UnlistedField {
+    template <class T>
+    const UnlistedField& operator=(T /*value*/) const {
+        static_assert(sizeof(T) == 0, "filling a ConfusionTransposeTiling by hand is not implemented yet");
+        return *this;
+    }
+};
+
+}  // namespace toprope
 
 namespace AscendC {  // NOLINT(modernize-concat-nested-namespaces): C++11
 namespace tiling {
@@ -96,7 +111,11 @@ namespace tiling {
     struct Name {                           \
         FIELDS(TOPROPE_WORD, TOPROPE_FIELD) \
     };
-TOPROPE_NN_TILINGS(TOPROPE_STRUCTURE)
+TOPROPE_PLAIN_NN_TILINGS(TOPROPE_STRUCTURE)
+struct ConfusionTransposeTiling {
+    TOPROPE_CONFUSION_TRANSPOSE_FIELDS(TOPROPE_WORD, TOPROPE_FIELD)
+    static constexpr toprope::UnlistedField param0{}, param1{}, param2{}, param3{}, param4{}, param5{};
+};
 #undef TOPROPE_STRUCTURE
 #undef TOPROPE_WORD
 #undef TOPROPE_FIELD

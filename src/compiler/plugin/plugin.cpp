@@ -8,6 +8,7 @@
 #include "compiler/plugin/on_chip_casts.h"
 #include "compiler/plugin/reference/constraints.h"
 #include "compiler/plugin/rules/checks.h"
+#include "compiler/plugin/static_arguments.h"
 
 namespace toprope::compiler::plugin {
 namespace {
@@ -79,6 +80,7 @@ public:
         // These are generated last: the inline functions, the lambdas, and what a precompiled header holds.
         for (const clang::FunctionDecl* function : graph.reachable_from(defined_)) {
             if (!defined_.contains(function)) convert_casts_in(*function);
+            hoist_static_arguments(*function, compiler_.getASTConsumer());
         }
         if (settings_.side != Side::Host && settings_.hooks != Hooks::Never)
             add_constraint_tests(program_, graph, defined_);
