@@ -23,6 +23,18 @@ bool may_accumulate(const machine::VectorStep& step, const Footprint& source) {
            (source.repeat_stride_bytes == 0 || step.dst.repeat_stride_bytes == 0);
 }
 
+// Shipped kernels let Brcb's last blocks run over the part of its source that it has already read.
+bool spoils_unread(const Footprint& dst, const Footprint& source) {
+    constexpr uint32_t kLastBlock = abi::kRepeatBytes / abi::kBlockBytes - 1;
+    const uint64_t repeat_bytes = kLastBlock * uint64_t{dst.block_stride_bytes} + abi::kBlockBytes;
+    for (uint32_t repeat = 0; repeat < dst.lanes->repeats; ++repeat) {
+        if (dst.repeat(repeat) + repeat_bytes > source.repeat(repeat) &&
+            dst.repeat(repeat) < source.ref->data + source.span_bytes)
+            return true;
+    }
+    return false;
+}
+
 Overlap classify(const Core& core, const machine::VectorStep& step, const Footprint& source) {
     const Footprint& dst = step.dst;
     if (!source || source.ref->data >= dst.ref->data + dst.span_bytes ||
@@ -30,7 +42,7 @@ Overlap classify(const Core& core, const machine::VectorStep& step, const Footpr
         return Overlap::Allowed;
     }
     const bool same_width = source.element_bits == dst.element_bits;
-    if (step.instruction.op == VectorOp::Brcb) return Overlap::AtAll;
+    if (step.instruction.op == VectorOp::Brcb) return spoils_unread(dst, source) ? Overlap::AtAll : Overlap::Allowed;
     if (same_width && source.ref->data == dst.ref->data && source.is_dense && dst.is_dense) return Overlap::Allowed;
 
     const uint64_t dst_base = uint64_t{core.offset_of(dst.ref->data)} * 8;

@@ -4,6 +4,7 @@
 #include "machine/simd/matrix.h"
 #include "machine/units/cube/operand.h"
 #include "machine/units/cube/unit.h"
+#include "machine/units/cube/unset_result.h"
 
 namespace toprope::abi {
 namespace {
@@ -171,6 +172,7 @@ void multiply_sparse(Core& core, const MatrixProduct& given, Product product) {
 }  // namespace
 
 void execute(TOPROPE_BORROWED const MatrixProduct& given) {
+    if (machine::is_unset(given.c)) return machine::execute_at_start_of_l0c(given, &MatrixProduct::c);
     // Its trace looks for integers that are zero.
     const bool is_whole = given.type == Type::I8 || given.type == Type::I4;
     Core* const core = machine::issue_on(CoreKind::Cube, Pipe::M, given.name, given.site, given,

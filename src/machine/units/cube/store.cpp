@@ -8,6 +8,7 @@
 #include "machine/simd/matrix.h"
 #include "machine/units/copy/copy.h"
 #include "machine/units/cube/unit.h"
+#include "machine/units/cube/unset_result.h"
 #include "toprope/language/small_floats.h"
 
 namespace toprope::abi {
@@ -360,6 +361,7 @@ void store_halves(Core& core, const Refusals& call, ResultStore store) {
 }  // namespace
 
 void execute(TOPROPE_BORROWED const ResultStore& store) {
+    if (machine::is_unset(store.src)) return machine::execute_at_start_of_l0c(store, &ResultStore::src);
     Core* const core = machine::issue_on(CoreKind::Cube, Pipe::Fix, store.name, store.site, store);
     if (core == nullptr || store.rows == 0 || store.columns == 0) return;
     const Refusals call(*core, store.name, store.site);
