@@ -56,9 +56,8 @@ void Engine::begin(const Matmul& matmul, const void* name, bool continues, const
     if (changes_hands) restore_result();
 }
 
-// Buffers lie at the top of each memory, away from the user's, which a TPipe hands out from the bottom. Assumed: only
-// L1 is divided with the user; the chip's library takes L0A, L0B and L0C whatever else uses them.
-Ref Engine::reserve(Space space, int64_t bytes, const char* what) {
+// Assumed: only L1 is divided with the user; the chip's library takes L0A, L0B and L0C whatever else uses them.
+void Engine::require_room(Space space, int64_t bytes, const char* what) const {
     const machine::client::MemoryUse memory = machine::client::use_of(space, call_.site);
     const int64_t taken = space == Space::L1 ? memory.claimed_bytes : 0;
     if (bytes > memory.bytes - taken) {
@@ -72,8 +71,13 @@ Ref Engine::reserve(Space space, int64_t bytes, const char* what) {
                         "smaller, or let GetTiling choose them",
                         t.baseM, t.baseN, t.baseK, t.depthA1, t.depthB1));
     }
+}
+
+// Buffers lie at the top of each memory, away from the user's, which a TPipe hands out from the bottom.
+Ref Engine::reserve(Space space, int64_t bytes) {
+    const uint32_t top = machine::client::use_of(space, call_.site).bytes;
     abi::Span& span = reserved_[static_cast<size_t>(space)];
-    if (bytes > span.bytes) span = abi::place_tensor(space, u32(memory.bytes - bytes), u32(bytes), call_.site);
+    if (bytes > span.bytes) span = abi::place_tensor(space, u32(top - bytes), u32(bytes), call_.site);
     return after(span.ref, span.bytes - bytes);
 }
 
@@ -89,20 +93,33 @@ void Engine::lay_out() {
     const int64_t table_bytes = bias_bytes * 32 / bias_bits;
     const int64_t scale_bytes = is_given(input(*matmul_, Role::Scales).matrix) ? columns * kQuantBytes : 0;
 
-    const Ref l0a = reserve(Space::L0A, a_.l0_bytes(), "a baseM x baseK block of A");
-    const Ref l0b = reserve(Space::L0B, b_.l0_bytes(), "a baseK x baseN block of B");
-    const Ref l1 = reserve(Space::L1, scale_bytes + bias_bytes + a_.l1_bytes() + b_.l1_bytes(),
-                           "depthA1 blocks of A and depthB1 blocks of B");
-    scales_.reset(l1, 1, scale_bytes);
-    bias_in_l1_.reset(after(l1, scale_bytes), 1, bias_bytes);
-    a_.place(after(l1, scale_bytes + bias_bytes), l0a);
-    b_.place(after(l1, scale_bytes + bias_bytes + a_.l1_bytes()), l0b);
-    bias_table_.reset(reserve(Space::Bias, table_bytes, "baseN elements of the bias"), 1, table_bytes);
+    require_room(Space::L0A, a_.l0_bytes(), "a baseM x baseK block of A");
+    require_room(Space::L0B, b_.l0_bytes(), "a baseK x baseN block of B");
+    require_room(Space::L1, scale_bytes + bias_bytes + a_.l1_bytes() + b_.l1_bytes(),
+                 "depthA1 blocks of A and depthB1 blocks of B");
+    require_room(Space::Bias, table_bytes, "baseN elements of the bias");
+    unplaced_ = Inputs{scale_bytes, bias_bytes, table_bytes};
+    if (machine::client::is_watched(call_.site)) place_inputs();
     if (matmul_->design->c.space == Space::L0C) return;
     l0c_bytes_ = t.baseM * columns * kAccumulatorBytes;
     l0c_count_ = t.dbL0C == 2 ? buffers_that_fit(l0c_bytes_, chip.l0c_bytes) : 1;
     l0c_index_ %= l0c_count_;
-    l0c_ = reserve(Space::L0C, l0c_bytes_ * l0c_count_, "a baseM x baseN block of C");
+    require_room(Space::L0C, l0c_bytes_ * l0c_count_, "a baseM x baseN block of C");
+    l0c_ = reserve(Space::L0C, l0c_bytes_ * l0c_count_);
+}
+
+void Engine::place_inputs() {
+    if (!unplaced_) return;
+    const auto [scale_bytes, bias_bytes, table_bytes] = *unplaced_;
+    unplaced_.reset();
+    const Ref l0a = reserve(Space::L0A, a_.l0_bytes());
+    const Ref l0b = reserve(Space::L0B, b_.l0_bytes());
+    const Ref l1 = reserve(Space::L1, scale_bytes + bias_bytes + a_.l1_bytes() + b_.l1_bytes());
+    scales_.reset(l1, 1, scale_bytes);
+    bias_in_l1_.reset(after(l1, scale_bytes), 1, bias_bytes);
+    a_.place(after(l1, scale_bytes + bias_bytes), l0a);
+    b_.place(after(l1, scale_bytes + bias_bytes + a_.l1_bytes()), l0b);
+    bias_table_.reset(reserve(Space::Bias, table_bytes), 1, table_bytes);
 }
 
 // The chip's library makes a vector core wait while the other is between Iterate and GetTensorC. Here the result steps
@@ -133,6 +150,7 @@ void Engine::forget(const void* name) {
 }
 
 Ref Engine::load_bias(const View& bias, const Block& block, int64_t columns) {
+    place_inputs();
     const Ring::Piece piece{bias.ref.data, block.column, 0};
     const auto [table, must_fill] = bias_table_.find(piece, call_.site);
     if (!must_fill) return table;
@@ -196,6 +214,7 @@ void Engine::multiply(const Operands& operands, const Block& block, bool accumul
     using Start = abi::MatrixProduct::Start;
     const Matmul& matmul = *matmul_;
     const Site site = call_.site;
+    place_inputs();
     if (accumulator.data == nullptr) accumulator = next_accumulator(accumulates);
     const Setting hf32(abi::CubeRegister::Hf32, 1, matmul.uses_hf32, site);
     const Setting ties(abi::CubeRegister::Hf32TiesToZero, matmul.hf32_ties_away ? 1 : 0, matmul.uses_hf32, site);
@@ -230,6 +249,7 @@ void Engine::multiply(const Operands& operands, const Block& block, bool accumul
 }
 
 Ref Engine::load_scales(const Block& block) {
+    place_inputs();
     const abi::MatrixRef& scales = input(*matmul_, Role::Scales).matrix;
     const Ref first = after(scales.ref, block.column * kQuantBytes);
     if (scales.space == Space::L1) return first;

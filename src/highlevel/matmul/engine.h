@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "highlevel/matmul/feeder.h"
 
@@ -24,8 +25,10 @@ public:
     void forget(const void* name);
 
 private:
-    Ref reserve(Space space, int64_t bytes, const char* what);
+    void require_room(Space space, int64_t bytes, const char* what) const;
+    Ref reserve(Space space, int64_t bytes);
     void lay_out();
+    void place_inputs();
     Ref next_accumulator(bool accumulates);
     bool has_plain_rows(const Operands& operands) const;
     void park_result();
@@ -44,6 +47,13 @@ private:
     bool holds_result_ = false;
     std::map<const void*, std::vector<char>> parked_;
     std::array<abi::Span, abi::kSpaceCount> reserved_{};
+    // What `lay_out` has found room for, until it is placed: a product that reads global memory needs none of it.
+    struct Inputs {
+        int64_t scale_bytes;
+        int64_t bias_bytes;
+        int64_t table_bytes;
+    };
+    std::optional<Inputs> unplaced_;
 
     Release l1_release_{abi::Pipe::MTE1, abi::Pipe::MTE2};
     Release l0_release_{abi::Pipe::M, abi::Pipe::MTE1};

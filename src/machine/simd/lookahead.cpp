@@ -22,4 +22,9 @@ void Lookahead::note(const void* buffer, const char* tile, size_t rows, size_t r
     guesses_[next_++ % kMostBuffers] = {start, start, rows, row_bytes, pitch};
 }
 
+void Lookahead::expect(uintptr_t tile, size_t rows, size_t row_bytes, size_t pitch) {
+    if (next_ - oldest_ == kMostBuffers) ++oldest_;
+    guesses_[next_++ % kMostBuffers] = {tile, tile, rows, row_bytes, pitch, 0};
+}
+
 }  // namespace toprope::machine::simd

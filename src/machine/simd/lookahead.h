@@ -12,6 +12,8 @@ namespace toprope::machine::simd {
 class Lookahead {
 public:
     void note(const void* buffer, const char* tile, size_t rows, size_t row_bytes, size_t pitch);
+    // For a tile that is known to come. It need not exist.
+    void expect(uintptr_t tile, size_t rows, size_t row_bytes, size_t pitch);
 
     [[gnu::always_inline]] void fetch(size_t lines) {
         constexpr size_t kLineBytes = 64;

@@ -74,6 +74,7 @@ void pack_a(const Product& product, const Slab& slab, float* packed) {
         }
         row += height;
     }
+    if (product.dropped_bits != 0) round_to_hf32(packed, product.rows * slab.groups * kGroup, product);
 }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -145,17 +146,32 @@ void pack_b_rows(const Product& product, const Slab& slab, size_t column, size_t
     }
 }
 
-// The host's prefetcher does not follow so many rows at once. Past the matrix's end, nothing is read.
-void fetch_piece_of_b(const Product& product, size_t k, size_t column, size_t columns) {
+// The host's prefetcher does not follow so many rows at once. A tall product fetches them while it multiplies.
+void fetch_piece(const Product& product, const Lines& lines, size_t line, size_t count, size_t element, size_t length) {
     constexpr size_t kLineBytes = 64;
+    constexpr size_t kTall = 96;
     const size_t bytes = abi::bits_of(product.type) / 8;
-    const bool has_rows = product.b_source == Source::FarRows;
-    const uintptr_t first = reinterpret_cast<uintptr_t>(product.b.data) +
-                            (has_rows ? k : column) * product.b.line_pitch + (has_rows ? column : k) * bytes;
-    for (size_t line = 0; line < (has_rows ? product.step : columns); ++line) {
-        for (size_t at = 0; at < (has_rows ? columns : product.step) * bytes; at += kLineBytes)
-            __builtin_prefetch(reinterpret_cast<const char*>(first + line * product.b.line_pitch + at), 0, 2);
+    const uintptr_t first = reinterpret_cast<uintptr_t>(lines.data) + line * lines.line_pitch + element * bytes;
+    if (product.rows >= kTall) return product.lookahead->expect(first, count, length * bytes, lines.line_pitch);
+    for (size_t index = 0; index < count; ++index) {
+        for (size_t at = 0; at < length * bytes; at += kLineBytes)
+            __builtin_prefetch(reinterpret_cast<const char*>(first + index * lines.line_pitch + at), 0, 2);
     }
+}
+
+// What follows this slab of these columns: the next slab, the next columns, or the depth of the next product.
+void fetch_next_pieces(const Product& product, const Slab& slab, size_t column, size_t columns) {
+    size_t k = slab.first_group * kGroup + product.step;
+    if (k >= product.depth) {
+        const bool has_more = column + columns < product.columns;
+        column = has_more ? column + columns : 0;
+        k = has_more ? 0 : product.depth;
+    }
+    if (product.b_source == Source::FarRows)
+        fetch_piece(product, product.b, k, product.step, column, columns);
+    else
+        fetch_piece(product, product.b, column, columns, k, product.step);
+    if (column == 0) fetch_piece(product, product.a, 0, product.rows, k, product.step);
 }
 
 template <Type kType>
@@ -168,10 +184,7 @@ void pack_panels(const Product& product, const Slab& slab, size_t column, size_t
             pack_b<kType>(product, slab, column + panel * kPanel, packed + panel * panel_floats);
     }
     if (product.dropped_bits != 0) round_to_hf32(packed, count * panel_floats, product);
-    if (product.b_source == Source::NearColumns) return;
-    const size_t next = slab.first_group * kGroup + product.step;
-    const bool is_last = next >= product.depth;
-    fetch_piece_of_b(product, is_last ? 0 : next, is_last ? column + count * kPanel : column, count * kPanel);
+    if (product.b_source != Source::NearColumns) fetch_next_pieces(product, slab, column, count * kPanel);
 }
 
 // Documented: an infinity becomes the largest number, and a NaN becomes zero.
@@ -194,43 +207,52 @@ float* packing_space(size_t floats) {
     return space.get();
 }
 
+// Adds a slab's products to `count` panels of C, from `column` on.
 template <Type kType>
-void multiply_as(const Product& product) {
+void add_panels(const Product& product, const Slab& slab, const float* a, const float* b, size_t column, size_t count) {
     constexpr Sums kSums = !is_float(kType) ? Sums::Integers : kType == Type::F16 ? Sums::OfHalves : Sums::OfFloats;
     static constexpr char kZeros[kResultLineBytes] = {};
-    const size_t width = panels_at_once() * kPanel;
+    char* const c = product.c + column / kPanel * product.c_pitch;
+    ResultLines<const char> start{kZeros, 0, 0};
+    if (product.accumulates || slab.first_group != 0)
+        start = {c, kResultLineBytes, product.c_pitch};
+    else if (product.bias != nullptr)
+        start = {product.bias + column * sizeof(float), 0, kResultLineBytes};
+    multiply(Panels{kSums,
+                    a,
+                    b,
+                    count,
+                    product.rows,
+                    slab.groups,
+                    start,
+                    {c, kResultLineBytes, product.c_pitch},
+                    product.lookahead});
+    for (size_t panel = 0; is_float(kType) && product.saturates && panel < count; ++panel)
+        saturate_results(c + panel * product.c_pitch, product.rows * kResultLineBytes);
+}
+
+template <Type kType>
+void multiply_as(const Product& product) {
+    // Rows far apart compete for a few sets of the host's caches, so each is read for several whole lines at a time.
+    constexpr size_t kPanelsOfFarRows = 8;
+    const size_t at_once = panels_at_once();
+    const size_t width = (product.b_source == Source::FarRows ? kPanelsOfFarRows : at_once) * kPanel;
     float* const b = packing_space(width * kMostDepth + product.rows * (product.depth + kGroup));
     float* const a = b + width * kMostDepth;
     const auto slab_from = [&](size_t done) {
         const size_t depth = std::min<size_t>(product.step, product.depth - done);
         return Slab{done / kGroup, (depth + kGroup - 1) / kGroup, (depth - 1) % kGroup + 1};
     };
-    for (size_t done = 0; done < product.depth; done += product.step)
-        pack_a<kType>(product, slab_from(done), a + product.rows * done);
-    if (product.dropped_bits != 0)
-        round_to_hf32(a, product.rows * ((product.depth + kGroup - 1) / kGroup * kGroup), product);
     for (size_t column = 0, count = 0; column < product.columns; column += count * kPanel) {
         count = std::bit_floor(std::min(width, product.columns - column) / kPanel);
         for (size_t done = 0; done < product.depth; done += product.step) {
             const Slab slab = slab_from(done);
+            if (column == 0) pack_a<kType>(product, slab, a + product.rows * done);
             pack_panels<kType>(product, slab, column, count, b);
-            char* const c = product.c + column / kPanel * product.c_pitch;
-            ResultLines<const char> start{kZeros, 0, 0};
-            if (product.accumulates || done != 0)
-                start = {c, kResultLineBytes, product.c_pitch};
-            else if (product.bias != nullptr)
-                start = {product.bias + column * sizeof(float), 0, kResultLineBytes};
-            multiply(Panels{kSums,
-                            a + product.rows * done,
-                            b,
-                            count,
-                            product.rows,
-                            slab.groups,
-                            start,
-                            {c, kResultLineBytes, product.c_pitch},
-                            product.lookahead});
-            for (size_t panel = 0; is_float(kType) && product.saturates && panel < count; ++panel)
-                saturate_results(c + panel * product.c_pitch, product.rows * kResultLineBytes);
+            for (size_t panel = 0; panel < count; panel += at_once) {
+                add_panels<kType>(product, slab, a + product.rows * done, b + panel * slab.groups * kGroup * kPanel,
+                                  column + panel * kPanel, std::min(count, at_once));
+            }
         }
     }
 }

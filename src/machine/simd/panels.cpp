@@ -72,7 +72,7 @@ HWY_INLINE void multiply_strip(const Panels& panels, size_t top, size_t column) 
 template <Sums kSums, size_t kRows, size_t kVectors>
 HWY_NOINLINE void multiply_strips(const Panels panels, size_t top, size_t bottom) {
     for (; top != bottom; top += kRows) {
-        panels.lookahead->fetch(panels.groups / 4 * panels.count + 1);
+        panels.lookahead->fetch(panels.groups / 2 * panels.count + 1);
         for (size_t column = 0; column < kPanel; column += kVectors * kLanes)
             multiply_strip<kSums, kRows, kVectors>(panels, top, column);
     }

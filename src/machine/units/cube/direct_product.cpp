@@ -10,7 +10,7 @@ using abi::kFractalLines;
 using abi::Type;
 
 // So much of A, widened, stays in the host's second cache.
-constexpr uint32_t kMostPackedElements = 128 * 1024;
+constexpr uint32_t kMostPackedElements = 64 * 1024;
 
 bool is_readable(const DirectProduct& product, const DirectProduct::Matrix& matrix, uint64_t rows, uint64_t columns) {
     const uint64_t bytes = (rows - 1) * matrix.pitch + columns * abi::bits_of(product.type) / 8;
