@@ -27,6 +27,7 @@ void limit_targets() {
     limit_targets();
     auto* built = new KernelTable;
     add_arithmetic(*built);
+    add_exponentials(*built);
     add_conversions(*built);
     add_movement(*built);
 

@@ -36,6 +36,8 @@ private:
 };
 
 void add_arithmetic(KernelTable& table);
+// After add_arithmetic, one of whose kernels it replaces.
+void add_exponentials(KernelTable& table);
 void add_conversions(KernelTable& table);
 void add_movement(KernelTable& table);
 

@@ -44,22 +44,42 @@ namespace toprope::machine::simd::HWY_NAMESPACE {
 TOPROPE_SLEEF(any_exponential, expf)
 TOPROPE_SLEEF(logarithm, logf)
 
-// A call of SLEEF for each vector is several times slower than this, and most of a softmax. So it gets only the lanes
-// whose result may not be a normal number. The others are 2^n * e^r, with a minimax polynomial for |r| <= ln(2) / 2.
-HWY_INLINE Floats exponential(Floats x) {
+// Whether the result is sure to be a normal number.
+HWY_INLINE auto has_ordinary_exponential(Floats x) { return hn::Lt(hn::Abs(x), real(87)); }
+
+// In place: 2^n * e^r, with a minimax polynomial for |r| <= ln(2) / 2. Each step is done for all the vectors in turn.
+template <size_t kCount>
+HWY_INLINE void find_ordinary_exponentials(Floats (&x)[kCount]) {
     constexpr float kRounder = 0x1.8p23F;  // adding it leaves the nearest integer in the low bits
-    const Floats shifted = fused(x, real(1.44269504F), real(kRounder));
-    const Floats n = hn::Sub(shifted, real(kRounder));
-    // ln(2) in two parts, the first so short that its product is exact.
-    const Floats r = fused(n, real(-0x1.7F7D1Cp-20F), fused<true>(n, real(-0x1.62E4p-1F), x));
-    const Floats square = hn::Mul(r, r);
-    const Floats high = fused(square, real(0.00138145615F), fused(r, real(0.00836874824F), real(0.041668389F)));
-    const Floats series = fused(square, high, fused(r, real(0.166665196F), real(0.49999994F)));
-    const Floats fraction = hn::Add(real(1), fused(square, series, r));
-    const Floats result = from_bits(hn::Add(bits_in(fraction), hn::ShiftLeft<23>(bits_in(shifted))));
-    const auto is_ordinary = hn::Lt(hn::Abs(x), real(87));
-    if (HWY_LIKELY(hn::AllTrue(df, is_ordinary))) return result;
-    return hn::IfThenElse(is_ordinary, result, any_exponential(x));
+    Floats shifted[kCount];
+    Floats series[kCount];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kCount; ++i) shifted[i] = fused(x[i], real(1.44269504F), real(kRounder));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kCount; ++i) {
+        const Floats n = hn::Sub(shifted[i], real(kRounder));
+        // ln(2) in two parts, the first so short that its product is exact.
+        x[i] = fused(n, real(-0x1.7F7D1Cp-20F), fused<true>(n, real(-0x1.62E4p-1F), x[i]));
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kCount; ++i) {
+        const Floats r = x[i];
+        const Floats square = hn::Mul(r, r);
+        const Floats high = fused(square, real(0.00138145615F), fused(r, real(0.00836874824F), real(0.041668389F)));
+        series[i] = fused(square, fused(square, high, fused(r, real(0.166665196F), real(0.49999994F))), r);
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kCount; ++i)
+        x[i] = from_bits(hn::Add(bits_in(hn::Add(real(1), series[i])), hn::ShiftLeft<23>(bits_in(shifted[i]))));
+}
+
+// A call of SLEEF for each vector is several times slower, and most of a softmax. So it gets only the other lanes.
+HWY_INLINE Floats exponential(Floats x) {
+    Floats result[] = {x};
+    find_ordinary_exponentials(result);
+    const auto is_ordinary = has_ordinary_exponential(x);
+    if (HWY_LIKELY(hn::AllTrue(df, is_ordinary))) return result[0];
+    return hn::IfThenElse(is_ordinary, result[0], any_exponential(x));
 }
 
 }  // namespace toprope::machine::simd::HWY_NAMESPACE
