@@ -4,6 +4,8 @@
 //
 // Nothing is really used twice: each tensor is a fresh allocation with exact bounds, and a dropped one is freed when
 // the real allocator could have handed it out.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
@@ -141,6 +143,12 @@ machine::AllocationPtr allocate_or_make_room(size_t bytes, machine::MemoryKind k
     }
 }
 
+// A tensor is nearly always written whole, and one call costs far less than a fault for each page. Large ones have huge
+// pages. Where the system cannot, the faults remain.
+void bring_in_pages(const machine::Allocation& allocation) {
+    if (allocation.bytes <= 2 * kLargestSmallBytes) madvise(allocation.data, allocation.bytes, MADV_POPULATE_WRITE);
+}
+
 }  // namespace
 }  // namespace toprope::runtime
 
@@ -156,6 +164,7 @@ aclError topropeAllocateTensor(void** address, size_t bytes, aclrtStream stream)
         // A graph has a pool of its own, which lasts as long as it does.
         block->is_of_graph = owner && owner->is_captured;
         if (block->is_of_graph) release_after_use(*owner, [block] {});
+        bring_in_pages(*block->allocation);
         blocks().add(block);
         *address = block->allocation->data;
     });

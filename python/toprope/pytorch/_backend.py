@@ -73,7 +73,7 @@ def _make(package: Path) -> None:
 
     # PyTorch's headers take most of the time, so the sources are one unit.
     unit = "".join(f'#include "{source}"\n' for source in sorted(_HERE.glob("backend/*.cpp")))
-    command = [*compiler, *_compile_flags(), "-DNDEBUG", "-DAT_PER_OPERATOR_HEADERS"]
+    command = [*compiler, *_compile_flags(), "-O1", "-DNDEBUG", "-DAT_PER_OPERATOR_HEADERS"]
     command += ["-fPIC", "-fvisibility=hidden", "-shared", "-xc++", "-"]
     command += ["-o", str(package / "lib/libtorch_npu.so"), "-Wl,-soname,libtorch_npu.so"]
     for folder in (Path(torch.__file__).parent / "lib", _toolkit.toolkit() / "lib64"):

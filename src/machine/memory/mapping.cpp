@@ -36,8 +36,9 @@ void GuardedMapping::guard(size_t begin, size_t end) const {
     if (mprotect(this->begin() + first, end - first, PROT_NONE) != 0) throw std::bad_alloc();
 }
 
+// With the guards, so that the page tables go too, and the later munmap need not interrupt the other CPUs.
 void GuardedMapping::decommit() const {
-    if (mmap(begin(), bytes_, PROT_NONE, kPrivate | MAP_FIXED, -1, 0) == MAP_FAILED) {
+    if (mmap(base_, bytes_ + 2 * guard_bytes_, PROT_NONE, kPrivate | MAP_FIXED, -1, 0) == MAP_FAILED) {
         madvise(begin(), bytes_, MADV_DONTNEED);
     }
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend.h"
+#include "one_thread.h"
 #include "toprope/abi/embedding.h"
 #include "torch_npu/csrc/core/npu/NPUGuard.h"
 
@@ -52,6 +53,12 @@ public:
             if (view.is_written && view.on_host.is_same(result)) return view.on_device;
         }
         return result.defined() ? result.to(device) : result;
+    }
+
+    int64_t most_elements() const {
+        int64_t most = 0;
+        for (const View& view : views_) most = std::max(most, view.on_host.numel());
+        return most;
     }
 
     void publish_writes() const {
@@ -123,6 +130,15 @@ bool is_written(const c10::OperatorHandle& op, const c10::Argument& parameter) {
            (parameter.name() == "running_mean" || parameter.name() == "running_var");
 }
 
+// An embedding reads little of its table.
+std::optional<int64_t> selected_elements(const c10::OperatorHandle& op, const torch::jit::Stack& stack) {
+    if (op.operator_name().name != "aten::index_select") return std::nullopt;
+    const c10::ArrayRef<c10::IValue> arguments = torch::jit::last(stack, op.schema().arguments().size());
+    const at::Tensor& table = arguments[0].toTensor();
+    if (table.dim() == 0 || table.numel() == 0 || arguments[1] != c10::IValue(int64_t{0})) return std::nullopt;
+    return table.numel() / table.size(0) * arguments[2].toTensor().numel();
+}
+
 }  // namespace
 
 void tell_of_copy(const at::Tensor& dst, const void* src) {
@@ -156,6 +172,7 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack, c10::De
         }
     }
     round_operands_to_hf32(op, *stack);
+    const OneThreadIfSmall threads(selected_elements(op, *stack).value_or(views.most_elements()));
     op.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
     for (auto result = stack->end() - op.schema().returns().size(); result != stack->end(); ++result)
         change_tensors(*result, [&](const at::Tensor& tensor) { return views.result_for(tensor, device); });

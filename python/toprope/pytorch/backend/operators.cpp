@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "backend.h"
+#include "one_thread.h"
 #include "toprope/abi/embedding.h"
 #include "torch_npu/csrc/core/npu/NPUCachingAllocator.h"
 #include "torch_npu/csrc/core/npu/NPUGuard.h"
@@ -71,6 +72,7 @@ void tell_checker(const at::Tensor& src, const at::Tensor& dst) {
 at::Tensor copy_from(const at::Tensor& src, const at::Tensor& dst, bool /*non_blocking*/) {
     if (dst.numel() == 0 || copy_with_built_in(src, dst)) return dst;
     if (src.device() == dst.device()) topropeRanOnCpu("aten::copy_");
+    const OneThreadIfSmall threads(dst.numel());
     seen_from_host(dst).copy_(seen_from_host(src));
     if (topropeIsChecking() != 0) tell_checker(src, dst);
     return dst;

@@ -133,6 +133,8 @@ void load_padded(Core& core, const CopyStep& step) {
         if (!repeats && !step.pads_with_value) continue;
         const void* const filler = repeats ? static_cast<const void*>(row) : &value;
         const auto fill = [&](uint64_t begin, uint64_t end) {
+            if (copy.element_bytes == 1)
+                return std::fill(row + begin, row + end, char{*static_cast<const char*>(filler)});
             for (uint64_t at = begin; at < end; at += copy.element_bytes)
                 std::memcpy(row + at, filler, copy.element_bytes);
         };
