@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/process.h"
@@ -12,13 +13,12 @@
 namespace toprope::cli {
 namespace {
 
-std::pair<std::string, std::string> prepended(const char* name, const fs::path& folder) {
-    std::string value = folder.string();
+std::pair<std::string, std::string> prepended(const char* name, std::vector<std::string> folders) {
     const std::string old = environment(name);
     for (const std::string_view entry : split(old, ':')) {
-        if (entry != folder.string()) value += fmt::format(":{}", entry);
+        if (std::ranges::count(folders, entry) == 0) folders.emplace_back(entry);
     }
-    return {name, value};
+    return {name, fmt::format("{}", fmt::join(folders, ":"))};
 }
 
 // Where operator packages are installed. Scripts expect that inside the toolkit, which may be read-only.
@@ -48,12 +48,21 @@ Variables toolkit_variables() {
         add_default(name, toolkit);
     add_default("NPU_HOST_LIB", toolkit / "lib64");
     variables.emplace_back("TOOLCHAIN_HOME", (toolkit / "toolkit").string());
-    variables.emplace_back("ASCEND_OPP_PATH", packages_folder(toolkit).string());
-    variables.push_back(prepended("PATH", toolkit / "bin"));
-    variables.push_back(prepended("LD_LIBRARY_PATH", toolkit / "lib64"));
-    variables.push_back(prepended("LIBRARY_PATH", toolkit / "lib64"));
-    variables.push_back(prepended("CMAKE_PREFIX_PATH", toolkit));
-    variables.push_back(prepended("PYTHONPATH", toolkit / "python" / "site-packages"));
+    const fs::path packages = packages_folder(toolkit);
+    variables.emplace_back("ASCEND_OPP_PATH", packages.string());
+    std::vector<std::string> libraries{toolkit / "lib64"};
+    // Callers spell out the default package's place within the toolkit, so where it is not there the compiler must
+    // know.
+    if (std::error_code error;
+        packages != toolkit / "opp" && !fs::equivalent(packages / "vendors", toolkit / "opp/vendors", error)) {
+        libraries.push_back(packages / "vendors/customize/op_api/lib");
+        variables.push_back(prepended("CPLUS_INCLUDE_PATH", {packages / "vendors/customize/op_api/include"}));
+    }
+    variables.push_back(prepended("PATH", {toolkit / "bin"}));
+    variables.push_back(prepended("LD_LIBRARY_PATH", libraries));
+    variables.push_back(prepended("LIBRARY_PATH", libraries));
+    variables.push_back(prepended("CMAKE_PREFIX_PATH", {toolkit}));
+    variables.push_back(prepended("PYTHONPATH", {toolkit / "python" / "site-packages"}));
     return variables;
 }
 

@@ -13,7 +13,7 @@ TEST_F(CMake, AscIsALanguage) {
 find_package(ASC REQUIRED)
 project(demo LANGUAGES ASC)
 add_executable(demo demo.asc)
-target_link_libraries(demo PRIVATE tiling_api platform m)
+target_link_libraries(demo PRIVATE tiling_api platform m $ENV{ASCEND_HOME_PATH}/lib64/libascendc_runtime.a)
 target_compile_options(demo PRIVATE $<$<COMPILE_LANGUAGE:ASC>:--npu-arch=dav-2201>)
 )");
     write("my project/demo.asc", program_printing("__NPU_ARCH__ + kOffset", "#include \"offset.h\"\n"));

@@ -29,8 +29,8 @@ def test_options_are_evaluated_alike_for_a_load_and_a_cmake_build(tmp_path):
            #[[
            npu_op_kernel_options(kernels ALL OPTIONS -Dvalue=wrong)
            ]]
-           file(WRITE ${CMAKE_BINARY_DIR}/made/generated.h "constexpr int kHundreds = 300;")
-           set(flags -DTENS=${TENS} "-Werror -DUNUSED" -I${CMAKE_BINARY_DIR}/made)
+           file(WRITE ${CMAKE_BINARY_DIR}/made/generated.h "#ifndef _OPENMP\\nconstexpr int kHundreds = 300;\\n#endif")
+           set(flags -DTENS=${TENS} "-Werror -DUNUSED" -fopenmp -I${CMAKE_BINARY_DIR}/made)
            NPU_OP_KERNEL_OPTIONS (kernels Probe OPTIONS ${flags} $<$<BOOL:1>:-DONES=1> $<$<BOOL:0>:-Dvalue=wrong>)""",
     )
     project.write("op_host/unlisted.cpp", "#error not in CMakeLists.txt\n")

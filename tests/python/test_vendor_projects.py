@@ -120,6 +120,19 @@ def installed(tmp_path_factory):
     return folder
 
 
+def test_a_caller_finds_the_default_package_that_is_installed_outside_the_toolkit(tmp_path):
+    api = tmp_path / "opp/vendors/customize/op_api"
+    for folder in ("include", "lib"):
+        (api / folder).mkdir(parents=True)
+    (api / "include/aclnn_answer.h").write_text("int answer();\n")
+    (tmp_path / "answer.cpp").write_text("int answer() { return 42; }\n")
+    (tmp_path / "main.cpp").write_text('#include "aclnn_answer.h"\nint main() { __builtin_printf("%d", answer()); }\n')
+    script = f"""c++ -shared -fPIC answer.cpp -o {api}/lib/libcust_opapi.so
+        usual=$DDK_PATH/opp/vendors/customize/op_api
+        c++ main.cpp -I$usual/include -L$usual/lib -lcust_opapi && ./a.out"""
+    assert shell(tmp_path, script).stdout == "42"
+
+
 def test_a_generated_project_installs_itself_and_runs_as_its_chip(installed):
     assert shell(installed, "./main 10").stdout == "1 42 Ascend310B1"
     assert shell(installed, "./main 10", TOPROPE_SOC="Ascend310B4").stdout == "1 42 Ascend310B4"

@@ -66,6 +66,10 @@ foreach(name ascendcl acl_rt acl_rtc runtime runtime_camodel npu_drv pem_davinci
              hccl hcomm)
     toolkit_link(lib64/lib${name}.so libtoprope.so)
 endforeach()
+# Projects name these two archives by their paths. A linker goes by a file's contents.
+foreach(name ascendc_runtime tiling_api)
+    toolkit_link(lib64/lib${name}.a libtoprope.so)
+endforeach()
 toolkit_link(lib64/stub .)
 
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/platform_files.stamp

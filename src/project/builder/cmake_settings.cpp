@@ -125,8 +125,10 @@ private:
     }
 
     void add_kernel_flags(Command options) {
-        // The chip's compiler warns of other things than this one.
-        std::erase_if(options, [](const std::string& flag) { return flag.starts_with("-Werror"); });
+        // The chip's compiler warns of other things than this one, and a core has no threads for OpenMP.
+        std::erase_if(options, [](const std::string& flag) {
+            return flag.starts_with("-Werror") || flag.starts_with("-fopenmp");
+        });
         options = with_paths_changed(
             options, [&](const fs::path& path) { return fs::exists(caller_ / path) ? caller_ / path : path; });
         for (const std::string& scope : scopes_) {
