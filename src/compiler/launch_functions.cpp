@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "compiler/passes.h"
 
 namespace toprope::compiler {
 namespace {
@@ -116,6 +117,14 @@ std::string define_launch_function(const Tokens& tokens, const DeviceFunction& k
         "toprope_kernel = {2}; "
         "*toprope_entry = ::toprope::entry_of(\"{2}\", toprope_kernel); }}",
         kExported, signature(name, types), name, arguments);
+}
+
+std::string define_launch_stub(const Tokens& tokens, const DeviceFunction& kernel) {
+    if (!has_launch_function(kernel) || !tokens.has(kernel.start, kernel.name, "\"C\"")) return "";
+    return fmt::format(R"( static constexpr char toprope_name_of_{0}[] = "{0}";)"
+                       R"( extern "C" __toprope_generated__ __attribute__((weak)) void* {1}{0}() {{)"
+                       " return ::toprope::LaunchStub<{0}, toprope_name_of_{0}>::target(); }}",
+                       tokens[kernel.name].text, kStubTargetLead);
 }
 
 std::string define_listing(const Tokens& tokens, const DeviceFunction& kernel) {

@@ -23,6 +23,8 @@ enum class Hooks : char {
 
 // Starts the symbol by which one pass reaches a kernel of another. The kernel's signature follows.
 inline constexpr std::string_view kKernelSymbolLead = "toprope kernel ";
+// Before a kernel's name: the function that says what a call of its symbol means.
+inline constexpr std::string_view kStubTargetLead = "toprope_target_of_";
 // In place of the list of instances that the host launches, if one of them can be named only inside a host function.
 inline constexpr std::string_view kNeedsHostCode = "host code";
 

@@ -117,7 +117,11 @@ std::string rewrite(const Tokens& tokens, const RewriteOptions& options) {
         rewrite_device_code(tokens, functions, options, edits);
     const std::string kernel_types = take_kernel_types_of_file(tokens, edits);
     for (const DeviceFunction& function : functions) {
-        if (function.is_kernel && options.side != Side::Host) edits.insert_after(function.body, kernel_types);
+        if (!function.is_kernel) continue;
+        if (options.side == Side::Host)
+            edits.insert_after(function.end, define_launch_stub(tokens, function));
+        else
+            edits.insert_after(function.body, kernel_types);
     }
     defer_discarded_branches(tokens, edits);
     rewrite_on_chip_memory(tokens, functions, edits);

@@ -11,6 +11,7 @@
 #define TOPROPE_DECLARES_CopyLoops 0x08  // and compact padding, and strides that go back
 #define TOPROPE_DECLARES_Mutexes 0x10
 #define TOPROPE_DECLARES_WideTypes 0x20  // calls on tensors take 8-bit, 64-bit and complex elements, and more casts
+#define TOPROPE_DECLARES_AnyTypes 0x40   // a vector call compiles for a type that it lacks, and fails if it runs
 
 namespace toprope::abi {
 

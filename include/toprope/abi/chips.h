@@ -39,8 +39,8 @@
         .has_proposals = true, .has_block_padding = true, .has_index_sort = false, .has_fixpipe = false,               \
         .has_window_walks = true, .sums_in_half = true, .most_streams = 1024, .most_events = 1023,                     \
         .has_full_stream_calls = false)                                                                                \
-    /* Assumed: A2's system clock. */                                                                                  \
-    ROW(3002, 0,                                                                                                       \
+    /* Assumed: A2's system clock. A published operator has bfloat16_t calls in a branch that it never takes. */       \
+    ROW(3002, TOPROPE_DECLARES_AnyTypes,                                                                               \
         CHIP("Ascend310B1", "ascend310b", 1, 1, 1224, 4 * kMiB, 32 * kGiB)                                             \
         CHIP("Ascend310B4", "ascend310b", 1, 1, 500, 4 * kMiB, 32 * kGiB), /* assumed: a 310B1's memory */             \
         .name = "dav-3002", .core_name = "dav-m300", .cce_aicore = 300, .ub_bytes = 248 * kKiB,                        \

@@ -139,6 +139,7 @@ struct AxisReduction {
     Type accumulator;
     bool allows_ragged_rows = false;
     bool may_spend_source = false;
+    bool writes_by_element = false;  // so that a dst within a block does no harm
 };
 TOPROPE_API void reduce_axis(const HighLevelCall& call, const AxisReduction& record);
 TOPROPE_API void reduce_xor_sum(const HighLevelCall& call, const AnyTensor& dst, const AnyTensor& left,

@@ -37,10 +37,17 @@ struct int4b_t {
                   #name                                                                                            \
                   " does not take this type on this chip: Cast to one that it takes, such as " TOPROPE_TYPES_##types)
 #else
-#define TOPROPE_REQUIRE_OP(name, op, T, types)                                                   \
-    static_assert(::toprope::abi::contains(::toprope::abi::k##types, ::toprope::type_of<T>()) || \
-                      ::toprope::kIsFurtherInteger<::toprope::abi::VectorOp::op, T>,             \
-                  #name " does not take this type: on this chip it takes " TOPROPE_TYPES_##types)
+#define TOPROPE_REQUIRE_OP(name, op, T, types)                                                           \
+    TOPROPE_REQUIRE_TYPE((::toprope::abi::contains(::toprope::abi::k##types, ::toprope::type_of<T>()) || \
+                          ::toprope::kIsFurtherInteger<::toprope::abi::VectorOp::op, T>),                \
+                         #name " does not take this type: on this chip it takes " TOPROPE_TYPES_##types)
+#endif
+
+#if TOPROPE_DECLARES(AnyTypes)
+#define TOPROPE_REQUIRE_TYPE(is_taken, problem) \
+    if constexpr (!(is_taken)) ::toprope::abi::refuse(problem, ::toprope::Site())
+#else
+#define TOPROPE_REQUIRE_TYPE(is_taken, problem) static_assert(is_taken, problem)
 #endif
 
 namespace toprope {

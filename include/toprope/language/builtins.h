@@ -11,6 +11,7 @@
 #include "toprope/language/chip.h"
 #include "toprope/language/half_support.h"
 #include "toprope/language/launch.h"
+#include "toprope/language/launch_stub.h"
 #include "toprope/language/on_chip.h"
 #include "toprope/language/placeholders.h"
 #include "toprope/language/print.h"

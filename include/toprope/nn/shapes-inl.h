@@ -27,7 +27,10 @@ void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, TOPROPE_TMP const
                                                      true,
                                                      toprope::any(dst),
                                                      toprope::any(src),
-                                                     toprope::type_of<T>()});
+                                                     toprope::type_of<T>(),
+                                                     false,
+                                                     false,
+                                                     true});
 }
 
 template <class T, class accType = T, bool isReuseSource = false, bool isBasicBlock = false, int32_t reduceDim = -1>

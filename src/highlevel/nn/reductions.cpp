@@ -20,6 +20,21 @@ Type working_type(const Work& work, Type type, Form form) {
                        work.call().site);
 }
 
+Rows claim_results(const Work& work, const abi::AxisReduction& record) {
+    const uint32_t count = record.keeps_rows ? record.shape.count : record.shape.width;
+    if (!record.writes_by_element) return work.claim(record.dst, Use::Write, "dst", count);
+    const Rows dst = work.claim(record.dst, Use::Write, "dst", count, size_of(record.dst.type));
+    if (reinterpret_cast<uintptr_t>(dst.ref.data) % abi::kBlockBytes == 0) return dst;
+    const auto describe = [&] {
+        return fmt::format(
+            "{}'s dst does not start at a multiple of 32 bytes, which the reference demands, although "
+            "published operators do without",
+            work.call().name);
+    };
+    machine::client::warn(Kind::Misaligned, work.call().site, describe, "WholeReduceSum may write to any element");
+    return dst;
+}
+
 // For what has no reducing instruction: halves each row until a block is left, then reduces that block's transpose.
 Rows fold_rows(Work& work, Op op, const Rows& src) {
     const uint32_t block = block_of(src.type);
@@ -101,8 +116,7 @@ void reduce_axis(const HighLevelCall& call, const AxisReduction& record) {
     // Sums wrap, so they do not depend on the sign.
     const bool wraps = record.form == Form::Sum && record.src.type == Type::U32;
     const Type stored = wraps ? Type::I32 : record.src.type;
-    const Rows dst =
-        work.claim(record.dst, Use::Write, "dst", record.keeps_rows ? shape.count : shape.width).as(stored);
+    const Rows dst = claim_results(work, record).as(stored);
     const Rows given = work.matrix(record.src, Use::Read, "src", shape);
     const Rows src = work.load(given.columns(0, shape.width).as(stored),
                                wraps ? stored : working_type(work, record.accumulator, record.form));

@@ -104,12 +104,13 @@ Rows transposed_column(const Rows& packed) { return {packed.ref, packed.type, pa
 
 }  // namespace
 
-Rows Work::claim(const AnyTensor& tensor, Use use, const char* role, uint64_t elements) const {
+Rows Work::claim(const AnyTensor& tensor, Use use, const char* role, uint64_t elements, uint32_t alignment) const {
     if (!tensor) return {};
     require(elements <= kMostElements, "is given a shape of {} elements for {}, which no tensor holds", elements, role);
     if (elements != 0) {
-        machine::client::check_bounds({tensor.span.ref, abi::Space::UB, role, elements * size_of(tensor.type)},
-                                      use == Use::Read ? "reads" : "writes", call_.name, call_.site);
+        machine::client::check_bounds(
+            {tensor.span.ref, abi::Space::UB, role, elements * size_of(tensor.type), 1, 0, alignment},
+            use == Use::Read ? "reads" : "writes", call_.name, call_.site);
     }
     memory_.add_operand(use, role, tensor.span.ref, elements * size_of(tensor.type));
     const auto width = static_cast<uint32_t>(elements);

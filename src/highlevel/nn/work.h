@@ -65,7 +65,8 @@ public:
     void spend_source(const Rows& source) const { memory_.spend_source(source.ref, source.bytes()); }
 
     // The user's tensors, after checking that they are aligned and large enough. An absent one gives absent rows.
-    Rows claim(const AnyTensor& tensor, Use use, const char* role, uint64_t elements) const;
+    Rows claim(const AnyTensor& tensor, Use use, const char* role, uint64_t elements,
+               uint32_t alignment = abi::kBlockBytes) const;
     Rows matrix(const AnyTensor& tensor, Use use, const char* role, const abi::RowShape& shape,
                 bool is_nz = false) const;
     // One value for each of `count` rows: packed, or filling a block.

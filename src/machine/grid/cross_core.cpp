@@ -50,7 +50,7 @@ Cores cores_of_same_kind(const Core& core) {
     return core.member == 0 ? Cores{0, blocks, 0, 0} : Cores{0, blocks, 1, core.launch->shape().vector_cores};
 }
 
-// The machine lets a sender run as far ahead as it can, which the chip may or may not, so only a checker reports it.
+// A checker lets a sender run as far ahead as it can, which the chip may or may not, so only it reports this.
 void raise_flag(Core& core, const Channel& channel, const Delivery& signals, uint32_t id, Site site) {
     if (channel.purpose == Purpose::Flag) machine::note_flag_raised(core, channel.core, id, site);
     if (machine::deliver(core, channel, signals) <= kMostRaised) return;
@@ -62,6 +62,12 @@ void raise_flag(Core& core, const Channel& channel, const Delivery& signals, uin
                         id, channel.core.name(core.launch->shape()), kMostRaised),
             "have the receiver answer with a flag of its own, and wait for that before you get further ahead"};
     });
+}
+
+// Published kernels reuse a buffer without an answer, since on the chip the receiver keeps up. The checker reports that
+// race; without it, the receiver runs next.
+void let_receivers_run(Core& core) {
+    if (core.is_mixed && !core.schedule.is_active() && !core.observers.hears<machine::Misuse>()) core.fiber->suspend();
 }
 
 void check_is_mixed(Core& core, const char* what, const char* remedy, Site site) {
@@ -101,6 +107,7 @@ void set_direct_flag(Core& core, Pipe pipe, uint32_t id, Site site) {
         raise_flag(core, {Purpose::DirectFlag, receiver, number},
                    std::make_shared<const std::vector<Signal>>(1, signal), id, signal.site);
     });
+    let_receivers_run(core);
 }
 
 }  // namespace
@@ -133,6 +140,7 @@ void set_cross_core_flag(CrossCoreMode mode, Pipe pipe, uint32_t id, Site site) 
                 receivers.for_each(
                     [&](CoreId receiver) { raise_flag(core, {Purpose::Flag, receiver, id}, all, id, signal.site); });
         });
+    let_receivers_run(core);
 }
 
 void wait_cross_core_flag(uint32_t id, Site site, CrossCoreMode mode, Pipe pipe) {

@@ -28,6 +28,20 @@ void forward_if(llvm::Value& condition, llvm::Instruction& place, llvm::Function
     end->eraseFromParent();
 }
 
+void replace_by_jump(llvm::Function& function, llvm::Function& choose) {
+    llvm::LLVMContext& context = function.getContext();
+    auto* const any = llvm::FunctionType::get(llvm::Type::getVoidTy(context), true);
+    llvm::Function* const jump = llvm::Function::Create(any, function.getLinkage(), "", function.getParent());
+    jump->takeName(&function);
+    jump->setVisibility(function.getVisibility());
+    jump->addFnAttr("thunk");
+    llvm::IRBuilder<> builder(llvm::BasicBlock::Create(context, "", jump));
+    builder.CreateCall(any, builder.CreateCall(&choose))->setTailCallKind(llvm::CallInst::TCK_MustTail);
+    builder.CreateRetVoid();
+    function.setComdat(nullptr);
+    function.setLinkage(llvm::Function::InternalLinkage);
+}
+
 std::vector<llvm::CallInst*> calls_of(llvm::Module& module, llvm::StringRef placeholder) {
     std::vector<llvm::CallInst*> calls;
     if (llvm::Function* function = module.getFunction(placeholder)) {

@@ -115,6 +115,10 @@ public:
             // It stays for other sources. A debugger should stop in the kernel, and not here.
             kernel_.replaceAllUsesWith(&next());
             llvm::stripDebugInfo(kernel_);
+            if (llvm::Function* choose = module_.getFunction(std::string(kStubTargetLead) + kernel_.getName().str())) {
+                make_private(*choose);
+                replace_by_jump(kernel_, *choose);
+            }
         } else if (side_ != Side::Both) {
             share_between_passes(*llvm::GlobalAlias::create(symbol_ + (side_ == Side::Cube ? ".cube" : ""), &kernel_));
         }
