@@ -43,6 +43,19 @@ macro(optimise_lightly)
     add_compile_options($<$<CONFIG:Release>:-O1>)
 endmacro()
 
+# Reading headers is most of the compiler's work, so the sources of each folder are compiled as one. Their private
+# names must therefore differ. A source with options of its own is compiled alone.
+function(compile_by_folder target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+        get_filename_component(folder ${source} DIRECTORY)
+        get_filename_component(group ${folder} NAME)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
+
 add_subdirectory(src/base)
 add_subdirectory(src/machine)
 add_subdirectory(src/check)

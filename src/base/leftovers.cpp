@@ -26,11 +26,11 @@ Leftovers& leftovers() {
     return *instance;
 }
 
-std::atomic<int> received{0};
+std::atomic<int> received_signal{0};
 sem_t has_received;
 
 void on_signal(int number) {
-    if (int none = 0; received.compare_exchange_strong(none, number)) sem_post(&has_received);
+    if (int none = 0; received_signal.compare_exchange_strong(none, number)) sem_post(&has_received);
 }
 
 void clear_and_end() {
@@ -41,8 +41,8 @@ void clear_and_end() {
     stop_descendants(SIGTERM);
     std::error_code ignored;
     for (const fs::path& path : leftovers().paths) fs::remove_all(path, ignored);
-    std::signal(received, SIG_DFL);
-    kill(getpid(), received);
+    std::signal(received_signal, SIG_DFL);
+    kill(getpid(), received_signal);
 }
 
 // One that is ignored, as under nohup, stays so.
@@ -68,7 +68,7 @@ void clear_leftovers_on_signals() {
 }
 
 void give_way_to_signal() {
-    while (received != 0) pause();
+    while (received_signal != 0) pause();
 }
 
 void add_leftover(const fs::path& path) {

@@ -18,16 +18,16 @@ constexpr size_t kHeadBytes = size_t{64} << 10U;
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // So that JSON and XML are known however another tool has laid them out.
-std::string without_spaces(std::string_view text) {
+std::string without_layout(std::string_view text) {
     std::string rest(text);
     std::erase_if(rest, [](char letter) { return has(" \t\r\n", {&letter, 1}); });
     return rest;
 }
 
 bool is_json_with(std::string_view text, std::initializer_list<std::string_view> parts) {
-    const std::string json = without_spaces(text);
-    return json.find_first_of("{[") == 0 &&
-           std::ranges::all_of(parts, [&](std::string_view part) { return has(json, part); });
+    const std::string compact = without_layout(text);
+    return compact.find_first_of("{[") == 0 &&
+           std::ranges::all_of(parts, [&](std::string_view part) { return has(compact, part); });
 }
 
 // Rules without recipes, in a .d file or with a source to depend on.
@@ -74,7 +74,7 @@ Identity identify(Output kind, std::string_view head, const std::string& extensi
         case Output::GraphDump:
             return {"a graph's dump", is_json_with(head, {R"("format_version":)", R"("inputs":)", R"("outputs":)"})};
         case Output::CaptureDump:
-            return {"a capture's dump", without_spaces(head) == "[]" || is_json_with(head, {R"([{"dur":1,"name":)"})};
+            return {"a capture's dump", without_layout(head) == "[]" || is_json_with(head, {R"([{"dur":1,"name":)"})};
         case Output::Profile:
             return {"a profile", is_json_with(head, {R"("format":"toprope-profile")"}) ||
                                      head.starts_with("<!DOCTYPE html>\n<!-- toprope-profile ")};

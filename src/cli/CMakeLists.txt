@@ -1,6 +1,7 @@
 optimise_lightly()
 folder_sources(sources)
 add_executable(toprope ${sources})
+compile_by_folder(toprope)
 target_link_libraries(toprope PRIVATE toprope_builder toprope_generator CLI11::CLI11)
 add_dependencies(toprope toprope_runtime)
 set_target_properties(toprope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -86,7 +86,7 @@ void convert(const Request& request, const Chip& chip) {
 }
 
 // The library takes its chip from the environment as it loads.
-void compile(const std::string& description, const std::string& folder, const Chip& chip) {
+void compile_description(const std::string& description, const std::string& folder, const Chip& chip) {
     setenv("TOPROPE_SOC", chip.name, 1);
     unsetenv(kCheckVariable);  // a refusal is this command's error, and no finding
     void* const library = dlopen((compiler::toolkit() / "lib64/libtoprope.so").c_str(), RTLD_NOW);
@@ -136,7 +136,7 @@ int atc(std::span<const std::string> arguments) {
         build_in_journal(output + ".om", [&] { convert(request, chip_named(soc)); });
         return 0;
     }
-    build_in_journal(request.description, [&] { compile(request.description, output, chip_named(soc)); });
+    build_in_journal(request.description, [&] { compile_description(request.description, output, chip_named(soc)); });
     fmt::print("ATC run success: the models are in {}\n", output);
     return 0;
 }

@@ -30,32 +30,32 @@ std::string spelling_of(ge::DataType type) {
 }
 
 Json description_of(const operators::Parameter& parameter, bool is_input) {
-    Json json{{"format", Json::array()}, {"type", Json::array()}, {"shape", Json::array()}};
-    for (const ge::Format format : parameter.formats) json["format"].push_back(format_name(format));
-    for (const ge::DataType type : parameter.types) json["type"].push_back(spelling_of(type));
+    Json described{{"format", Json::array()}, {"type", Json::array()}, {"shape", Json::array()}};
+    for (const ge::Format format : parameter.formats) described["format"].push_back(format_name(format));
+    for (const ge::DataType type : parameter.types) described["type"].push_back(spelling_of(type));
     if (is_input) {
-        json["data_distribute"] = {"uniform"};
-        json["value_range"] = Json::array({Json::array({0.1, 1.0})});
+        described["data_distribute"] = {"uniform"};
+        described["value_range"] = Json::array({Json::array({0.1, 1.0})});
     }
-    json["name"] = parameter.name + (parameter.presence == operators::Presence::Dynamic ? "0" : "");
-    return json;
+    described["name"] = parameter.name + (parameter.presence == operators::Presence::Dynamic ? "0" : "");
+    return described;
 }
 
 Json case_for(const operators::Definition& definition) {
-    Json json{{"case_name", fmt::format("Test_{}_001", definition.type)},
-              {"op", definition.type},
-              {"input_desc", Json::array()},
-              {"output_desc", Json::array()}};
+    Json described{{"case_name", fmt::format("Test_{}_001", definition.type)},
+                   {"op", definition.type},
+                   {"input_desc", Json::array()},
+                   {"output_desc", Json::array()}};
     for (const operators::Parameter& input : definition.inputs)
-        json["input_desc"].push_back(description_of(input, true));
+        described["input_desc"].push_back(description_of(input, true));
     for (const operators::Parameter& output : definition.outputs)
-        json["output_desc"].push_back(description_of(output, false));
+        described["output_desc"].push_back(description_of(output, false));
     for (const operators::Attribute& attribute : definition.attributes) {
-        json["attr"].push_back({{"name", attribute.name},
-                                {"type", operators::snake_case(attribute.kind)},
-                                {"value", attribute.default_value}});
+        described["attr"].push_back({{"name", attribute.name},
+                                     {"type", operators::snake_case(attribute.kind)},
+                                     {"value", attribute.default_value}});
     }
-    return json;
+    return described;
 }
 
 // A source's project may have its tiling elsewhere, or give it flags.

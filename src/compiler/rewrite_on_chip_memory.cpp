@@ -21,7 +21,7 @@ struct Declarator {
     bool has_initialiser;
 };
 
-struct Declaration {
+struct OnChipDeclaration {
     Index start;
     std::string_view qualifier;
     std::string specifiers;  // without it
@@ -63,8 +63,8 @@ std::optional<Declarator> parse_declarator(const Tokens& tokens, Index at, bool 
 }
 
 // Nothing unless the qualifier at `mark` places at least one variable on the chip.
-std::optional<Declaration> parse_declaration(const Tokens& tokens, Index mark) {
-    Declaration declaration{statement_start(tokens, mark), tokens[mark].text, {}, {}};
+std::optional<OnChipDeclaration> parse_declaration(const Tokens& tokens, Index mark) {
+    OnChipDeclaration declaration{statement_start(tokens, mark), tokens[mark].text, {}, {}};
     for (Index at = declaration.start; tokens[at - 1] != ";" || declaration.declarators.empty();
          at = declaration.declarators.back().end + 1) {
         const std::optional<Declarator> declarator = parse_declarator(tokens, at, declaration.declarators.empty());
@@ -130,7 +130,7 @@ private:
             if (is_cast(type - 1) && is_plain_pointer(type, close))
                 edits_.insert_after(close, fmt::format("({})", address));
         } else if (tokens_[mark].parent == kNone || tokens_[tokens_[mark].parent] == "{") {
-            if (const std::optional<Declaration> declaration = parse_declaration(tokens_, mark))
+            if (const std::optional<OnChipDeclaration> declaration = parse_declaration(tokens_, mark))
                 rewrite_declaration(*declaration, space);
         }
     }
@@ -153,7 +153,7 @@ private:
         return after.kind == Token::Kind::Literal || is_one_of(after.text, {"(", "&", "*", "::", "+", "-"});
     }
 
-    void rewrite_declaration(const Declaration& declaration, const std::string& space) {
+    void rewrite_declaration(const OnChipDeclaration& declaration, const std::string& space) {
         const bool is_local = is_in_device_function(declaration.start);
         const std::optional<Scope> scope = scope_of(tokens_, declaration.start);
         if (!is_local && (!scope || scope->is_class)) {

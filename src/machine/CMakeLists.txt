@@ -1,5 +1,6 @@
 folder_sources(sources)
 add_library(toprope_machine OBJECT ${sources})
+compile_by_folder(toprope_machine)
 target_link_libraries(toprope_machine PUBLIC toprope_base hwy::hwy ${SLEEF_LIBRARY} Boost::context ${CMAKE_DL_LIBS})
 
 # Their frames are hashed to see that a core spins, and unoptimised ones keep stale values.

@@ -68,7 +68,7 @@ void compile(Program& program, std::span<const char* const> options) {
                     fmt::format("-ffile-prefix-map={}/=", source.parent_path().string())};
     for (const char* option : options) command.emplace_back(given(option, "an option"));
     append(command, {"-x", "asc", source.string(), "-o", output.string()});
-    const ProcessResult result = run_process(command, Capture::Both);
+    const ProcessResult result = run_process(command, toprope::Capture::Both);
     program.log = result.text;
     program.binary.reset();
     if (result.status != 0) {

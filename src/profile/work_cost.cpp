@@ -11,7 +11,7 @@ namespace work = machine::work;
 
 constexpr uint64_t divide_up(uint64_t count, uint64_t unit) { return (count + unit - 1) / unit; }
 
-struct Cycles {
+struct CyclesOf {
     const Layout& layout;
     const machine::Instruction& instruction;
 
@@ -61,7 +61,7 @@ struct Cycles {
 }  // namespace
 
 uint64_t documented_cycles(const Layout& layout, const machine::Instruction& instruction) {
-    return std::visit(Cycles{layout, instruction}, instruction.work);
+    return std::visit(CyclesOf{layout, instruction}, instruction.work);
 }
 
 }  // namespace toprope::profile

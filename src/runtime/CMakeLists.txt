@@ -1,5 +1,6 @@
 folder_sources(sources)
 add_library(toprope_runtime SHARED ${sources})
+compile_by_folder(toprope_runtime)
 target_link_libraries(toprope_runtime PRIVATE toprope_machine toprope_check toprope_profile toprope_highlevel
     toprope_operators toprope_graph toprope_operator_model)
 # These spend their time on messages and files, and compile in half the time.

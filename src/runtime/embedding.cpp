@@ -258,7 +258,7 @@ const char* topropeTakeStores() { return (handed_out = check::take_stores()).c_s
 
 const char* topropeCall(const void* entry, const char* arguments, int64_t blocks, uint64_t dynamic_ub_bytes,
                         aclrtStream stream, const topropeHostArray* arrays, uint32_t array_count) {
-    const auto& kernel = *static_cast<const abi::KernelEntry*>(entry);
+    const auto& kernel = *static_cast<const toprope::abi::KernelEntry*>(entry);
     const void* const caller = TOPROPE_CALLER;
     const std::scoped_lock lock(calls().mutex);
     try {

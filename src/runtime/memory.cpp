@@ -265,14 +265,14 @@ void copy_now(void* to, const void* from, size_t bytes, const char* call, const 
 using namespace toprope;
 using namespace toprope::runtime;
 
-void* abi::allocate_global(size_t bytes, Site site) {
+void* toprope::abi::allocate_global(size_t bytes, Site site) {
     const void* const caller = __builtin_return_address(0);
     void* address = nullptr;
     or_stop("GmAlloc", site, [&] { address = new_memory(bytes, MemoryKind::Shared, caller); });
     return address;
 }
 
-void abi::free_global(void* address, Site site) {
+void toprope::abi::free_global(void* address, Site site) {
     const HostOperation call{"GmFree", __builtin_return_address(0), nullptr, 0};
     if (address != nullptr) or_stop(call.name, site, [&] { free_memory(call, address, MemoryKind::Shared); });
 }

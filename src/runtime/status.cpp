@@ -26,10 +26,10 @@ aclError record_failure(const char* call, const Refusal& refusal) {
 }  // namespace toprope::runtime
 
 const char* aclGetRecentErrMsg() {
-    thread_local std::string handed_out;
-    handed_out = std::exchange(toprope::runtime::recent_messages, {});
+    thread_local std::string last_message;
+    last_message = std::exchange(toprope::runtime::recent_messages, {});
     toprope::runtime::forget_deferred_refusal();
-    return handed_out.empty() ? nullptr : handed_out.c_str();
+    return last_message.empty() ? nullptr : last_message.c_str();
 }
 
 aclError aclrtPeekAtLastError(aclrtLastErrLevel /*level*/) { return toprope::runtime::last_error; }

@@ -45,7 +45,7 @@ struct Reserved {
 };
 
 // A mapping keeps its memory, whose handle may be freed first.
-struct Tables {
+struct Mappings {
     std::mutex mutex;
     std::map<const void*, std::shared_ptr<Physical>> handles;
     std::map<const char*, Reserved, std::greater<>> reserved;
@@ -73,16 +73,16 @@ struct Tables {
     }
 };
 
-Tables& tables() {
-    static auto* const instance = new Tables;
+Mappings& mappings() {
+    static auto* const instance = new Mappings;
     return *instance;
 }
 
 template <class Body>
 aclError with_tables(const char* call, const Body& body) {
     return acl_call(call, [&] {
-        const std::scoped_lock lock(tables().mutex);
-        body(tables());
+        const std::scoped_lock lock(mappings().mutex);
+        body(mappings());
     });
 }
 
@@ -110,7 +110,7 @@ machine::Device& device_of(const aclrtPhysicalMemProp* properties) {
 }  // namespace
 
 void require_mapped(const char* begin, size_t bytes, const char* name) {
-    Tables& all = tables();
+    Mappings& all = mappings();
     const std::scoped_lock lock(all.mutex);
     if (all.reserved_around(begin, 1) == nullptr) return;
     for (const char* at = begin; at < begin + bytes; at = all.mapped_until(at + 1)) {
@@ -134,7 +134,7 @@ aclError aclrtMemGetAllocationGranularity(aclrtPhysicalMemProp* properties, aclr
 
 aclError aclrtMallocPhysical(aclrtDrvMemHandle* handle, size_t bytes, const aclrtPhysicalMemProp* properties,
                              uint64_t flags) {
-    return with_tables(__func__, [&](Tables& all) {
+    return with_tables(__func__, [&](Mappings& all) {
         aclrtDrvMemHandle& result = required(handle, "handle");
         require_zero(flags, "flags");
         const auto memory = std::make_shared<Physical>(device_of(properties), in_granules(bytes));
@@ -146,11 +146,11 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle* handle, size_t bytes, const aclr
 }
 
 aclError aclrtFreePhysical(aclrtDrvMemHandle handle) {
-    return with_tables(__func__, [&](Tables& all) { all.handles.erase(all.memory_of(handle).get()); });
+    return with_tables(__func__, [&](Mappings& all) { all.handles.erase(all.memory_of(handle).get()); });
 }
 
 aclError aclrtReserveMemAddress(void** address, size_t bytes, size_t alignment, void* wanted, uint64_t /*flags*/) {
-    return with_tables(__func__, [&, caller = TOPROPE_CALLER](Tables& all) {
+    return with_tables(__func__, [&, caller = TOPROPE_CALLER](Mappings& all) {
         void*& result = required(address, "virPtr");
         require_zero(alignment, "alignment");
         if (wanted != nullptr) refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "expectPtr is not implemented yet");
@@ -169,7 +169,7 @@ aclError aclrtReserveMemAddress(void** address, size_t bytes, size_t alignment, 
 }
 
 aclError aclrtReleaseMemAddress(void* address) {
-    return with_tables(__func__, [&, caller = TOPROPE_CALLER](Tables& all) {
+    return with_tables(__func__, [&, caller = TOPROPE_CALLER](Mappings& all) {
         const auto found = all.reserved.find(static_cast<char*>(address));
         if (found == all.reserved.end())
             refuse(ACL_ERROR_RT_PARAM_INVALID, "{} is not an address that aclrtReserveMemAddress returned", address);
@@ -181,7 +181,8 @@ aclError aclrtReleaseMemAddress(void* address) {
 }
 
 aclError aclrtMapMem(void* address, size_t bytes, size_t offset, aclrtDrvMemHandle handle, uint64_t flags) {
-    return with_tables(__func__, [&, call = machine::HostOperation{__func__, TOPROPE_CALLER, nullptr, 0}](Tables& all) {
+    return with_tables(__func__, [&,
+                                  call = machine::HostOperation{__func__, TOPROPE_CALLER, nullptr, 0}](Mappings& all) {
         require_zero(offset, "offset");
         require_zero(flags, "flags");
         const std::shared_ptr<Physical>& shared = all.memory_of(handle);
@@ -207,7 +208,7 @@ aclError aclrtMapMem(void* address, size_t bytes, size_t offset, aclrtDrvMemHand
 aclError aclrtUnmapMem(void* address) {
     return acl_call(__func__, [&] {
         settle_streams();
-        Tables& all = tables();
+        Mappings& all = mappings();
         const std::scoped_lock lock(all.mutex);
         const auto found = all.mapped.find(static_cast<char*>(address));
         if (found == all.mapped.end()) refuse(ACL_ERROR_RT_PARAM_INVALID, "no mapping starts at {}", address);

@@ -11,10 +11,10 @@ void RepeatedAccesses::learn(Known& known, const Key& key, const machine::Core& 
         const auto index = static_cast<size_t>(std::countr_zero(logs));
         const AccessLog& log = memory.logs[index];
         if (!log.bounds_.overlaps(key.bytes)) continue;
-        const auto add_rival = [&](const Tick& latest) {
+        const auto add_rival = [&](const Tick& last_tick) {
             known.has_too_many_rivals_ |= known.rival_count_ == known.rivals_.size();
             if (!known.has_too_many_rivals_)
-                known.rivals_[known.rival_count_++] = {&latest, &order.known(pipe)[index / 2]};
+                known.rivals_[known.rival_count_++] = {&last_tick, &order.known(pipe)[index / 2]};
         };
         if (log.older_until_ != 0) add_rival(log.older_until_);
         for (const AccessLog::Entry& entry : log.recent_) {

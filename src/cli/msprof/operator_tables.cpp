@@ -15,7 +15,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr const char* kUnknown = "NA";
+constexpr const char* kNoFigure = "NA";
 
 // Each table's columns after block_id and sub_block_id.
 constexpr std::pair<const char*, const char*> kCoreTables[] = {
@@ -59,21 +59,21 @@ constexpr std::pair<const char*, const char*> kCoreTables[] = {
      "aiv_mte3_wait_ratio"},
 };
 
-std::string number(double value) { return fmt::format("{:.6f}", value); }
+std::string six_places(double value) { return fmt::format("{:.6f}", value); }
 
 // The columns that the model has a figure for.
 std::map<std::string, std::string, std::less<>> figures_of(const json& core, const Chip& chip) {
     const bool is_cube = core["is_cube"];
     const std::string prefix = is_cube ? "aic_" : "aiv_";
     const double time_us = core["time_us"];
-    const auto per = [](double amount, double whole) { return number(whole > 0 ? amount / whole : 0); };
+    const auto per = [](double amount, double whole) { return six_places(whole > 0 ? amount / whole : 0); };
     const auto of_pipe = [&](const char* pipe, const char* what) { return core["pipes"][pipe][what].get<double>(); };
     const auto gigabytes = [&](const char* pipe) { return of_pipe(pipe, "global_bytes") * 1e6 / (1U << 30U); };
-    const auto kilobytes = [&](double bytes) { return number(bytes / 1024); };
+    const auto kilobytes = [&](double bytes) { return six_places(bytes / 1024); };
     std::map<std::string, std::string, std::less<>> figures{
-        {prefix + "time(us)", number(time_us)},
+        {prefix + "time(us)", six_places(time_us)},
         {prefix + "total_cycles", std::to_string(std::llround(time_us * chip.clock_mhz))},
-        {prefix + "read_hit_rate(%)", number(100 * core["l2_hit_rate"].get<double>())},
+        {prefix + "read_hit_rate(%)", six_places(100 * core["l2_hit_rate"].get<double>())},
         {prefix + "main_mem_read_bw(GB/s)", per(gigabytes("MTE2"), time_us)},
         {prefix + "main_mem_write_bw(GB/s)", per(gigabytes("MTE3") + gigabytes("FIX"), time_us)},
         {"read_main_memory_datas(KB)", kilobytes(of_pipe("MTE2", "global_bytes"))},
@@ -88,7 +88,7 @@ std::map<std::string, std::string, std::less<>> figures_of(const json& core, con
                                      {"mte2", "MTE2"},
                                      {"mte3", "MTE3"},
                                      {"fixpipe", "FIX"}}) {
-        figures[prefix + name + "_time(us)"] = number(of_pipe(pipe, "busy_us"));
+        figures[prefix + name + "_time(us)"] = six_places(of_pipe(pipe, "busy_us"));
         figures[prefix + name + "_ratio"] = per(of_pipe(pipe, "busy_us"), time_us);
         figures[prefix + name + "_instructions"] = core["pipes"][pipe]["calls"].dump();
         if (gigabytes(pipe) > 0)
@@ -116,7 +116,7 @@ std::vector<Row> core_rows(const json& launch, const char* columns) {
                 {"sub_block_id", core["is_cube"] == true ? "cube0" : fmt::format("vector{}", vector_index)}});
         for (const std::string_view column : split(columns, ' ')) {
             const auto figure = figures.find(column);
-            row.emplace_back(column, figure != figures.end() ? figure->second : kUnknown);
+            row.emplace_back(column, figure != figures.end() ? figure->second : kNoFigure);
         }
         row.emplace_back("Source", kPredicted);  // where the vendor's rows end in an empty cell
     }
@@ -130,11 +130,11 @@ Row basic_row(const json& launch) {
             {"Op Type", is_mixed                    ? "mix"
                         : launch["cube_cores"] != 0 ? "cube"
                                                     : "vector"},
-            {"Task Duration(us)", number(launch["predicted_us"])},
+            {"Task Duration(us)", six_places(launch["predicted_us"])},
             {"Block Dim", launch["blocks"].dump()},
-            {"Mix Block Dim", is_mixed ? launch["vector_cores"].dump() : kUnknown},
+            {"Mix Block Dim", is_mixed ? launch["vector_cores"].dump() : kNoFigure},
             {"Device Id", "0"},
-            {"Pid", kUnknown},
+            {"Pid", kNoFigure},
             {"Current Freq", clock},
             {"Rated Freq", clock},
             {"Source", kPredicted}};

@@ -7,11 +7,6 @@ target_compile_definitions(toprope_plugin PRIVATE NDEBUG)
 target_compile_options(toprope_plugin PRIVATE -O1 -fno-rtti -Wall -Wextra -Wshadow $<$<BOOL:${TOPROPE_WERROR}>:-Werror>
     # GCC 12 raises these inside clang's headers.
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull;-Wno-maybe-uninitialized;-Wno-restrict>")
-# Reading clang's headers is most of the work, so it is done once for the syntax tree and once for the generated code.
-set_target_properties(toprope_plugin PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+compile_by_folder(toprope_plugin)
+set_target_properties(toprope_plugin PROPERTIES
     PREFIX "" OUTPUT_NAME ascendc_plugin LIBRARY_OUTPUT_DIRECTORY ${TOOLKIT_DIR}/lib)
-foreach(source IN LISTS sources)
-    get_filename_component(folder ${source} DIRECTORY)
-    get_filename_component(group ${folder} NAME)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()

@@ -6,8 +6,6 @@ namespace {
 
 using abi::Combine;
 
-constexpr const char* kTilingRemedy = "fill the tiling with its function on the host, and pass it to the kernel";
-
 float per(uint64_t count) { return 1.0F / static_cast<float>(count); }
 
 Rows row_means(Work& work, const Rows& values, uint32_t width) {

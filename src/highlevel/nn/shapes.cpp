@@ -12,7 +12,6 @@ namespace {
 using AscendC::TransposeType;
 
 constexpr uint32_t kMostDimensions = 9;
-constexpr const char* kTilingRemedy = "fill the tiling with its function on the host, and pass it to the kernel";
 
 // Stops growing at a size that `claim` refuses.
 uint64_t product(std::span<const uint32_t> lengths) {

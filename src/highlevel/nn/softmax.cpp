@@ -8,7 +8,7 @@ namespace toprope::library::nn {
 namespace {
 
 using abi::Combine;
-using Form = abi::Softmax::Form;
+using SoftmaxForm = abi::Softmax::Form;
 
 constexpr uint32_t kMeanParts = 8;
 constexpr uint32_t kFloatLanes = 64;
@@ -40,16 +40,16 @@ Operands claim_operands(const Work& work, const abi::Softmax& record) {
     const auto state = [&](const AnyTensor& tensor, Use use, const char* role) {
         return work.per_row(tensor, use, role, record.shape.count, record.has_packed_state);
     };
-    return {
-        record.form == Form::GradFront ? state(record.dst, Use::Write, "dst") : matrix(record.dst, Use::Write, "dst"),
-        matrix(record.src, Use::Read, "src"),
-        matrix(record.grad, Use::Read, "grad"),
-        {state(record.out.sum, Use::Write, "sum"), state(record.out.max, Use::Write, "max"),
-         state(record.out.mean, Use::Write, "mean")},
-        {state(record.in.sum, Use::Read, "inSum"), state(record.in.max, Use::Read, "inMax"),
-         state(record.in.mean, Use::Read, "inMean")},
-        state(record.exp_max, Use::Write, "expMax"),
-        state(record.own_max, Use::Write, "outReduceMax")};
+    return {record.form == SoftmaxForm::GradFront ? state(record.dst, Use::Write, "dst")
+                                                  : matrix(record.dst, Use::Write, "dst"),
+            matrix(record.src, Use::Read, "src"),
+            matrix(record.grad, Use::Read, "grad"),
+            {state(record.out.sum, Use::Write, "sum"), state(record.out.max, Use::Write, "max"),
+             state(record.out.mean, Use::Write, "mean")},
+            {state(record.in.sum, Use::Read, "inSum"), state(record.in.max, Use::Read, "inMax"),
+             state(record.in.mean, Use::Read, "inMean")},
+            state(record.exp_max, Use::Write, "expMax"),
+            state(record.own_max, Use::Write, "outReduceMax")};
 }
 
 void gradient(Work& work, const abi::Softmax& record, const Operands& user) {
@@ -57,7 +57,7 @@ void gradient(Work& work, const abi::Softmax& record, const Operands& user) {
     const Rows dy = work.load(user.grad);
     const Rows product = work.result(Op::Mul, dy, y);
     const Rows total = work.reduce_rows(Combine::Sum, product.columns(0, record.shape.width));
-    if (record.form == Form::GradFront) return work.store_column(user.dst, total);
+    if (record.form == SoftmaxForm::GradFront) return work.store_column(user.dst, total);
     work.apply(Op::Sub, product, dy, total);
     work.update(Op::Mul, product, y);
     work.store(user.dst, product);
@@ -88,12 +88,12 @@ void forward(Work& work, const abi::Softmax& record, const Operands& user) {
     const Rows x = work.load(user.src);
     const Rows y = x.ref.data == user.src.ref.data ? work.make_like(x) : x;
     const State in{work.load_column(user.in.sum), work.load_column(user.in.max), work.load_column(user.in.mean)};
-    const bool is_given = record.form == Form::Simple;
+    const bool is_given = record.form == SoftmaxForm::Simple;
     const bool updates = in.max && !is_given;
 
     // FlashV3 measures this piece and the earlier ones from the mean of all so far. It takes only half, so `x` is ours.
     Rows shift;
-    if (record.form == Form::FlashV3) {
+    if (record.form == SoftmaxForm::FlashV3) {
         const float scale = record.alpha / (1 - record.alpha);
         const Rows own = recentre(work, x, scale);
         Rows mean = own;
@@ -119,10 +119,10 @@ void forward(Work& work, const abi::Softmax& record, const Operands& user) {
         const Rows decay = work.result(Op::Exp, work.result(Op::Sub, in.max, max));
         work.update(Op::Mul, in.sum, decay);
         work.update(Op::Add, sum, in.sum);
-        work.store_column(user.exp_max, record.form == Form::Flash ? work.result(Op::Div, in.sum, sum) : decay);
+        work.store_column(user.exp_max, record.form == SoftmaxForm::Flash ? work.result(Op::Div, in.sum, sum) : decay);
     }
-    if (record.form != Form::FlashV2 && record.form != Form::FlashV3) work.update(Op::Div, y, sum);
-    if (record.form == Form::Log) {
+    if (record.form != SoftmaxForm::FlashV2 && record.form != SoftmaxForm::FlashV3) work.update(Op::Div, y, sum);
+    if (record.form == SoftmaxForm::Log) {
         // Documented: the logarithm is to base 10.
         work.update(Op::Ln, y);
         work.update(Op::Muls, y, std::numbers::log10e_v<float>);
@@ -165,7 +165,7 @@ void check_basic_block(const Work& work, const abi::Softmax& record) {
 
 // Documented: all but SimpleSoftMax keep the partial results of their reductions.
 Temporaries temporaries_of(const abi::Softmax& record) {
-    if (record.form == Form::Simple || record.shape.count == 0) return {};
+    if (record.form == SoftmaxForm::Simple || record.shape.count == 0) return {};
     return Temporaries::one_repeat_of(uint64_t{record.shape.width} * sizeof(float));
 }
 

@@ -10,7 +10,7 @@
 namespace toprope::library::nn {
 namespace {
 
-using Form = abi::Ranking::Form;
+using RankingForm = abi::Ranking::Form;
 
 constexpr uint32_t kRun = 32;  // what Sort32 sorts in a repeat
 constexpr uint32_t kPairBytes = 8;
@@ -75,7 +75,7 @@ void check_top_k(const Work& work, const abi::Ranking& record) {
                  record.pitch);
     work.require(record.k >= 1 && record.k <= record.width, "is given a k of {}, and takes 1 to n, which is {}",
                  record.k, record.width);
-    work.require(record.form != Form::SmallTopK || record.pitch == kRun,
+    work.require(record.form != RankingForm::SmallTopK || record.pitch == kRun,
                  "is given an inner of {}, and in TOPK_NSMALL mode takes only 32", record.pitch);
     work.require(record.allows_long_rows || record.pitch <= kLongestTopK,
                  "is given an inner of {}, and takes at most 4096", record.pitch);
@@ -92,10 +92,10 @@ Ranked claim_ranking(const Work& work, const abi::Ranking& record) {
     const auto k = static_cast<uint32_t>(record.k);
     const auto output = [&](const AnyTensor& tensor, const char* role) {
         if (!tensor) return Rows{};
-        const uint32_t stored = record.form == Form::TopK ? round_up(k, block_of(tensor.type)) : k;
+        const uint32_t stored = record.form == RankingForm::TopK ? round_up(k, block_of(tensor.type)) : k;
         return work.matrix(tensor, Use::Write, role, {rows, stored, k}).columns(0, k);
     };
-    const abi::RowShape indices{record.form == Form::TopK ? 1 : rows, pitch, width};
+    const abi::RowShape indices{record.form == RankingForm::TopK ? 1 : rows, pitch, width};
     return {output(record.dst, "dstValue"), output(record.dst_indices, "dstIndex"),
             work.matrix(record.src, Use::Read, "src", {rows, pitch, width}).columns(0, width),
             work.matrix(record.src_indices, Use::Read, "srcIndex", indices).columns(0, width),
@@ -119,8 +119,9 @@ void rank_rows(const abi::Ranking& record, const Ranked& user) {
         const char* const given = src.rows(row, 1).ref.data;
         values.assign(given, given + size_t{src.width} * bytes);
         for (uint32_t i = 0; i < src.width; ++i)
-            order[i] = {key_of(&values[size_t{i} * bytes], src.type, record.is_descending, record.form != Form::Sort),
-                        i};
+            order[i] = {
+                key_of(&values[size_t{i} * bytes], src.type, record.is_descending, record.form != RankingForm::Sort),
+                i};
         std::partial_sort(order.begin(), order.begin() + user.dst.width, order.end());
         std::iota(indices.begin(), indices.end(), 0);
         for (uint32_t i = 0; user.src_indices && i < src.width; ++i)

@@ -7,7 +7,7 @@
 namespace toprope::library::nn {
 namespace {
 
-using Form = abi::Extent::Form;
+using ExtentForm = abi::Extent::Form;
 
 constexpr uint32_t kMostRepeats = 255;
 constexpr uint32_t kBatchElements = 8192;
@@ -180,7 +180,7 @@ void Work::apply(Op op, const Rows& dst, const Rows& left, const Rows& right, ui
         for (uint32_t row = 0; row < dst.count; ++row) issue(first(dst.width), {row, 0, lanes, 1, false});
     } else {
         for_each_piece(dst.count, dst.width, lanes, [&](const Piece& piece) {
-            issue({Form::Lanes, static_cast<int32_t>(piece.repeats), piece.lanes, 0}, piece);
+            issue({ExtentForm::Lanes, static_cast<int32_t>(piece.repeats), piece.lanes, 0}, piece);
         });
     }
 }
@@ -265,7 +265,7 @@ Rows Work::reduce_packed(abi::Combine combine, const Rows& src) {
                                             Op::ReduceRepeats,
                                             {combine, abi::ReduceLayout::Value},
                                             0,
-                                            {Form::Lanes, static_cast<int32_t>(piece.repeats), piece.lanes, 0},
+                                            {ExtentForm::Lanes, static_cast<int32_t>(piece.repeats), piece.lanes, 0},
                                             dst,
                                             operand_of(src, piece, src.width),
                                             {},

@@ -12,6 +12,8 @@
 
 namespace toprope::library::nn {
 
+inline constexpr const char* kTilingRemedy = "fill the tiling with its function on the host, and pass it to the kernel";
+
 using abi::AnyTensor;
 using abi::Type;
 using Op = abi::VectorOp;

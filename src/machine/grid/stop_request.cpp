@@ -27,7 +27,7 @@ constexpr auto kLongestSample = 1s;
 // Signals often come twice, to a process and to its group. One that comes this much later does not wait for the report.
 constexpr auto kLongestReport = 3s;
 
-std::array<struct sigaction, NSIG> previous_actions;
+std::array<struct sigaction, NSIG> actions_before;
 
 // A signal handler can do next to nothing, so a thread makes the report.
 struct Reporter {
@@ -60,14 +60,14 @@ struct Sample {
 };
 Sample sample;
 
-bool is_fatal(int number) { return previous_actions[number].sa_handler == SIG_DFL; }
+bool is_fatal(int number) { return actions_before[number].sa_handler == SIG_DFL; }
 
 void end_by(int number) {
     std::signal(number, SIG_DFL);
     kill(getpid(), number);
 }
 
-void on_signal(int number, siginfo_t* info, void* context) {
+void on_stop_signal(int number, siginfo_t* info, void* context) {
     if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &sample) {
         sample.core = running_core;
         if (running_core != nullptr) sample.frames = frames_at(context);
@@ -83,7 +83,7 @@ void on_signal(int number, siginfo_t* info, void* context) {
     }
     const bool waits_for_report =
         state.signal != 0 && (none == 0 || Clock::now() - state.signalled_at.load() < kLongestReport);
-    if (!is_fatal(number) || !waits_for_report) pass_on(previous_actions[number], number, info, context);
+    if (!is_fatal(number) || !waits_for_report) pass_on(actions_before[number], number, info, context);
 }
 
 std::string whereabouts_of(Launch& launch, int number) {
@@ -125,11 +125,11 @@ std::string whereabouts_of(Launch& launch, int number) {
 
 void install_handlers() {
     for (const int number : {SIGINT, SIGTERM}) {
-        struct sigaction& previous = previous_actions[number];
+        struct sigaction& previous = actions_before[number];
         sigaction(number, nullptr, &previous);
         if (previous.sa_handler == SIG_IGN) continue;
         struct sigaction action = previous;
-        action.sa_sigaction = on_signal;
+        action.sa_sigaction = on_stop_signal;
         action.sa_flags |= SA_SIGINFO | (is_fatal(number) ? SA_RESTART | SA_ONSTACK : 0);
         sigaction(number, &action, nullptr);
     }
@@ -177,7 +177,7 @@ std::optional<Place> running_place(const Fiber& fiber) {
     struct sigaction current{};
     sigaction(number, nullptr, &current);  // the host's own handler may have changed it
     sample.is_taken = false;
-    if (current.sa_sigaction != on_signal || pthread_sigqueue(thread, number, {.sival_ptr = &sample}) != 0)
+    if (current.sa_sigaction != on_stop_signal || pthread_sigqueue(thread, number, {.sival_ptr = &sample}) != 0)
         return Place{};
     for (const auto limit = Clock::now() + kLongestSample; !sample.is_taken; std::this_thread::sleep_for(1ms)) {
         if (Clock::now() > limit) return Place{};  // the thread blocks the signal

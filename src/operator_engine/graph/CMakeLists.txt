@@ -1,4 +1,5 @@
 optimise_lightly()
 folder_sources(sources)
 add_library(toprope_graph OBJECT ${sources})
+compile_by_folder(toprope_graph)
 target_link_libraries(toprope_graph PUBLIC toprope_operator_model)

@@ -1,4 +1,5 @@
 optimise_lightly()
 folder_sources(sources)
 add_library(toprope_builder STATIC ${sources})
+compile_by_folder(toprope_builder)
 target_link_libraries(toprope_builder PUBLIC toprope_compiler toprope_operator_model ${CMAKE_DL_LIBS})

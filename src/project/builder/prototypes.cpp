@@ -39,10 +39,10 @@ std::string identifier(std::string name) {
     return name;
 }
 
-std::string literal(const Json& value) {
+std::string default_literal(const Json& value) {
     if (value.is_array()) {
         std::vector<std::string> items(value.size());
-        std::ranges::transform(value, items.begin(), literal);
+        std::ranges::transform(value, items.begin(), default_literal);
         return fmt::format("{{{}}}", fmt::join(items, ", "));
     }
     if (value.is_number_integer() && value == INT64_MIN) return "INT64_MIN";
@@ -70,7 +70,7 @@ std::string prototype(const Definition& definition) {
         text += attribute.is_required && attribute.default_value.is_null()
                     ? fmt::format("    .REQUIRED_ATTR({}, {})\n", attribute.name, attribute.kind)
                     : fmt::format("    .ATTR({}, {}, {})\n", attribute.name, attribute.kind,
-                                  literal(attribute.default_value));
+                                  default_literal(attribute.default_value));
     }
     return fmt::format("{}    .OP_END_FACTORY_REG({})\n\n", text, definition.type);
 }

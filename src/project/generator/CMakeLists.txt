@@ -1,4 +1,5 @@
 optimise_lightly()
 folder_sources(sources)
 add_library(toprope_generator STATIC ${sources})
+compile_by_folder(toprope_generator)
 target_link_libraries(toprope_generator PUBLIC toprope_compiler toprope_operator_model)

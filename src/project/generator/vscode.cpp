@@ -12,7 +12,7 @@
 namespace toprope::generator {
 namespace {
 
-using Json = CommentedJson::Json;
+using Setting = CommentedJson::Json;
 using Pointer = CommentedJson::Pointer;
 
 constexpr const char* kProgram = "${workspaceFolder}/.vscode/toprope-program";
@@ -29,9 +29,9 @@ constexpr List kTasks{"tasks", "2.0.0", "label", "/detail"};
 constexpr List kLaunches{"configurations", "0.2.0", "name", "/presentation/group"};
 
 // It tells a later run whether anyone has changed the entry, however it is laid out.
-Json sealed(Json entry, const List& list) {
+Setting sealed(Setting entry, const List& list) {
     entry[Pointer(list.seal)] = "";
-    const std::string text = nlohmann::json(entry).dump(-1, ' ', false, Json::error_handler_t::replace);
+    const std::string text = nlohmann::json(entry).dump(-1, ' ', false, Setting::error_handler_t::replace);
     entry[Pointer(list.seal)] = seal_of(text);
     return entry;
 }
@@ -43,23 +43,23 @@ public:
         if (!json_.value().is_object()) fail("it holds no object");
     }
 
-    const Json& value() const { return json_.value(); }
+    const Setting& value() const { return json_.value(); }
 
-    void add_if_absent(const Pointer& where, const Json& value) {
+    void add_if_absent(const Pointer& where, const Setting& value) {
         if (!json_.value().at(where.parent_pointer()).is_object())
             fail(fmt::format("'{}' is not an object", where.parent_pointer().back()));
         if (!json_.value().contains(where)) json_.set(where, value);
     }
 
-    void put(const List& list, const Json& entry, std::vector<std::string>& kept) {
+    void put(const List& list, const Setting& entry, std::vector<std::string>& kept) {
         add_if_absent(Pointer("/version"), list.version);
-        add_if_absent(Pointer() / list.key, Json::array());
-        const Json entries = value().at(list.key);
+        add_if_absent(Pointer() / list.key, Setting::array());
+        const Setting entries = value().at(list.key);
         if (!entries.is_array()) fail(fmt::format("'{}' is not a list", list.key));
-        const auto old = std::ranges::find_if(entries, [&](const Json& one) {
-            return one.is_object() && one.value(list.name, Json()) == entry.at(list.name);
+        const auto old = std::ranges::find_if(entries, [&](const Setting& one) {
+            return one.is_object() && one.value(list.name, Setting()) == entry.at(list.name);
         });
-        const Json fresh = sealed(entry, list);
+        const Setting fresh = sealed(entry, list);
         if (old != entries.end() && (!old->contains(Pointer(list.seal)) || sealed(*old, list) != *old))
             kept.push_back(fmt::format("Kept your own {} in {}", entry.at(list.name).dump(), path_.string()));
         else if (old == entries.end() || *old != fresh)
@@ -78,7 +78,7 @@ private:
     CommentedJson parsed() const {
         try {
             return CommentedJson(old_);
-        } catch (const Json::exception& error) {
+        } catch (const Setting::exception& error) {
             fail(json_fault(error));
         }
     }
@@ -89,15 +89,15 @@ private:
 };
 
 // It starts no shell, so the arguments need no quotes.
-Json task(const std::string& label, Command arguments, const Command& flags, const char* subject) {
+Setting task(const std::string& label, Command arguments, const Command& flags, const char* subject) {
     append(arguments, flags);
     arguments.emplace_back(subject);
-    const Json pattern{{"regexp", R"(^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)$)"},
-                       {"file", 1},
-                       {"line", 2},
-                       {"column", 3},
-                       {"severity", 4},
-                       {"message", 5}};
+    const Setting pattern{{"regexp", R"(^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning): (.*)$)"},
+                          {"file", 1},
+                          {"line", 2},
+                          {"column", 3},
+                          {"severity", 4},
+                          {"message", 5}};
     return {{"label", label},
             {"type", "process"},
             {"command", (compiler::toolkit() / "bin/toprope").string()},
@@ -105,28 +105,28 @@ Json task(const std::string& label, Command arguments, const Command& flags, con
             {"problemMatcher",
              {{"owner", "toprope"},
               {"source", "toprope"},
-              {"fileLocation", Json::array({"autoDetect", "${workspaceFolder}"})},
+              {"fileLocation", Setting::array({"autoDetect", "${workspaceFolder}"})},
               {"pattern", pattern}}}};
 }
 
-Json launch() {
-    Json setup = Json::array();
+Setting launch() {
+    Setting setup = Setting::array();
     for (const std::string& line : Command{"-enable-pretty-printing", "source " + gdb_script().string(),
                                            "set environment TOPROPE_CHECK 1", "set environment TOPROPE_THREADS 1"})
         setup.push_back({{"text", line}});
     return {{"name", "toprope: debug"},    {"type", "cppdbg"},
             {"request", "launch"},         {"MIMode", "gdb"},
-            {"program", kProgram},         {"args", Json::array()},
+            {"program", kProgram},         {"args", Setting::array()},
             {"cwd", "${workspaceFolder}"}, {"preLaunchTask", kBuildTask},
             {"setupCommands", setup}};
 }
 
-bool has_own_default_build(const Json& tasks_file) {
-    return std::ranges::any_of(tasks_file.value("tasks", Json::array()), [](const Json& one) {
-        const Json group = one.is_object() ? one.value("group", Json()) : Json();
-        return group.is_object() && group.value("kind", Json()) == "build" &&
-               group.value("isDefault", Json()) == true &&
-               !one.value("label", Json()).dump().starts_with("\"toprope: ");
+bool has_own_default_build(const Setting& tasks_file) {
+    return std::ranges::any_of(tasks_file.value("tasks", Setting::array()), [](const Setting& one) {
+        const Setting group = one.is_object() ? one.value("group", Setting()) : Setting();
+        return group.is_object() && group.value("kind", Setting()) == "build" &&
+               group.value("isDefault", Setting()) == true &&
+               !one.value("label", Setting()).dump().starts_with("\"toprope: ");
     });
 }
 
@@ -146,8 +146,8 @@ std::vector<std::string> write_vscode_settings(const fs::path& folder, const Com
     const bool has_operators = fs::is_directory(folder / "op_kernel");
     const char* const subject =
         !has_operators && fs::exists(folder / "CMakeLists.txt") ? "${workspaceFolder}" : "${file}";
-    Json check = task("toprope: check", {"check"}, flags, subject);
-    Json test = task("toprope: test", {"test"}, {}, "${workspaceFolder}");
+    Setting check = task("toprope: check", {"check"}, flags, subject);
+    Setting test = task("toprope: test", {"test"}, {}, "${workspaceFolder}");
     (has_operators ? test : check)["group"] = {{"kind", "build"}, {"isDefault", !has_own_default_build(tasks.value())}};
     tasks.put(kTasks, task("toprope: run", {"run"}, flags, subject), kept);
     tasks.put(kTasks, check, kept);
@@ -155,7 +155,7 @@ std::vector<std::string> write_vscode_settings(const fs::path& folder, const Com
     tasks.put(kTasks, task(kBuildTask, {"debug", "--link", kProgram}, flags, subject), kept);
     launches.put(kLaunches, launch(), kept);
     // VS Code takes breakpoints only in a file whose language has a debugger.
-    settings.add_if_absent(Pointer("/files.associations"), Json::object());
+    settings.add_if_absent(Pointer("/files.associations"), Setting::object());
     settings.add_if_absent(Pointer("/files.associations/*.asc"), "cpp");
 
     for (const SettingsFile* file : {&tasks, &launches, &settings}) file->save();

@@ -17,7 +17,7 @@ using abi::Combine;
 using abi::Rounding;
 using abi::Type;
 using abi::VectorOp;
-using abi::reg::Instruction;
+using Computation = abi::reg::Instruction;
 using abi::reg::Op;
 
 using Reals = std::array<float, kBytes>;
@@ -77,7 +77,7 @@ bool holds(abi::Comparison comparison, T a, T b) {
 
 class Execution {
 public:
-    Execution(Core& core, const Instruction& instruction)
+    Execution(Core& core, const Computation& instruction)
         : core_(core),
           in_(instruction),
           type_(instruction.a.type),
@@ -551,7 +551,7 @@ private:
     }
 
     Core& core_;
-    Instruction in_;
+    Computation in_;
     Mask mask_;
     Type type_;
     uint32_t step_;
@@ -562,7 +562,7 @@ private:
 
 }  // namespace
 
-void compute(Core& core, const Instruction& instruction) { Execution(core, instruction).execute(); }
+void compute(Core& core, const Computation& instruction) { Execution(core, instruction).execute(); }
 
 }  // namespace toprope::machine::reg
 

@@ -14,12 +14,12 @@ std::atomic<uintptr_t> watched_bytes{0};
 
 [[gnu::noinline]] void look_at(void* address, size_t bytes, bool writes, bool is_volatile, const void* return_address) {
     if (bytes == 0) return;
-    using How = abi::ScalarAccess::Kind;
+    using Kind = abi::ScalarAccess::Kind;
     if (running_core == nullptr) {
         observers().tell(HostAccess{static_cast<char*>(address), bytes, writes, return_address});
     } else if (running_core->is_watched) {
         note_pointer_access(*running_core, static_cast<char*>(address), static_cast<uint32_t>(bytes),
-                            {writes ? How::Write : How::Read, is_volatile, return_address});
+                            {writes ? Kind::Write : Kind::Read, is_volatile, return_address});
     }
 }
 
