@@ -106,11 +106,14 @@ size_t count_in(const Option& option, long long least) {
 }  // namespace
 
 int msprof(std::span<const std::string> arguments, bool is_for_operators) {
-    for (const char* word : {"op", "simulator"}) {
-        if (arguments.empty() || arguments.front() != word) continue;
-        arguments = arguments.subspan(1);
-        is_for_operators = true;
-    }
+    const auto take = [&](std::string_view word) {
+        const bool is_next = !arguments.empty() && arguments.front() == word;
+        if (is_next) arguments = arguments.subspan(1);
+        return is_next;
+    };
+    is_for_operators |= take("op");
+    const bool is_simulator = take("simulator");
+    is_for_operators |= is_simulator;
     const std::vector<Option> options =
         take_options(arguments, {"--application", "--output", "--soc-version", "--kernel-name", "--launch-count",
                                  "--launch-skip-before-match"});
@@ -137,8 +140,10 @@ int msprof(std::span<const std::string> arguments, bool is_for_operators) {
     ProfileRequest request;
     request.folder = (output / request.folder).string();
     request.write_more = [&](const nlohmann::json& profile) {
+        TableFiles others;
+        if (is_simulator) others["simulator/trace.json"] = read_file(fs::path(request.folder) / "trace.json");
         write_vendor_tables(output.empty() ? "." : output, profile,
-                            is_for_operators ? std::optional(choice) : std::nullopt);
+                            is_for_operators ? std::optional(choice) : std::nullopt, std::move(others));
     };
     if (is_for_operators) export_to_children({{kCoreUsageVariable, "1"}});
     return profile(run_request, request);

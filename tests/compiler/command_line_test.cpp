@@ -109,6 +109,7 @@ TEST_F(CommandLine, TheVendorsSanitizerAndProfilerLeadHere) {
     EXPECT_THAT(in_toolkit("mssanitizer"), Fails(kUsage, "give the program"));
     EXPECT_THAT(run("toprope run -- bash -c 'mssanitizer ./demo; true'"), Fails(kFault, "[pipe-race]"));
     EXPECT_THAT(in_toolkit("msopprof simulator --soc-version=Ascend910B4 ./demo"), Fails(0, "us on Ascend910B4"));
+    EXPECT_THAT(run("cat OPPROF_*/simulator/trace.json").out, HasSubstr(R"("traceEvents":[{)"));
     EXPECT_EQ(in_toolkit("msopprof --application=\"printf '%s|' 'a b' c\"").out, "a b|c|");
 }
 

@@ -31,11 +31,13 @@ fs::path new_folder(const fs::path& output, const std::string& prefix) {
 
 }  // namespace
 
-void write_vendor_tables(const fs::path& output, const json& profile, const std::optional<LaunchChoice>& choice) {
+void write_vendor_tables(const fs::path& output, const json& profile, const std::optional<LaunchChoice>& choice,
+                         TableFiles others) {
     const std::vector<const json*> launches = whole_launches(profile);
     if (launches.empty()) return;
     const std::string stamp = fmt::format("{:%Y%m%d%H%M%S}", fmt::localtime(std::time(nullptr)));
     TableFiles files = choice ? operator_tables(launches, *choice, stamp) : application_tables(launches, stamp);
+    files.merge(others);
     files["PREDICTED.txt"] = profile["note"].get<std::string>() + '\n';
     const fs::path folder = new_folder(output, (choice ? "OPPROF_" : "PROF_000001_") + stamp);
     for (const auto& [path, text] : files) write_file(folder / path, text);

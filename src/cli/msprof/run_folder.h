@@ -9,6 +9,6 @@ namespace toprope::cli {
 
 // Makes a new folder in `output`, so nothing is ever replaced. With a choice, it is that of `msprof op`.
 void write_vendor_tables(const fs::path& output, const nlohmann::json& profile,
-                         const std::optional<LaunchChoice>& choice);
+                         const std::optional<LaunchChoice>& choice, TableFiles others);
 
 }  // namespace toprope::cli
