@@ -72,10 +72,9 @@ void run_row(const void* shared, uint32_t first) {
         if (toprope_has_hooks()) {
             asm volatile("" ::: "memory");  // no access may move into another thread's turn
         } else {
-            // For all the compiler knows, a thread's stores change these. Storing them again spares each address the
-            // loads, which on some CPUs wait for the thread before.
-            blockIdx.x = block;
-            blockDim.x = width;
+            // For all the compiler knows, a thread's stores change these, and each address would load them again.
+            __builtin_assume(blockIdx.x == block);
+            __builtin_assume(blockDim.x == width);
         }
         Body own = body;
         own();

@@ -79,7 +79,8 @@ Finding Launch::explain_deadlock() const {
         }
     }
     std::map<std::string_view, std::vector<uint32_t>> returned;
-    for (uint32_t turn = 0; turn < begun_blocks_; ++turn) {
+    for (uint32_t turn = 0; turn < taken_blocks_; ++turn) {
+        if (given_back_.contains(turn)) continue;
         for (CoreId core{block_at(turn), 0}; core.member <= (shape().is_mixed() ? shape().vector_cores : 0);
              ++core.member) {
             if (find(core) == nullptr) returned[core.noun(shape())].push_back(core.number(shape()));
@@ -90,7 +91,7 @@ Finding Launch::explain_deadlock() const {
                                  fmt::format("{} already returned from the kernel", list_cores(noun, numbers))});
     }
     const Stuck& first = waiting.begin()->first;
-    if (begun_blocks_ < spec_.blocks &&
+    if (taken_blocks_ - given_back_.size() < spec_.blocks &&
         (!shape().is_mixed() || first.wait.what == Wait::For::AllCores || !mailboxes_.awaits_only_blocks())) {
         finding.notes.push_back({spec_.place(), fmt::format("{} blocks are launched, and {} runs only {} at a time",
                                                             spec_.blocks, chip().name, most_resident_blocks())});
@@ -111,7 +112,9 @@ Finding Launch::explain_deadlock() const {
 std::vector<Note> Launch::locate_cores() {
     const std::scoped_lock lock(mutex_);  // each core stops at its next turn
     std::map<std::tuple<Place, std::string_view, std::string_view>, std::vector<uint32_t>> cores;
+    size_t begun = taken_blocks_ - given_back_.size();
     for (const Fiber* fiber : resident_) {
+        begun -= fiber->blocks_in_hand;
         const std::optional<Place> running = running_place(*fiber);
         const Place place = running.value_or(place_of(fiber->wait.site));
         std::string_view doing = fiber->state == State::Blocked ? "waiting here" : "running here";
@@ -126,8 +129,8 @@ std::vector<Note> Launch::locate_cores() {
             {place, fmt::format("{} {} {}", list_cores(noun, numbers), numbers.size() == 1 ? "is" : "are", doing)});
     }
     notes.push_back({{},
-                     fmt::format("blocks: {} launched, {} ended, {} not begun", spec_.blocks,
-                                 begun_blocks_ - resident_blocks_, spec_.blocks - begun_blocks_)});
+                     fmt::format("blocks: {} launched, {} ended, {} not begun", spec_.blocks, begun - resident_blocks_,
+                                 spec_.blocks - begun)});
     return notes;
 }
 

@@ -103,6 +103,7 @@ public:
     bool was_woken = false;
     bool has_read_clock = false;  // since its last turn; then it may give up waiting
     bool is_let_past = false;     // woken with nothing to take: its scalar unit is to leave the wait to the pipe
+    uint32_t blocks_in_hand = 0;  // those that follow the core's own, which it has taken ahead
     // The other cores of a mixed block, until the thread's scheduler takes them over.
     std::vector<std::unique_ptr<Fiber>> companions;
 

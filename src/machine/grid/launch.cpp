@@ -146,7 +146,8 @@ uint32_t Launch::most_resident_blocks() const {
 
 // Assumed: the chip starts as many blocks as it has cores for, in any order, and then the next so many.
 uint32_t Launch::take_block() {
-    const uint32_t turn = begun_blocks_++;
+    if (!given_back_.empty()) return given_back_.extract(given_back_.begin()).value();
+    const uint32_t turn = taken_blocks_++;
     if (!chance_) return turn;
     const uint32_t wave = turn == 0 ? chip().cube_cores : most_resident_blocks();  // the first declares the shape
     const uint32_t end = std::min(spec_.blocks, (turn / wave + 1) * wave);
@@ -154,9 +155,29 @@ uint32_t Launch::take_block() {
     return block_order_[turn];
 }
 
-bool Launch::can_start_fiber() const {
-    return !fault_ && begun_blocks_ < spec_.blocks && resident_blocks_ < most_resident_blocks();
+// In a large grid of short blocks, threads that take one at a time mostly wait for the lock, and each other's memory.
+void Launch::take_blocks_ahead(Fiber& fiber) {
+    constexpr uint32_t kAhead = 31;
+    constexpr uint32_t kMargin = 512;  // cores that wait for all show it early, and the last blocks are shared evenly
+    const bool is_in_middle = taken_blocks_ > kMargin && spec_.blocks - taken_blocks_ > kMargin;
+    if (!is_in_middle || !recruited_ || has_polled_ || fiber.core.block + 1 != taken_blocks_) return;
+    fiber.blocks_in_hand = kAhead;
+    taken_blocks_ += kAhead;
 }
+
+// A core that waits may be waiting for one of them.
+void Launch::give_blocks_back(Fiber& fiber) {
+    for (; fiber.blocks_in_hand != 0; --fiber.blocks_in_hand)
+        given_back_.insert(fiber.core.block + fiber.blocks_in_hand);
+}
+
+// After a fault, a lower block may still have one of its own.
+bool Launch::has_block_left() const {
+    if (!given_back_.empty()) return *given_back_.begin() < faulted_block_;
+    return !fault_ && taken_blocks_ < spec_.blocks;
+}
+
+bool Launch::can_start_fiber() const { return has_block_left() && resident_blocks_ < most_resident_blocks(); }
 
 std::unique_ptr<Fiber> Launch::start_fiber(size_t fibers_on_this_thread) {
     const std::scoped_lock lock(mutex_);
@@ -249,6 +270,7 @@ void Launch::set_state(Fiber& fiber, State state) {
     --counts_[static_cast<size_t>(fiber.state.load(std::memory_order_relaxed))];
     ++counts_[static_cast<size_t>(state)];
     fiber.state.store(state, std::memory_order_release);
+    if (state == State::Blocked || state == State::Faulted) give_blocks_back(fiber);
     if (state == State::Spinning) return;
     set_stalled(false);
     stall_ = {};
@@ -259,9 +281,15 @@ void Launch::keep_output(Core& core) {
 }
 
 bool Launch::finish_block(Fiber& fiber) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (fiber.blocks_in_hand == 0 || !fiber.core.output.empty()) lock.lock();
     keep_output(fiber.core);
-    if (fault_ || begun_blocks_ == spec_.blocks || fiber.core.is_mixed) {
+    if (fiber.blocks_in_hand != 0) {
+        --fiber.blocks_in_hand;
+        ++fiber.core.block;
+        return true;
+    }
+    if (!has_block_left() || fiber.core.is_mixed) {
         retire(fiber);
         const bool has_more_to_share = fiber.core.is_mixed && can_start_fiber() && !recruited_;
         lock.unlock();
@@ -270,6 +298,7 @@ bool Launch::finish_block(Fiber& fiber) {
     }
     if (fiber.state != State::Ready) set_state(fiber, State::Ready);
     fiber.core.block = take_block();
+    take_blocks_ahead(fiber);
     fiber.wait.site = Site();
     // Reading the clock costs as much as a small instruction, so it is read ever less often.
     const bool is_time_to_look = !recruited_ && std::has_single_bit(fiber.core.block);
@@ -280,6 +309,7 @@ bool Launch::finish_block(Fiber& fiber) {
 
 void Launch::set_spinning(Fiber& fiber, bool spinning, Site site) {
     const std::scoped_lock lock(mutex_);
+    give_blocks_back(fiber);
     fiber.wait.site = site;
     if (spinning && fiber.state != State::Spinning) fiber.note_calls();
     if (!has_polled_.exchange(true)) ++polling_launches;
@@ -365,6 +395,7 @@ void Launch::declare_shape(Core& core, abi::KernelShape shape) {
     if (!shape.is_mixed()) return;
     core.is_mixed = true;
     std::unique_lock lock(mutex_);
+    give_blocks_back(*core.fiber);
     for (uint8_t member = 1; member <= shape.vector_cores; ++member) {
         Fiber& companion = *core.fiber->companions.emplace_back(idle_fiber(spec_));
         companion.start(*this, {core.block, member});

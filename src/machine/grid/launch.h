@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "machine/device.h"
@@ -67,7 +68,10 @@ private:
 
     // These need the mutex.
     uint32_t most_resident_blocks() const;
+    bool has_block_left() const;
     uint32_t take_block();
+    void take_blocks_ahead(Fiber& fiber);
+    void give_blocks_back(Fiber& fiber);
     uint32_t block_at(uint32_t turn) const { return block_order_.empty() ? turn : block_order_[turn]; }
     void admit(Fiber& fiber);
     void retire(Fiber& fiber);
@@ -91,7 +95,8 @@ private:
     std::condition_variable changed_;
     std::atomic<uint64_t> epoch_{0};  // counts the changes that may let an idle thread go on
     std::atomic<bool> ended_{false};
-    uint32_t begun_blocks_ = 0;
+    uint32_t taken_blocks_ = 0;
+    std::set<uint32_t> given_back_;
     std::vector<uint32_t> block_order_;  // with a seed
     std::vector<Fiber*> resident_;
     uint32_t resident_blocks_ = 0;
