@@ -34,6 +34,8 @@ struct Image {
     const char* origin = nullptr;  // of the undefined ones
 };
 
+ByteSet bytes_from(uint32_t first, uint32_t count) { return ~ByteSet() >> (ByteSet().size() - count) << first; }
+
 Core* issue(NamedSite call) { return issue_on(abi::CoreKind::Vector, abi::Pipe::V, call.name, call.site); }
 
 TouchedBytes region_at(const char* address, uint64_t bytes, bool is_only_followed = false) {
@@ -139,6 +141,7 @@ void write(Core& core, NamedSite call, char* address, uint32_t alignment, const 
                                : abi::reg::Shortcuts::Window{reinterpret_cast<uintptr_t>(ref.data), room - kBytes + 1};
     }
     const auto for_each_run = [&](const auto& visit) {
+        if ((bytes_from(begin, end - begin) & ~image.chosen).none()) return visit(begin, end - begin);
         for (uint32_t at = begin; at < end;) {
             const uint32_t start = at;
             while (at < end && image.chosen[at]) ++at;
@@ -290,7 +293,10 @@ void load(Core& core, const Access& access) {
 // Puts some of a register's bytes into the image.
 void choose(Image& image, uint32_t to, const Operand& source, const Row& row, uint32_t from, uint32_t bytes) {
     std::memcpy(image.row.at(to), row.bytes.data() + from, bytes);
-    for (uint32_t at = 0; at < bytes; ++at) image.chosen.set(to + at);
+    if (bytes >= kBlockBytes)
+        image.chosen |= bytes_from(to, bytes);
+    else
+        for (uint32_t at = 0; at < bytes; ++at) image.chosen.set(to + at);
     if (source.data->undefined_origin == nullptr || source.parts != 1) return;
     image.origin = source.data->undefined_origin;
     for (uint32_t at = 0; at < bytes; ++at) image.undefined[to + at] = source.data->undefined.has(from + at);
@@ -307,6 +313,8 @@ void store(Core& core, const Access& access) {
         write(core, access.call, access.address + offset, alignment, src.data, image, first, first + bytes);
     };
     const auto choose_lanes = [&](uint32_t kept) {
+        if (kept == width && src.parts == 1 && access.mask->is_full(width))
+            return choose(image, 0, src, row, 0, kBytes);
         for (uint32_t lane = 0; lane < lanes; ++lane) {
             if (access.mask->has(lane * width / src.parts)) choose(image, lane * kept, src, row, lane * width, kept);
         }
