@@ -21,10 +21,12 @@ public:
 private:
     static constexpr int64_t kFewestShared = int64_t{1} << 18;
 
-    // Unlike at::set_num_threads, this is for the calling thread alone. PyTorch may be built without OpenMP.
+    // Unlike at::set_num_threads, this is for the calling thread alone. PyTorch may be built without either library.
     static void use_threads(int count) {
-        static const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
-        if (set != nullptr) set(count);
+        static const auto of_openmp = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
+        static const auto of_mkl = reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "MKL_Set_Num_Threads_Local"));
+        if (of_openmp != nullptr) of_openmp(count);
+        if (of_mkl != nullptr) of_mkl(count);
     }
 
     int usual_;
