@@ -29,13 +29,13 @@ def measure(rank: int, ranks: int, store: str) -> None:
     torch.testing.assert_close(on_npu.cpu(), on_cpu)
     if rank == 0:
         times = f"{ours_seconds * 1e3:.1f} ms | Gloo {peer_seconds * 1e3:.1f} ms | {ours_seconds / peer_seconds:.2f}"
-        print(f"| `all_reduce` of 64 MB, {ranks} ranks | {times} | at most 1.3 |", flush=True)
+        print(f"| `all_reduce` of 64 MB, {ranks} ranks | {times} |", flush=True)
     dist.destroy_process_group()
 
 
 def main() -> None:
     os.environ.update(GLOO_SOCKET_IFNAME="lo", HCCL_IF_IP="127.0.0.1", TOPROPE_DEVICES="4")
-    print("| Measure | toprope | Peer | Ratio | Goal |\n|---|---|---|---|---|", flush=True)
+    print("| Measure | toprope | Peer | Ratio |\n|---|---|---|---|", flush=True)
     for ranks in (2, 4):
         with tempfile.TemporaryDirectory() as folder:
             torch.multiprocessing.spawn(measure, (ranks, f"{folder}/store"), nprocs=ranks)

@@ -58,7 +58,7 @@ def operator_rows(toprope: Path, _folder: Path) -> Iterator[tuple[str, Measure]]
     device = Device(toprope.parent.parent / "lib" / "toprope" / "lib64" / "libtoprope.so")
     for dtype in ACL_TYPES:
         for case in cases(device, dtype):
-            if case.goal:  # the others repeat one of these against another peer
+            if not case.repeats_another:
                 yield f"{case.name}, {dtype}", partial(timed, case.ours, 1)
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from timing import medians
 
 BENCH = Path(__file__).resolve().parent
-# A row's name, its function in matmul_library.asc, and its goal.
-KERNELS = [("Mmad by hand", "multiply_with_mmad", 0.8), ("The Matmul object", "multiply_with_matmul", 0.95)]
+# A row's name, and its function in matmul_library.asc.
+KERNELS = [("Mmad by hand", "multiply_with_mmad"), ("The Matmul object", "multiply_with_matmul")]
 
 
 def measure(library: ctypes.CDLL, function: str, size: int, rounds: int, clock: Callable[[], float]) -> list[float]:
@@ -43,16 +43,16 @@ def main() -> None:
     clock = time.process_time if arguments.cpu_time else time.perf_counter
 
     print(f"{arguments.threads} threads\n")
-    print("| Measure | toprope | Peer | Ratio | Goal |\n|---|---|---|---|---|")
+    print("| Measure | toprope | Peer | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         built = Path(folder) / "libmatmul.so"
         subprocess.run([arguments.toprope, "cc", "-shared", BENCH / "matmul_library.asc", "-o", built], check=True)
         library = ctypes.CDLL(str(built))
-        for name, function, goal in KERNELS:
+        for name, function in KERNELS:
             for size in arguments.sizes:
                 ours, peer = measure(library, function, size, arguments.rounds, clock)
                 label = f"{name}, fp16, {size} cubed: speed against OpenBLAS sgemm"
-                print(f"| {label} | {ours * 1e3:.1f} ms | {peer * 1e3:.1f} ms | {peer / ours:.2f} | >= {goal} |")
+                print(f"| {label} | {ours * 1e3:.1f} ms | {peer * 1e3:.1f} ms | {peer / ours:.2f} |")
 
 
 if __name__ == "__main__":

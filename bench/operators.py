@@ -75,7 +75,7 @@ class Case:
     ours: Action
     result: ctypes.c_void_p
     peers: Sequence[Callable[[], torch.Tensor]]
-    goal: str
+    repeats_another: bool = False
 
 
 def gelu_mul(device: Device, dtype: torch.dtype, mode: str) -> Iterator[Case]:
@@ -88,9 +88,9 @@ def gelu_mul(device: Device, dtype: torch.dtype, mode: str) -> Iterator[Case]:
         lambda: torch.ops.aten.gelu.out(left, approximate=mode, out=out).mul_(right),
         lambda: torch.ops.aten.gelu_(out.copy_(left), approximate=mode).mul_(right),
     ]
-    name, goal = f"GeluMul ({mode}), [16384, 1024]", ">= 3" if mode == "tanh" else ">= 1.2"
-    yield Case(name, ours, result, [lambda: torch.nn.functional.gelu(left, approximate=mode) * right], goal)
-    yield Case(f"{name}, preallocated", ours, result, peers, "")
+    name = f"GeluMul ({mode}), [16384, 1024]"
+    yield Case(name, ours, result, [lambda: torch.nn.functional.gelu(left, approximate=mode) * right])
+    yield Case(f"{name}, preallocated", ours, result, peers, repeats_another=True)
 
 
 def softmax(device: Device, dtype: torch.dtype) -> Case:
@@ -98,7 +98,7 @@ def softmax(device: Device, dtype: torch.dtype) -> Case:
     out = torch.zeros_like(x)
     result = device.tensor(out)
     ours = device.action("aclnnSoftmax", device.tensor(x), ctypes.c_int64(-1), result)
-    return Case("Softmax, [4096, 4096], preallocated", ours, result, [lambda: torch.softmax(x, -1, out=out)], ">= 0.9")
+    return Case("Softmax, [4096, 4096], preallocated", ours, result, [lambda: torch.softmax(x, -1, out=out)])
 
 
 def rms_norm(device: Device, dtype: torch.dtype) -> Case:
@@ -111,7 +111,7 @@ def rms_norm(device: Device, dtype: torch.dtype) -> Case:
         scale = torch.linalg.vector_norm(x, dim=-1, keepdim=True).float().square_().div_(4096).add_(1e-6).rsqrt_()
         return torch.mul(x, scale.to(dtype), out=out).mul_(gamma)
 
-    return Case("RmsNorm, [4096, 4096], preallocated", ours, result, [in_steps], ">= 0.9")
+    return Case("RmsNorm, [4096, 4096], preallocated", ours, result, [in_steps])
 
 
 def cases(device: Device, dtype: torch.dtype) -> Iterator[Case]:
@@ -137,7 +137,7 @@ def main() -> None:
     clock = time.process_time if arguments.cpu_time else time.perf_counter
 
     print(f"{arguments.threads} threads, PyTorch {torch.__version__}\n")
-    print("| Speed against PyTorch | toprope | Peer | Ratio | Goal |\n|---|---|---|---|---|")
+    print("| Speed against PyTorch | toprope | Peer | Ratio |\n|---|---|---|---|")
     for name in arguments.type or types:
         tolerance = TOLERANCES[types[name]]
         for case in cases(device, types[name]):
@@ -147,7 +147,7 @@ def main() -> None:
                 raise SystemExit(f"{case.name} in {name} does not match PyTorch")
             ours, *peers = medians([case.ours, *case.peers], arguments.rounds, clock=clock)
             times = f"{ours * 1e3:.1f} ms | {min(peers) * 1e3:.1f} ms"
-            print(f"| {case.name}, {name} | {times} | {min(peers) / ours:.2f} | {case.goal} |", flush=True)
+            print(f"| {case.name}, {name} | {times} | {min(peers) / ours:.2f} |", flush=True)
         device.free_all()
 
 

@@ -31,9 +31,9 @@ def main() -> None:
     rounds = [[timeit.timeit(action, number=CALLS) / CALLS for action in actions.values()] for _ in range(21)]
     seconds = dict(zip(actions, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     peer = seconds.pop("peer")
-    print("| Call of an empty kernel | toprope | torch.add on 1K | Ratio | Goal |\n|---|---|---|---|---|")
+    print("| Call of an empty kernel | toprope | torch.add on 1K | Ratio |\n|---|---|---|---|")
     for name, ours in seconds.items():
-        print(f"| {name} | {ours * 1e6:.1f} us | {peer * 1e6:.1f} us | {ours / peer:.1f} | < 50 us |")
+        print(f"| {name} | {ours * 1e6:.1f} us | {peer * 1e6:.1f} us | {ours / peer:.1f} |")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,6 @@ class Row:
     ours: str
     peer: str
     ratio: float
-    goal: str
 
 
 def shown(seconds: float) -> str:
@@ -61,15 +60,15 @@ def add_rows(toprope: Path, folder: Path) -> Iterator[Row]:
     library = ctypes.CDLL(str(folder / "libadd.so"))
     for dtype in ("float32", "float16"):
         ours, peer = time_add(library, dtype, 16 * MILLION, blocks=32, tile=4096)
-        yield Row(f"Add, 16M {dtype}: speed against PyTorch", shown(ours), shown(peer), peer / ours, ">= 1")
+        yield Row(f"Add, 16M {dtype}: speed against PyTorch", shown(ours), shown(peer), peer / ours)
     ours, peer = time_add(library, "float32", 160 * MILLION, blocks=32, tile=4096)
-    yield Row("Add, 160M float32: speed against PyTorch", shown(ours), shown(peer), peer / ours, ">= 1")
+    yield Row("Add, 160M float32: speed against PyTorch", shown(ours), shown(peer), peer / ours)
     for dtype in ("float32", "float16"):
         ours, peer = time_add(library, dtype, 16 * MILLION, blocks=32, tile=4096, interprets=True)
-        yield Row(f"Add, 16M {dtype}: speed against a scalar interpreter", shown(ours), shown(peer), peer / ours, "")
+        yield Row(f"Add, 16M {dtype}: speed against a scalar interpreter", shown(ours), shown(peer), peer / ours)
     for dtype in ("float32", "float16"):
         ours, peer = time_add(library, dtype, 16384, blocks=8, tile=128)
-        yield Row(f"Tutorial launch and sync, 16K {dtype}: time", shown(ours), shown(peer), ours / peer, "<= 5")
+        yield Row(f"Tutorial launch and sync, 16K {dtype}: time", shown(ours), shown(peer), ours / peer)
 
 
 def register_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
@@ -77,7 +76,7 @@ def register_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
         command = ["run", "--npu-arch=dav-3510", str(BENCH / "registers_950.asc"), "--", str(elements * MILLION)]
         ours, peer = map(float, output_of([toprope, *command]).split())
         name = f"Add in registers, {elements}M float32: speed against Add on tensors"
-        yield Row(name, shown(ours), shown(peer), peer / ours, ">= 0.6")
+        yield Row(name, shown(ours), shown(peer), peer / ours)
 
 
 def build_rows(toprope: Path, folder: Path) -> Iterator[Row]:
@@ -91,7 +90,7 @@ def build_rows(toprope: Path, folder: Path) -> Iterator[Row]:
         output_of([toprope, "run", examples / "add.asc"])
 
     ours, peer = medians([edit_and_run, lambda: output_of(["g++", hello, "-o", folder / "hello"])], rounds=7, calls=1)
-    yield Row("Edit, build and run: time against g++ hello world", shown(ours), shown(peer), ours / peer, "<= 2")
+    yield Row("Edit, build and run: time against g++ hello world", shown(ours), shown(peer), ours / peer)
 
 
 def measure_program(toprope: Path, runs: Sequence[tuple[str, int, int]], rounds: int = 5) -> list[tuple[float, float]]:
@@ -106,25 +105,25 @@ def measure_program(toprope: Path, runs: Sequence[tuple[str, int, int]], rounds:
 
 def memory_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
     [(_, megabytes)] = measure_program(toprope, [("run", 16384, 128)])
-    yield Row("Peak memory of a small program", f"{megabytes:.1f} MB", "100 MB", megabytes / 100, "< 1")
+    yield Row("Peak memory of a small program", f"{megabytes:.1f} MB", "100 MB", megabytes / 100)
     data = 3 * 4 * 160 * MILLION / 1e6
     for command in ("run", "check"):
         runs = [(command, elements * MILLION, 4096) for elements in (160, 16)]
         (large, megabytes), (small, _) = measure_program(toprope, runs, rounds=3)
-        yield Row(f"{command}, 160M against 16M: time", shown(large), shown(small), large / small, "about 10")
+        yield Row(f"{command}, 160M against 16M: time", shown(large), shown(small), large / small)
         sizes = (f"{megabytes:.0f} MB", f"{data:.0f} MB")
-        yield Row(f"{command}, 160M: peak memory against the data", *sizes, megabytes / data, "about 1")
+        yield Row(f"{command}, 160M: peak memory against the data", *sizes, megabytes / data)
 
 
 def check_rows(toprope: Path, _folder: Path) -> Iterator[Row]:
-    for elements, tile, goal in [(16, 8192, 1.25), (16, 2048, 1.25), (1, 2048, 1.25), (16, 128, 3), (1, 128, 3)]:
+    for elements, tile in [(16, 8192), (16, 2048), (1, 2048), (16, 128), (1, 128)]:
         runs = [(command, elements * MILLION, tile) for command in ("check", "run")]
         (ours, our_memory), (plain, plain_memory) = measure_program(toprope, runs)
         name = f"check, {elements}M in tiles of {tile}"
-        yield Row(f"{name}: time against run", shown(ours), shown(plain), ours / plain, f"<= {goal}")
+        yield Row(f"{name}: time against run", shown(ours), shown(plain), ours / plain)
         if tile == 128:
             sizes = (f"{our_memory:.1f} MB", f"{plain_memory:.1f} MB")
-            yield Row(f"{name}: memory against run", *sizes, our_memory / plain_memory, "<= 1.5")
+            yield Row(f"{name}: memory against run", *sizes, our_memory / plain_memory)
 
 
 def profile_rows(toprope: Path, folder: Path) -> Iterator[Row]:
@@ -134,7 +133,7 @@ def profile_rows(toprope: Path, folder: Path) -> Iterator[Row]:
         commands = [["profile", "--out", str(folder / "profile"), *program], ["run", *program]]
         ours, plain = medians([partial(output_of, [toprope, *words]) for words in commands], rounds=3, calls=1)
         name = f"profile, 16M in tiles of {tile}: time against run"
-        yield Row(name, shown(ours), shown(plain), ours / plain, "<= 3")
+        yield Row(name, shown(ours), shown(plain), ours / plain)
 
 
 def main() -> None:
@@ -155,12 +154,12 @@ def main() -> None:
     os.environ["TOPROPE_THREADS"] = str(arguments.threads)
 
     print(f"{arguments.threads} threads, PyTorch {torch.__version__}\n")
-    print("| Measure | toprope | Peer | Ratio | Goal |\n|---|---|---|---|---|")
+    print("| Measure | toprope | Peer | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TOPROPE_CACHE"] = folder
         for name in arguments.only or groups:
             for row in groups[name](arguments.toprope, Path(folder)):
-                print(f"| {row.name} | {row.ours} | {row.peer} | {row.ratio:.2f} | {row.goal} |", flush=True)
+                print(f"| {row.name} | {row.ours} | {row.peer} | {row.ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

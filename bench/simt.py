@@ -14,8 +14,8 @@ def measure(toprope: Path, *arguments: str) -> list[float]:
     return [float(word) for word in subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()]
 
 
-def show(name: str, ours: str, peer: str, ratio: float, goal: str) -> None:
-    print(f"| {name} | {ours} | {peer} | {ratio:.2f} | {goal} |", flush=True)
+def show(name: str, ours: str, peer: str, ratio: float) -> None:
+    print(f"| {name} | {ours} | {peer} | {ratio:.2f} |", flush=True)
 
 
 def main() -> None:
@@ -26,15 +26,15 @@ def main() -> None:
     os.environ["TOPROPE_THREADS"] = str(arguments.threads)
 
     print(f"{arguments.threads} threads\n")
-    print("| Measure | toprope | Peer | Ratio | Goal |\n|---|---|---|---|---|")
+    print("| Measure | toprope | Peer | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TOPROPE_CACHE"] = folder
         ours, peer = measure(arguments.toprope, "speed", str(arguments.threads))
         times = (f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.1f} ms")
-        show("SIMT Add, 16M float32: speed against scalar C++", *times, peer / ours, ">= 0.5")
+        show("SIMT Add, 16M float32: speed against scalar C++", *times, peer / ours)
         megabytes = measure(arguments.toprope, "memory")[0] / 1e6
         name = "65535 blocks of 1024 threads at a barrier: memory beyond the data"
-        show(name, f"{megabytes:.1f} MB", "300 MB", megabytes / 300, "< 1")
+        show(name, f"{megabytes:.1f} MB", "300 MB", megabytes / 300)
 
 
 if __name__ == "__main__":

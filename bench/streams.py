@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--toprope", type=Path, default=BENCH.parent / "build" / "bin" / "toprope")
     toprope = parser.parse_args().toprope
 
-    print(f"| Checking | {FEW} | {MANY} | Ratio | Goal |\n|---|---|---|---|---|")
+    print(f"| Checking | {FEW} | {MANY} | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TOPROPE_CACHE"] = folder
         program = Path(folder, "streams")
@@ -32,7 +32,7 @@ def main() -> None:
             # The two sizes take turns, so that a busy machine slows them alike.
             pairs = [[seconds(toprope, program, shape, count) for count in (FEW, MANY)] for _ in range(ROUNDS)]
             few, many = (statistics.median(times) for times in zip(*pairs, strict=True))
-            print(f"| {name} | {few * 1e3:.1f} ms | {many * 1e3:.1f} ms | {many / few:.1f} | about 10 |", flush=True)
+            print(f"| {name} | {few * 1e3:.1f} ms | {many * 1e3:.1f} ms | {many / few:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
