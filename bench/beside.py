@@ -47,7 +47,7 @@ def library_rows(toprope: Path, folder: Path) -> Iterator[tuple[str, Measure]]:
             calls = min(500, max(1, 32 * MILLION // elements))
             yield f"Add, {elements} {dtype} in tiles of {tile}", partial(timed, getattr(add, f"add_{dtype}"), calls)
     matmul = load("matmul")
-    for name, function, _ in KERNELS:
+    for name, function in KERNELS:
         for size in (1024, 2048):
             x = torch.randn(size, size).half()
             matmul.prepare(ctypes.c_void_p(x.data_ptr()), ctypes.c_void_p(x.data_ptr()), size)
