@@ -25,7 +25,8 @@ std::vector<SourceLine> source_of(const std::string& name) {
 
 CheckedRun check(const std::string& command, const std::string& options) {
     const Sandbox sandbox;
-    const Outcome outcome = sandbox.run("timeout 20 toprope check --report report.json " + options + " -- " + command);
+    // Only a guard against a hang, with room for the unoptimised builds of ./dev sanitize.
+    const Outcome outcome = sandbox.run("timeout 180 toprope check --report report.json " + options + " -- " + command);
     const nlohmann::json report = nlohmann::json::parse(sandbox.read("report.json"));
     return {outcome, report.at("findings"), report.at("summary").at("launches")};
 }

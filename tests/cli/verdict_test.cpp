@@ -80,7 +80,9 @@ TEST_F(Verdict, ARunThatNeverBeginsIsInconclusive) {
 }
 
 TEST_F(Verdict, AScriptCannotSwallowAFailure) {
-    expect_inconclusive(script("./host launch wait segfault"), kFault, "crashed");
+    // Under ./dev sanitize, the signal would otherwise be ASan's to handle.
+    expect_inconclusive(script("ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0 ./host launch wait segfault"), kFault,
+                        "crashed");
     expect_inconclusive(script("./host abort"), kFault, "crashed");
     expect_inconclusive(script("./host hang poll leave"), kFault, "left 1 launch unfinished");
     expect_inconclusive(script("bisheng bad.cpp -o new; ./host launch"), kDoesNotCompile, "new could not be built");
