@@ -46,8 +46,9 @@ sanitize_address() {
     choose_leak_checks
     for folder in "${folders[@]}"; do
         # The programs that tests build are not instrumented, and the sanitizer must be the first library in each.
+        # ASan's dlopen refuses RTLD_DEEPBIND and ignores the caller's RUNPATH, which two of PyTorch's suites need.
         LD_PRELOAD=$(asan_library) TOPROPE_CLANG=$root/tools/dev/plain_clang.sh \
-            run_with_reports "$address_build/$folder" -E '^Load\.memory'
+            run_with_reports "$address_build/$folder" -E '^(Load\.memory|python\.test_torch_(distributed|extensions))'
     done
 }
 

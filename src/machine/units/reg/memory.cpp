@@ -193,14 +193,14 @@ void count_store(Core& core, NamedSite call, const work::RegisterStore& store = 
     if (function().core == nullptr) note_end(core, call.site);
 }
 
-// Byte i of the register is the image's byte source(i), or zero where that is negative.
+// Byte i of the register is the image's byte source(i), or zero where that lies outside the image.
 template <class Source>
 void distribute(const Image& image, const Operand& dst, Source source) {
     Row row(dst.width, dst.lanes());
     Mask undefined;
     for (uint32_t at = 0; at < kBytes * dst.parts; ++at) {
         const int64_t from = source(at);
-        if (from < 0) continue;
+        if (from < 0 || from >= std::ssize(image.row.bytes)) continue;
         row.bytes[at] = image.row.bytes[from];
         if (image.origin != nullptr && at < kBytes && image.undefined[from]) undefined.set(at);
     }
