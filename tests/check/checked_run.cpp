@@ -25,8 +25,12 @@ std::vector<SourceLine> source_of(const std::string& name) {
 
 CheckedRun check(const std::string& command, const std::string& options) {
     const Sandbox sandbox;
-    // Only a guard against a hang, with room for the unoptimised builds of ./dev sanitize.
-    const Outcome outcome = sandbox.run("timeout 180 toprope check --report report.json " + options + " -- " + command);
+#if defined(TOPROPE_SANITIZE_ADDRESS)
+    const std::string limit = "timeout 180";  // that build is not optimised
+#else
+    const std::string limit = "timeout 20";
+#endif
+    const Outcome outcome = sandbox.run(limit + " toprope check --report report.json " + options + " -- " + command);
     const nlohmann::json report = nlohmann::json::parse(sandbox.read("report.json"));
     return {outcome, report.at("findings"), report.at("summary").at("launches")};
 }

@@ -27,7 +27,7 @@ TEST_F(Disk, AFullCacheSaysSoAndRecovers) {
 }
 
 TEST_F(Disk, AFullTemporaryFolderIsNoCompileError) {
-    EXPECT_THAT(run_with_disk("fill; TMPDIR=$PWD/small toprope cc main.asc"), Fails(kSystemError, "No space left"));
+    EXPECT_THAT(run_with_disk("fill; TMPDIR=$PWD/small toprope cc main.asc"), Fails(kSystemError, "no room"));
 }
 
 TEST_F(Disk, FindingsThatCannotBeKeptAreNotASuccess) {
